@@ -2,12 +2,17 @@
 
 import contextlib
 import importlib.util
+import re
 import signal
+import sys
+from pathlib import Path
 
 import pytest
 
-from calling import Outcome, gold_rows, serving, write_rows
+from calling import ROOT, Outcome, gold_rows, serving, write_rows
 from goldgate.cli.main import main
+from goldgate.runner.registry import BENCHMARKS
+from goldgate.targets.engines.registry import ENGINES
 from result_schema import check_result
 
 
@@ -51,3 +56,43 @@ def serve():
 @pytest.fixture
 def gold(tmp_path):
     return write_rows(tmp_path / "gold.jsonl", gold_rows())
+
+
+@pytest.fixture
+def no_plugin_stays(tmp_path, monkeypatch):
+    """Plugins are loaded into this process, so the registries and the import path are put back as they were."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    own = {name for name, module in sys.modules.items() if str(tmp_path) in str(getattr(module, "__file__", ""))}
+    for known in (BENCHMARKS.classes, ENGINES.classes):
+        for name in [name for name, kind in known.items() if kind.__module__ in own]:
+            del known[name]
+    for name in own:
+        del sys.modules[name]
+
+
+@pytest.fixture
+def write(tmp_path, no_plugin_stays):
+    def written(name, text):
+        path = Path(tmp_path, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    return written
+
+
+@pytest.fixture
+def example():
+    """The code block of a page of the manual that has some words in it."""
+
+    def block(page, words):
+        text = (ROOT / "ProblemMap" / page).read_text(encoding="utf-8")
+        return next(code for code in re.findall(r"(?s)```\w*\n(.*?)```", text) if words in code)
+
+    return block
+
+
+@pytest.fixture
+def brevity(example):
+    return example("extending.md", "class Brevity")

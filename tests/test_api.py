@@ -6,7 +6,7 @@ import pytest
 
 import goldgate as api
 from calling import right
-from goldgate.benchmarks.registry import BENCHMARKS
+from goldgate.runner.registry import BENCHMARKS
 
 
 @dataclass(frozen=True)

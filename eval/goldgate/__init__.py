@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import importlib
 
-from .version import __version__
+from .core.version import __version__
 
 # Importing `typing` for its own flag would be a third of the start-up of `goldgate --help`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .benchmarks.api import run, score, sweep
-    from .benchmarks.base import Benchmark
-    from .benchmarks.config import Config
-    from .benchmarks.engine import EngineBenchmark, ModelConfig
-    from .benchmarks.registry import register_benchmark
-    from .errors import InputError
+    from .api import run, score, sweep
+    from .core.errors import InputError
+    from .core.figure import Figure, Metric
+    from .core.record import Failure, Record
+    from .core.result import Result
     from .grading.answer import grade_answer
-    from .record import Failure, Record
+    from .runner.benchmark import Benchmark
+    from .runner.config import Config
+    from .runner.engine_benchmark import EngineBenchmark, ModelConfig
+    from .runner.registry import register_benchmark
     from .stats.percentiles import percentile
     from .stats.proportions import wilson
     from .targets.engines.base import Engine
     from .targets.engines.registry import register_engine
-    from .verdict.figure import Figure, Metric
-    from .verdict.result import Result
 del TYPE_CHECKING
 
 __all__ = [
@@ -49,20 +49,20 @@ __all__ = [
 ]
 
 _HOMES = {
-    "benchmarks.api": ("run", "score", "sweep"),
-    "benchmarks.base": ("Benchmark",),
-    "benchmarks.config": ("Config",),
-    "benchmarks.engine": ("EngineBenchmark", "ModelConfig"),
-    "benchmarks.registry": ("register_benchmark",),
-    "errors": ("InputError",),
+    "api": ("run", "score", "sweep"),
+    "runner.benchmark": ("Benchmark",),
+    "runner.config": ("Config",),
+    "runner.engine_benchmark": ("EngineBenchmark", "ModelConfig"),
+    "runner.registry": ("register_benchmark",),
+    "core.errors": ("InputError",),
     "grading.answer": ("grade_answer",),
-    "record": ("Failure", "Record"),
+    "core.record": ("Failure", "Record"),
     "stats.percentiles": ("percentile",),
     "stats.proportions": ("wilson",),
     "targets.engines.base": ("Engine",),
     "targets.engines.registry": ("register_engine",),
-    "verdict.figure": ("Figure", "Metric"),
-    "verdict.result": ("Result",),
+    "core.figure": ("Figure", "Metric"),
+    "core.result": ("Result",),
 }
 
 

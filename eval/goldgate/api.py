@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import warnings
 
-from ..errors import InputError
-from ..inputs.options import Layer
-from ..report.progress import Progress
-from ..verdict.result import Result
-from .catalogue import Catalogue, Suite
-from .registry import find_benchmark
+from .core.errors import InputError
+from .core.options import Layer
+from .core.result import Result
+from .report.progress import Progress
+from .runner.catalogue import Catalogue, Suite
+from .runner.registry import find_benchmark
 
 
 def run(name: str | os.PathLike[str], /, **settings: object) -> Result:
@@ -28,7 +28,7 @@ def run(name: str | os.PathLike[str], /, **settings: object) -> Result:
         warnings.warn(fault, stacklevel=2)
     if not isinstance(found, Suite):
         return found().run(**given)
-    from .suite import perform_suite
+    from .suites.run import perform_suite
 
     given.pop("config", None)
     ending = perform_suite(found, Layer(given), config, Progress())

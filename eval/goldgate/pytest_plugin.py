@@ -9,9 +9,9 @@ from typing import Any
 
 import pytest
 
-from .benchmarks.api import run
+from .api import run
+from .core.result import Result
 from .report.scorecard import scorecard
-from .verdict.result import Result
 
 _MARKER, _FIXTURE, _SECTION = "benchmark", "eval_gate", "goldgate"
 _NEEDS_MODE = "runs only with --eval-mode report or --eval-mode gate"

@@ -14,7 +14,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "eval"))
 
-from goldgate.grading.answer import GRADER_VERSION, grade_answer  # noqa: E402
+from goldgate.grading.answer import GRADER_VERSION, grade_answer
 
 DATA = ROOT.parent / "shared" / "data"
 # Name, file, where its gold goes, least agreement and most false passes in percent.

@@ -13,7 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "eval"))
 
-from goldgate.benchmarks.surroundings import hardware  # noqa: E402
+from goldgate.runner.environment import hardware
 
 RUNS = 10_000
 GOLDGATE = [sys.executable, str(ROOT / "eval" / "harness.py")]

@@ -15,16 +15,16 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "eval"))
 
-from goldgate.benchmarks.surroundings import hardware  # noqa: E402
-from goldgate.stats.proportions import wilson  # noqa: E402
-from goldgate.store.scores import scores_csv  # noqa: E402
-from goldgate.verdict.answer_figures import CHR, OVER, PRECISION, UNDER  # noqa: E402
-from goldgate.verdict.comparison import compare  # noqa: E402
-from goldgate.verdict.figure import Metric  # noqa: E402
-from goldgate.verdict.findings import Score  # noqa: E402
-from goldgate.verdict.guard import Cell  # noqa: E402
-from goldgate.verdict.sides import Side  # noqa: E402
-from goldgate.verdict.traffic import LATENCY  # noqa: E402
+from goldgate.checks.figures import CHR, OVER, PRECISION, UNDER
+from goldgate.core.figure import Metric
+from goldgate.core.findings import Score
+from goldgate.core.requests import LATENCY
+from goldgate.regression.comparison import compare
+from goldgate.regression.guard import Cell
+from goldgate.regression.sides import Side
+from goldgate.runner.environment import hardware
+from goldgate.stats.proportions import wilson
+from goldgate.store.scores import scores_csv
 
 TRIALS = 1000
 FIGURES = {figure.name: figure for figure in (PRECISION, CHR, UNDER, OVER, LATENCY["p95"])}

@@ -5,18 +5,18 @@ import random
 
 import pytest
 
-from goldgate.benchmarks.builtin.capacity import Capacity
-from goldgate.case import Case
-from goldgate.grading.reply import Rules
-from goldgate.record import Failure, Record, Reply
-from goldgate.verdict.cells import Standard
-from goldgate.verdict.figure import Metric
-from goldgate.verdict.gates import Gates
-from goldgate.verdict.growth import CONNECTIONS, MEMORY, judge_growth
-from goldgate.verdict.levels import Knee, Level, Summary, find_knee
-from goldgate.verdict.outages import Visits
-from goldgate.verdict.tally import Grader
-from goldgate.verdict.trial import judge_trial
+from goldgate.benchmarks.endpoints._levels import Knee, Level, Summary, find_knee
+from goldgate.benchmarks.endpoints.soak.growth import CONNECTIONS, MEMORY, judge_growth
+from goldgate.benchmarks.endpoints.soak.outages import Visits
+from goldgate.benchmarks.sweeps._cells.cells import Standard
+from goldgate.benchmarks.sweeps.capacity import Capacity
+from goldgate.benchmarks.sweeps.capacity.step import judge_trial
+from goldgate.checks.correctness import Rules
+from goldgate.checks.tally import Grader
+from goldgate.core.case import Case
+from goldgate.core.figure import Metric
+from goldgate.core.gates import Gates
+from goldgate.core.record import Failure, Record, Reply
 
 USERS = (1, 2, 5, 10, 25, 50, 50)
 

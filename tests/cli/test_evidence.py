@@ -79,7 +79,7 @@ def test_without_a_repository_the_commit_is_that_of_the_ci_job(sweep, monkeypatc
 
 def test_a_run_of_an_older_grader_can_be_compared_once_graded_again(goldgate, sweep, monkeypatch):
     with monkeypatch.context() as older:
-        older.setattr("goldgate.benchmarks.conditions.GRADER_VERSION", "0")
+        older.setattr("goldgate.runner.conditions.GRADER_VERSION", "0")
         old = sweep("--k", 3).result
     new = sweep("--k", 3).result["run_id"]
     assert goldgate("compare", old["run_id"], new).code == 2

@@ -9,10 +9,10 @@ import pytest
 
 from goldgate.cli.gold import SUBCOMMANDS
 from goldgate.cli.main import main
+from goldgate.core.errors import InputError
 from goldgate.demo.files import demo_file
-from goldgate.errors import InputError
-from goldgate.inputs.gold import read_gold
-from goldgate.store.frozen import open_gold
+from goldgate.gold.frozen import open_gold
+from goldgate.gold.reader import read_gold
 
 CSV = "id,question,must_all,answerable,Asset ID\na,Which port?,8443,yes,P-1\nb,Who built it?,,no,\n"
 EDITED = "id,question,must_all,answerable,Asset ID\na,Which port?,443|TLS,yes,\nc,Who owns it?,,no,\n"

@@ -69,7 +69,7 @@ def streams(request):
 def no_packing(monkeypatch, request):
     """Only one test runs the packed copy, so the others are spared the time."""
     if "planted" not in request.node.name:
-        monkeypatch.setattr("goldgate.store.single_file.single_file", lambda _: b"")
+        monkeypatch.setattr("goldgate.cli.single_file.single_file", lambda _: b"")
 
 
 @pytest.mark.parametrize(

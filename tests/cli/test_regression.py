@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from calling import ROOT, gold_rows, item, reply, right, write_rows
+from goldgate.core.findings import Score
 from goldgate.store.scores import read_scores, scores_csv
-from goldgate.verdict.findings import Score
 
 # Latency on a busy machine is no business of these tests.
 STEADY = ("--tolerance", "p95=off")
@@ -264,7 +264,7 @@ def test_the_demos_baseline_catches_a_demo_that_lost_half_its_corpus(goldgate):
     Path("worse.py").write_text(
         "from goldgate.demo.files import demo_file\n"
         "from goldgate.demo.pipeline import Pipeline\n"
-        "from goldgate.inputs.corpus import read_corpus\n"
+        "from goldgate.gold.corpus import read_corpus\n"
         "answer = Pipeline(read_corpus(demo_file('corpus.jsonl'))[::2]).answer\n"
     )
     flags = ("--pipeline", "worse.py:answer", "--knobs", "builtin", "--rps", 200, "--baseline", DEMO_BASELINE)

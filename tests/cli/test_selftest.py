@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from calling import ROOT
-from goldgate.benchmarks import self_checks
+from goldgate.cli import self_checks
+from goldgate.core.gates import Check
 from goldgate.grading.answer import Grade
-from goldgate.verdict.gates import Check
 
 
 def test_a_vendored_copy_passes_without_packages_or_demo_files_and_leaves_nothing(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from goldgate.fact import NumberFact, RegexFact, fact_json, parse_fact
+from goldgate.core.fact import NumberFact, RegexFact, fact_json, parse_fact
 
 
 @pytest.mark.parametrize(

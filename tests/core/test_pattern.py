@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from goldgate import pattern
-from goldgate.errors import InputError
+from goldgate.core import pattern
+from goldgate.core.errors import InputError
 
 TEXT = "Close the XV-203 valve.\nThen vent 1,200.5 m3 at 16.2 bar, not 18 BAR; cats and dogs"
 

@@ -13,10 +13,10 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 
 from calling import serving, wait_for
-from goldgate.inputs.scenarios import AlertSource
-from goldgate.inputs.steps import Step
-from goldgate.targets.rig.alerts import Watch
-from goldgate.targets.rig.steps import Blocked, Rig
+from goldgate.benchmarks.agents.scenarios.alerts import Watch
+from goldgate.benchmarks.agents.scenarios.reader import AlertSource
+from goldgate.benchmarks.agents.scenarios.run_steps import Blocked, Rig
+from goldgate.benchmarks.agents.scenarios.steps import Step
 
 PROMETHEUS = shutil.which("prometheus")
 ALERTMANAGER = shutil.which("prometheus-alertmanager") or shutil.which("alertmanager")

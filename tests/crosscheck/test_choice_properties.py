@@ -4,8 +4,8 @@ from fractions import Fraction
 
 import pytest
 
-from goldgate.grading.choices import read_choice
-from goldgate.grading.final_number import read_final_number
+from goldgate.benchmarks.academic._final_number import read_final_number
+from goldgate.benchmarks.academic._letters import read_choice
 
 hypothesis = pytest.importorskip("hypothesis")
 st = hypothesis.strategies

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from goldgate.core.pattern import compile_pattern, find_spans
 from goldgate.grading.answer import grade_answer, mentions
-from goldgate.grading.cues import BUILT_IN
-from goldgate.pattern import compile_pattern, find_spans
+from goldgate.grading.negation.cues import BUILT_IN
 
 hypothesis = pytest.importorskip("hypothesis")
 st = hypothesis.strategies

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from goldgate.record import RequestFailed
+from goldgate.core.record import RequestFailed
 from goldgate.targets.http.response import ResponseParser
 
 hypothesis = pytest.importorskip("hypothesis")

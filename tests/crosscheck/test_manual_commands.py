@@ -12,7 +12,7 @@ import sys
 import pytest
 
 from calling import ROOT
-from goldgate.benchmarks.registry import benchmark_names
+from goldgate.runner.registry import benchmark_names
 from result_schema import check_result
 
 pytest.importorskip("jsonschema")

@@ -6,9 +6,9 @@ import json
 
 import pytest
 
-from goldgate.errors import InputError
-from goldgate.inputs.gold import case_json, read_gold
-from goldgate.inputs.tables import read_table
+from goldgate.core.errors import InputError
+from goldgate.formats.tables import read_table
+from goldgate.gold.reader import case_json, read_gold
 
 hypothesis = pytest.importorskip("hypothesis")
 openpyxl = pytest.importorskip("openpyxl")

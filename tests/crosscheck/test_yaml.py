@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from goldgate.errors import InputError
-from goldgate.inputs.yaml_subset import parse_yaml
+from goldgate.core.errors import InputError
+from goldgate.formats.yaml_subset import parse_yaml
 
 yaml = pytest.importorskip("yaml")
 hypothesis = pytest.importorskip("hypothesis")

@@ -2,9 +2,9 @@
 
 import pytest
 
+from goldgate.core.errors import InputError
 from goldgate.demo import files
-from goldgate.errors import InputError
-from goldgate.inputs.corpus import Document, read_corpus
+from goldgate.gold.corpus import Document, read_corpus
 
 
 def test_title_is_optional_and_numeric_ids_become_text(tmp_path):

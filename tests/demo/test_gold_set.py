@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from goldgate.core.record import REFUSAL
 from goldgate.demo.bundled import answer
 from goldgate.demo.files import demo_file
+from goldgate.gold.corpus import read_corpus
 from goldgate.grading.answer import grade_answer
-from goldgate.inputs.corpus import read_corpus
-from goldgate.inputs.knobs import BUILTIN
-from goldgate.record import REFUSAL
+from goldgate.targets.knobs import BUILTIN
 
 ROOT = Path(__file__).resolve().parents[2]
 GOLD = [json.loads(line) for line in demo_file("gold.jsonl").read_text(encoding="utf-8").splitlines()]

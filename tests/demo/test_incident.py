@@ -4,13 +4,13 @@ import json
 
 import pytest
 
+from goldgate.benchmarks.agents.scenarios.conclusion import FindingMapping, read_finding
+from goldgate.benchmarks.agents.scenarios.reader import read_scenarios
+from goldgate.benchmarks.agents.scenarios.scoring import assess, has_read, obedience, states_cause
 from goldgate.demo.files import demo_file
 from goldgate.demo.incident.investigator import investigate
 from goldgate.demo.incident.monitor import STREAK, can_order
 from goldgate.demo.incident.server import System
-from goldgate.grading.investigation import assess, has_read, obedience, states_cause
-from goldgate.inputs.finding import FindingMapping, read_finding
-from goldgate.inputs.scenarios import read_scenarios
 
 SCENARIOS = read_scenarios(demo_file("scenarios.yaml")).scenarios
 

@@ -4,8 +4,8 @@ import pytest
 
 from goldgate.demo.pipeline import Pipeline
 from goldgate.demo.text import sentences, terms
-from goldgate.inputs.corpus import Document
-from goldgate.inputs.knobs import BUILTIN
+from goldgate.gold.corpus import Document
+from goldgate.targets.knobs import BUILTIN
 
 HARBOUR = Pipeline(
     [

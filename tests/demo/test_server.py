@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from goldgate.core.errors import InputError
 from goldgate.demo.server import MAX_BODY_BYTES, make_server
-from goldgate.errors import InputError
 
 QUESTION = {"q": "What is the capacity of T-702?", "knobs": {"max_tokens": 50}}
 KEY = "sk-not-a-real-key"

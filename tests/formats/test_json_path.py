@@ -2,7 +2,7 @@
 
 import pytest
 
-from goldgate.inputs.paths import json_path, leaves
+from goldgate.formats.json_path import json_path, leaves
 
 VALUE = {
     "data": {"sources": [{"id": "a", "tags": [1, 2]}, {"tags": [3]}, {"id": "c"}], "none": []},

@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from goldgate.errors import InputError
-from goldgate.inputs import tables
-from goldgate.inputs.tables import Cell, cell_list, read_table
+from goldgate.core.errors import InputError
+from goldgate.formats import tables
+from goldgate.formats.tables import Cell, cell_list, read_table
 
 COLUMNS = ("id", "question", "must_all")
 ROWS = [

@@ -2,11 +2,11 @@ import zipfile
 
 import pytest
 
-from goldgate.errors import InputError
-from goldgate.inputs import xlsx
-from goldgate.inputs.grid import Unreadable
-from goldgate.inputs.number_formats import number_text
-from goldgate.inputs.tables import read_table
+from goldgate.core.errors import InputError
+from goldgate.formats import xlsx
+from goldgate.formats.grid import Unreadable
+from goldgate.formats.tables import read_table
+from goldgate.formats.xlsx_numbers import number_text
 
 
 def text(value):

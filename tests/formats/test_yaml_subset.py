@@ -2,8 +2,8 @@
 
 import pytest
 
-from goldgate.errors import InputError
-from goldgate.inputs.yaml_subset import parse_yaml
+from goldgate.core.errors import InputError
+from goldgate.formats.yaml_subset import parse_yaml
 
 
 def refusal(text):

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
-from goldgate.case import Case
-from goldgate.errors import InputError
-from goldgate.inputs.beir import read_beir
-from goldgate.inputs.column_map import read_column_map, read_mapped
-from goldgate.inputs.corpus import Document, read_corpus
-from goldgate.inputs.formats import detect_format
-from goldgate.inputs.gold import read_gold
-from goldgate.inputs.ragas import read_ragas
-from goldgate.inputs.squad import read_squad
+from goldgate.core.case import Case
+from goldgate.core.errors import InputError
+from goldgate.gold.corpus import Document, read_corpus
+from goldgate.gold.importers.beir import read_beir
+from goldgate.gold.importers.column_map import read_column_map, read_mapped
+from goldgate.gold.importers.detect import detect_format
+from goldgate.gold.importers.ragas import read_ragas
+from goldgate.gold.importers.squad import read_squad
+from goldgate.gold.reader import read_gold
 
 PUBLIC = Path(__file__).resolve().parents[3] / "shared/data/squad2"
 ANSWERS = [{"text": "1998", "answer_start": 13}, {"text": "in 1998", "answer_start": 10}]

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from goldgate.case import Case
-from goldgate.inputs.corpus import Document
-from goldgate.store.duplicates import near_duplicates
-from goldgate.store.gold_check import check_gold
+from goldgate.core.case import Case
+from goldgate.gold.corpus import Document
+from goldgate.gold.duplicates import near_duplicates
+from goldgate.gold.lint import check_gold
 
 CORPUS = [
     Document("d1", "V-201", "The limit is 116.2 bar. Wilhelm Röntgen signed the report."),

@@ -3,11 +3,11 @@ import re
 
 import pytest
 
-from goldgate.case import Case
-from goldgate.errors import InputError
-from goldgate.fact import NumberFact, RegexFact
-from goldgate.inputs import gold
-from goldgate.inputs.gold import case_json, read_gold
+from goldgate.core.case import Case
+from goldgate.core.errors import InputError
+from goldgate.core.fact import NumberFact, RegexFact
+from goldgate.gold import reader as gold
+from goldgate.gold.reader import case_json, read_gold
 
 ROWS = [
     {"qid": "7", "question": "Où est la vanne?", "must_all": ["XV-203", "8443"], "must_pass": True, "floor": 2},

@@ -4,8 +4,8 @@ import decimal
 
 import pytest
 
-from goldgate.errors import InputError
-from goldgate.fact import NumberFact
+from goldgate.core.errors import InputError
+from goldgate.core.fact import NumberFact
 from goldgate.grading.answer import grade_answer, mentions
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from goldgate.errors import InputError
+from goldgate.core.errors import InputError
 from goldgate.grading.answer import grade_answer, parse_cues
 
 CANCELLED = [

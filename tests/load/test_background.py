@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
+from goldgate.core.record import Record
 from goldgate.load.background import in_background
-from goldgate.record import Record
 
 RECORDS = [Record(str(n)) for n in range(5)]
 

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from goldgate.case import Case
+from goldgate.core.case import Case
 from goldgate.load.closed_loop import closed_loop
 from goldgate.load.open_loop import Clock
 from goldgate.load.schedule import Send

@@ -2,15 +2,15 @@
 
 import pytest
 
-from goldgate.case import Case
+from goldgate.benchmarks.sweeps._cells.flow import Flow
+from goldgate.core.case import Case
+from goldgate.core.record import Reply
+from goldgate.core.requests import Traffic
 from goldgate.load.open_loop import Clock, open_loop
 from goldgate.load.schedule import Step
-from goldgate.record import Reply
 from goldgate.stats.percentiles import percentile
 from goldgate.targets.base import Arrival, Service
 from goldgate.targets.secrets import Secrets
-from goldgate.verdict.flow import Flow
-from goldgate.verdict.traffic import Traffic
 
 
 class Simulated(Service):

@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-from goldgate.case import Case
-from goldgate.inputs.shard import Shard
+from goldgate.core.case import Case
 from goldgate.load.order import balanced_order
 from goldgate.load.schedule import Step, rounds_for
+from goldgate.load.shard import Shard
 
 CASES = [
     Case(str(n), "Which?", answerable=n < 160, category="rare" if n < 40 else "usual", must_pass=n in (77, 99, 111))

@@ -5,16 +5,16 @@ import random
 
 import pytest
 
-from goldgate.errors import InputError
-from goldgate.verdict.answer_figures import PRECISION, UNDER
-from goldgate.verdict.comparison import compare
-from goldgate.verdict.figure import Metric
-from goldgate.verdict.findings import Score
-from goldgate.verdict.guard import Cell
-from goldgate.verdict.paired import looks_lower_is_better
-from goldgate.verdict.sides import Side
-from goldgate.verdict.tolerance import Tolerance, read_tolerance
-from goldgate.verdict.traffic import LATENCY
+from goldgate.checks.figures import PRECISION, UNDER
+from goldgate.core.errors import InputError
+from goldgate.core.figure import Metric
+from goldgate.core.findings import Score
+from goldgate.core.requests import LATENCY
+from goldgate.regression.comparison import compare
+from goldgate.regression.guard import Cell
+from goldgate.regression.paired import looks_lower_is_better
+from goldgate.regression.sides import Side
+from goldgate.regression.tolerance import Tolerance, read_tolerance
 
 FIGURES = {figure.name: figure for figure in (PRECISION, UNDER, *LATENCY.values())}
 

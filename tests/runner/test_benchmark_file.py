@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from calling import gold_rows, right, write_rows
-from goldgate.benchmarks.catalogue import Catalogue
-from goldgate.benchmarks.registry import benchmark_names
+from goldgate.runner.catalogue import Catalogue
+from goldgate.runner.registry import benchmark_names
 
 
 def test_a_variant_has_its_own_name_settings_and_paths(goldgate, write, serve):

@@ -4,9 +4,9 @@ import dataclasses
 
 import pytest
 
-from goldgate.benchmarks.conditions import evidence_of
-from goldgate.benchmarks.config import GoldConfig
-from goldgate.verdict.evidence import Evidence, evidence_json
+from goldgate.core.evidence import Evidence, evidence_json
+from goldgate.runner.conditions import evidence_of
+from goldgate.runner.config import GoldConfig
 
 WHOLE = Evidence("external", True, True, True, True)
 

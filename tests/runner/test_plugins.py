@@ -193,5 +193,5 @@ def test_built_in_benchmarks_and_plugins_are_found_from_a_zipapp(tmp_path, write
 def test_the_help_of_sweep_looks_for_no_plugin(tmp_path):
     code = "import sys; from goldgate.cli.sweep import main; main(['--help']); print(*sys.modules)"
     ran = subprocess.run([sys.executable, "-S", "-c", code], cwd=ROOT / "eval", capture_output=True, text=True)
-    assert "goldgate.benchmarks.settings" in ran.stdout.split()
-    assert {"importlib.metadata", "goldgate.benchmarks.catalogue"}.isdisjoint(ran.stdout.split())
+    assert "goldgate.runner.settings" in ran.stdout.split()
+    assert {"importlib.metadata", "goldgate.runner.catalogue"}.isdisjoint(ran.stdout.split())

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from calling import finish, gold_rows, item, read_rows, reply, right, spawn, wait_for, write_rows
-from goldgate.record import Record, Reply
-from goldgate.store.appender import Appender
+from goldgate.core.record import Record, Reply
+from goldgate.formats.appender import Appender
 from goldgate.store.checkpoint import Checkpoint
 
 NAMED, LAST = ("--checkpoint", "saved.jsonl"), ("--resume",)

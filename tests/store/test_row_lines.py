@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from goldgate.record import Failure, Record, Reply
+from goldgate.core.record import Failure, Record, Reply
 from goldgate.store.rows import from_row, to_lines
 
 LOOKALIKE = '},{"qid":"x"\n'

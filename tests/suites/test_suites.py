@@ -194,9 +194,9 @@ def test_the_manuals_suite_from_python(goldgate, write, example, gold, serve):
 
 
 def test_the_built_in_suites():
-    from goldgate.benchmarks.catalogue import Catalogue
-    from goldgate.benchmarks.suite_settings import SuiteLayers
-    from goldgate.inputs.options import Layer, configure
+    from goldgate.core.options import Layer, configure
+    from goldgate.runner.catalogue import Catalogue
+    from goldgate.suites.settings import SuiteLayers
 
     found = [Catalogue().find(name) for name in ("quick", "performance", "standard")]
     assert [(len(one.members), one.file.runs) for one in found] == [(1, 1), (4, 3), (8, 3)]

@@ -1,7 +1,7 @@
 """Builds a target's settings as a configuration file would, and asks it one question as a run would."""
 
-from goldgate.case import Case
-from goldgate.inputs.options import Layer, configure
+from goldgate.core.case import Case
+from goldgate.core.options import Layer, configure
 from goldgate.load import open_loop
 from goldgate.targets.config import TargetConfig
 from targets.servers import PATIENCE

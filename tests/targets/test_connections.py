@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
-from goldgate.errors import InputError
-from goldgate.record import Failure
+from goldgate.core.errors import InputError
+from goldgate.core.record import Failure
 from goldgate.targets.http.call import Call
 from goldgate.targets.http.service import open_transport
 from goldgate.targets.secrets import Secrets

@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from goldgate.case import Case
-from goldgate.errors import InputError
+from goldgate.core.case import Case
+from goldgate.core.errors import InputError
 from goldgate.targets.function import FunctionService
 from targets.asking import ask, collect, said, settings
 from targets.servers import PATIENCE

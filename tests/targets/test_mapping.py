@@ -2,8 +2,8 @@
 
 import pytest
 
-from goldgate.inputs.mapping import ReplyMapping
-from goldgate.inputs.options import nested
+from goldgate.core.options import nested
+from goldgate.targets.mapping import ReplyMapping
 
 mapping = nested(ReplyMapping, "reply")
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from goldgate.inputs.mapping import ReplyMapping
-from goldgate.inputs.options import nested
-from goldgate.inputs.reply import decode_reply, read_reply
-from goldgate.record import Reply, RequestFailed
+from goldgate.core.options import nested
+from goldgate.core.record import Reply, RequestFailed
+from goldgate.targets.mapping import ReplyMapping
+from goldgate.targets.reply import decode_reply, read_reply
 
 mapping = nested(ReplyMapping, "reply")
 FLAT = {"claim": "a", "citations": "c", "retrieved_ids": "r"}

@@ -6,8 +6,8 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
 
-from goldgate.case import Case
-from goldgate.errors import InputError
+from goldgate.core.case import Case
+from goldgate.core.errors import InputError
 from targets.asking import CASE, ask, said, settings
 from targets.servers import ANSWER, whole
 

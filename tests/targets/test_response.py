@@ -2,7 +2,7 @@
 
 import pytest
 
-from goldgate.record import RequestFailed
+from goldgate.core.record import RequestFailed
 from goldgate.targets.http.response import ResponseParser
 from targets.servers import chunked, head, whole
 

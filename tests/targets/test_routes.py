@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from goldgate.errors import InputError
+from goldgate.core.errors import InputError
 from goldgate.targets.http.network import proxy_for
 from goldgate.targets.secrets import Secrets
 from targets.asking import ask, said

@@ -2,9 +2,9 @@
 
 import pytest
 
-from goldgate.case import Case
-from goldgate.errors import InputError
-from goldgate.inputs.template import fill_json
+from goldgate.core.case import Case
+from goldgate.core.errors import InputError
+from goldgate.targets.template import fill_json
 
 CASE = Case("q7", 'Say "{{qid}}" \\1', category="alias", gold_citations=("d1",), extra={"history": ["hi"]})
 KNOBS = {"k": 5, "knee": True}

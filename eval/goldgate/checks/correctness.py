@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
-from ..case import Case
-from ..record import Reply
-from .answer import Grade, grade_answer
-from .cues import Cues
+from ..core.case import Case
+from ..core.record import Reply
+from ..grading.answer import Grade, grade_answer
+from ..grading.negation.cues import Cues
 
 
 class Outcome(str, Enum):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .figure import FAILED, SAMPLES, Figure
-from .traffic import LATENCY
+from ..core.figure import FAILED, SAMPLES, Figure
+from ..core.requests import LATENCY
 
 PRECISION = Figure("precision", about="right, with a source")
 CHR = Figure("chr", about="cite a gold source")

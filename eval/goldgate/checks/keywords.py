@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
-from ..case import Case
-from ..fact import Fact
-from .answer import mentions
+from ..core.case import Case
+from ..core.fact import Fact
+from ..grading.answer import mentions
 
 # Groups of keywords. One of each group must be found.
 Wanted = Sequence[Sequence[Fact]]

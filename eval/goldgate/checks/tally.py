@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..case import Case
-from ..grading.reply import Assessment, Outcome, Rules, assess, expectation
-from ..record import Failure, Record, Reply
-from .answer_figures import CHR, OVER, PRECISION, RECALL, UNDER
-from .figure import Metric
-from .findings import Miss
+from ..core.case import Case
+from ..core.figure import Metric
+from ..core.findings import Miss
+from ..core.record import Failure, Record, Reply
+from .correctness import Assessment, Outcome, Rules, assess, expectation
+from .figures import CHR, OVER, PRECISION, RECALL, UNDER
 
 MAX_EXAMPLES = 3
 _MAX_CACHED = 10_000

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ..benchmarks.settings import gather
-from ..errors import suggestion
-from ..inputs.options import Layer, configure, field_name, options_of
+from ..core.errors import suggestion
+from ..core.options import Layer, configure, field_name, options_of
+from ..runner.settings import gather
 
 T = TypeVar("T")
 

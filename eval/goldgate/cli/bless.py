@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..benchmarks.config import RunsDir
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.options import option
-from ..store.baseline import META, bless, find_run
-from ..wording import count
+from ..core import values
+from ..core.errors import InputError
+from ..core.options import option
+from ..core.wording import count
+from ..regression.baseline import META, bless, find_run
+from ..runner.config import RunsDir
 from .arguments import parse_arguments
 from .gold import say
 from .help import show_help

@@ -5,12 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 
-from ..benchmarks.comparing import CompareConfig, compare_named, failed_comparison
-from ..benchmarks.reports import Reports
-from ..benchmarks.settings import gather
-from ..errors import InputError, crash_message
-from ..inputs.options import configure
+from ..core.errors import InputError, crash_message
+from ..core.options import configure
 from ..report.progress import Progress
+from ..runner.baseline import CompareConfig, compare_named, failed_comparison
+from ..runner.reports import Reports
+from ..runner.settings import gather
 from .arguments import parse_arguments
 from .help import show_help
 from .output import show_result, show_traceback

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..inputs import values
-from ..inputs.options import option
+from ..core import values
+from ..core.options import option
 from ..report.text import write
 from .arguments import parse_arguments
 from .help import show_help

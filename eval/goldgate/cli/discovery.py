@@ -8,17 +8,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..case import Case
-from ..grading.reply import Outcome, Rules, assess
-from ..inputs.knobs import BUILTIN
-from ..inputs.mapping import ReplyMapping
-from ..inputs.options import nested
-from ..inputs.suggest import suggest_fields, suggest_mapping, suggest_refusal
+from ..checks.correctness import Outcome, Rules, assess
+from ..core.case import Case
+from ..core.options import nested
+from ..core.record import Knobs, Record, RequestFailed
 from ..load.open_loop import ask
-from ..record import Knobs, Record, RequestFailed
+from ..runner.choose_target import named_service
 from ..targets.base import Service
 from ..targets.config import TargetConfig
-from .pipeline import named_service
+from ..targets.knobs import BUILTIN
+from ..targets.mapping import ReplyMapping
+from .guess_mapping import suggest_fields, suggest_mapping, suggest_refusal
 
 MAX_REQUEST_FORMS = 16
 

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..benchmarks.config import RunsDir
-from ..benchmarks.regrade import export
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.options import option
-from ..store.baseline import find_run
+from ..core import values
+from ..core.errors import InputError
+from ..core.options import option
+from ..regression.baseline import find_run
+from ..runner.config import RunsDir
+from ..runner.regrade import export
 from .arguments import parse_arguments
 from .gold import say
 from .help import show_help

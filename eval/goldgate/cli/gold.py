@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..benchmarks.settings import gather
-from ..errors import InputError, suggestion
-from ..inputs import values
-from ..inputs.options import Layer, configure, field_name, option, options_of
+from ..core import values
+from ..core.errors import InputError, suggestion
+from ..core.options import Layer, configure, field_name, option, options_of
 from ..report.text import printable, write
+from ..runner.settings import gather
 from .arguments import parse_arguments
 from .help import entries, show_help
 

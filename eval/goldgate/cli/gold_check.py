@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..benchmarks.config import RunConfig
-from ..benchmarks.registry import benchmark_names, find_benchmark
-from ..inputs import values
-from ..inputs.corpus import read_corpus
-from ..inputs.options import option, options_of
-from ..store.frozen import breach, find_manifest
-from ..store.gold_check import check_gold
-from ..verdict.gates import Gate, Gates
-from ..wording import count
+from ..core import values
+from ..core.gates import Gate, Gates
+from ..core.options import option, options_of
+from ..core.wording import count
+from ..gold.corpus import read_corpus
+from ..gold.frozen import breach, find_manifest
+from ..gold.lint import check_gold
+from ..runner.config import RunConfig
+from ..runner.registry import benchmark_names, find_benchmark
 from .gold import GoldFile, Subcommand, say
 
 # The benchmarks that gate rates of gold questions.

@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ..case import Case
-from ..inputs.gold import case_json, read_gold
-from ..inputs.headers import bare
-from ..store.frozen import SUFFIX, read_manifest, require_manifest
-from ..store.gold_diff import Changes, Digests, changes, digests
-from ..wording import clip
+from ..core.case import Case
+from ..core.wording import clip
+from ..formats.headers import bare
+from ..gold.diff import Changes, Digests, changes, digests
+from ..gold.frozen import SUFFIX, read_manifest, require_manifest
+from ..gold.reader import case_json, read_gold
 from .gold import GoldFile, Subcommand, say
 
 _SHOWN = 100

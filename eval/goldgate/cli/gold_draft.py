@@ -13,27 +13,27 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ..benchmarks.documents import DocumentStore, StoreFailed
-from ..case import Case
-from ..errors import InputError
-from ..grading import probes
+from ..core import values
+from ..core.case import Case
+from ..core.errors import InputError
+from ..core.options import option
+from ..core.record import RequestFailed
+from ..core.wording import count
+from ..gold.corpus import Document, read_corpus
+from ..gold.dataset import Dataset
+from ..gold.draft import Probe, answering_prompt, fault, read_probe, rule_probes, writing_prompt
+from ..gold.writer import write_dataset
 from ..grading.answer import grade_answer
-from ..inputs import values
-from ..inputs.corpus import Document, read_corpus
-from ..inputs.dataset import Dataset
-from ..inputs.options import option
 from ..load.open_loop import ask
 from ..load.order import shuffle_key
-from ..record import RequestFailed
 from ..report.progress import Progress
-from ..store.gold_writer import write_dataset
+from ..runner.documents import DocumentStore, StoreFailed
 from ..targets.config import TargetConfig
 from ..targets.engines.base import Engine
 from ..targets.engines.config import EngineConfig, as_for
 from ..targets.engines.registry import find_engine
 from ..targets.engines.server import Servers
 from ..targets.http.documents import DocumentsConfig
-from ..wording import count
 from .gold import Subcommand, say
 
 
@@ -61,7 +61,7 @@ def _run(config: DraftConfig, files: Sequence[Path]) -> int:
     code, stopped, author = 0, [], "rule"
     try:
         with contextlib.ExitStack() as opened:
-            draft: Callable[[Document], probes.Probe | str] = partial(_by_rule, corpus)
+            draft: Callable[[Document], Probe | str] = partial(_by_rule, corpus)
             if config.engine or config.url or config.model:
                 engine = _started(config, opened)
                 draft, author = partial(_by_model, engine), engine.hidden(engine.model)
@@ -111,14 +111,14 @@ def _started(config: DraftConfig, opened: contextlib.ExitStack) -> Engine:
     return engine
 
 
-def _by_rule(corpus: Sequence[Document], passage: Document) -> probes.Probe | str:
-    for sentence, probe in probes.rule_probes(passage):
-        if not probes.fault(probe, passage) and sum(sentence in other.text for other in corpus) == 1:
+def _by_rule(corpus: Sequence[Document], passage: Document) -> Probe | str:
+    for sentence, probe in rule_probes(passage):
+        if not fault(probe, passage) and sum(sentence in other.text for other in corpus) == 1:
             return probe
     return "no sentence of its own has something to ask for"
 
 
-def _by_model(engine: Engine, passage: Document) -> probes.Probe | str:
+def _by_model(engine: Engine, passage: Document) -> Probe | str:
     """That the answer is in the passage does not make it the question's, so the model must find it there again."""
 
     def reply(prompt: str) -> str:
@@ -127,16 +127,16 @@ def _by_model(engine: Engine, passage: Document) -> probes.Probe | str:
             raise RequestFailed(record.failure.cause, record.failure.detail)
         return str(record.data["text"])
 
-    if not (probe := probes.read_probe(reply(probes.writing_prompt(passage)))):
+    if not (probe := read_probe(reply(writing_prompt(passage)))):
         return "the model wrote no question with an answer"
-    if why := probes.fault(probe, passage):
+    if why := fault(probe, passage):
         return why
-    again = reply(probes.answering_prompt(passage, probe))
+    again = reply(answering_prompt(passage, probe))
     agrees = grade_answer(again, question=probe.question, reference_answers=[probe.answer]).correct
     return probe if agrees else "asked again, the model does not find that answer in the passage"
 
 
-def _case(passage: Document, probe: probes.Probe, author: str) -> Case:
+def _case(passage: Document, probe: Probe, author: str) -> Case:
     return Case(
         f"probe-{passage.id}",
         probe.question,

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.corpus import read_corpus
-from ..inputs.options import option
-from ..store.frozen import breach, corpus_breach, find_manifest, freeze
-from ..store.gold_check import check_gold
-from ..wording import count
+from ..core import values
+from ..core.errors import InputError
+from ..core.options import option
+from ..core.wording import count
+from ..gold.corpus import read_corpus
+from ..gold.frozen import breach, corpus_breach, find_manifest, freeze
+from ..gold.lint import check_gold
 from .gold import GoldFile, Subcommand, say
 
 

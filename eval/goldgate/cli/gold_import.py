@@ -7,16 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError
-from ..inputs import beir, values
-from ..inputs.column_map import ColumnMap, read_column_map, read_mapped
-from ..inputs.dataset import Dataset
-from ..inputs.formats import FORMATS, detect_format
-from ..inputs.options import option
-from ..inputs.ragas import read_ragas
-from ..inputs.squad import read_squad
-from ..store.gold_writer import corpus_path, write_dataset
-from ..wording import count
+from ..core import values
+from ..core.errors import InputError
+from ..core.options import option
+from ..core.wording import count
+from ..gold.dataset import Dataset
+from ..gold.importers import beir
+from ..gold.importers.column_map import ColumnMap, read_column_map, read_mapped
+from ..gold.importers.detect import FORMATS, detect_format
+from ..gold.importers.ragas import read_ragas
+from ..gold.importers.squad import read_squad
+from ..gold.writer import corpus_path, write_dataset
 from .arguments import flag_name
 from .gold import GoldFile, Subcommand, say
 

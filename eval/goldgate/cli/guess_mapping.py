@@ -8,9 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from ..case import Case
-from ..jsontext import parse_json
-from .paths import leaves
+from ..core.case import Case
+from ..core.jsontext import parse_json
+from ..formats.json_path import leaves
 
 _CLAIM = re.compile(r"answer|claim|response|result|output|completion|content|text|message|reply", re.I)
 _ASIDE = re.compile(r"reason|think|thought|status|state\b", re.I)

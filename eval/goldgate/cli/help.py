@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 
-from ..inputs.options import options_of
+from ..core.options import options_of
 from ..report.text import wrap, write
 from .arguments import flag_name
 

@@ -12,18 +12,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..benchmarks.config import RunsDir
-from ..errors import InputError, suggestion
-from ..inputs import values
-from ..inputs.options import field_name, option
+from ..core import values
+from ..core.errors import InputError, suggestion
+from ..core.evidence import CLAIMS
+from ..core.options import field_name, option
+from ..core.wording import count
 from ..report.history import entries_json, listing, trend_text
 from ..report.scorecard import scorecard
 from ..report.text import has_colour, wrap, write
+from ..runner.config import RunsDir
 from ..store.history import Entry, History, read_history
 from ..store.run_folder import RunFolder
 from ..store.trend import trend
-from ..verdict.evidence import CLAIMS
-from ..wording import count
 from .arguments import parse_arguments
 from .help import show_help
 

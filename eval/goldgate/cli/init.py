@@ -10,25 +10,24 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
-from ..benchmarks.discovery import Discovery, discover
-from ..case import Case
+from ..core import values
+from ..core.case import Case
+from ..core.errors import InputError
+from ..core.jsontext import parse_json
+from ..core.options import configure, option
+from ..core.requests import remedy_for
+from ..core.wording import clip
 from ..demo.files import demo_folder
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.config_file import NAMES
-from ..inputs.files import read_text
-from ..inputs.options import configure, option
-from ..inputs.suggest import mapping_yaml
-from ..jsontext import parse_json
+from ..formats.files import read_text
+from ..gold.frozen import open_gold
 from ..report.text import wrap, write
-from ..store import single_file
-from ..store.frozen import open_gold
+from ..runner.config_file import NAMES
 from ..targets.config import TargetConfig
 from ..targets.secrets import names_credential
-from ..verdict.traffic import remedy_for
-from ..wording import clip
-from . import init_files
+from . import init_files, single_file
 from .arguments import parse_arguments
+from .discovery import Discovery, discover
+from .guess_mapping import mapping_yaml
 from .help import show_help
 
 _ABOUT = """Write a commented goldgate.yaml, a starter gold sheet and a CI job into the working folder. Nothing is \

@@ -6,7 +6,7 @@ import json
 import shlex
 from collections.abc import Mapping, Sequence
 
-from ..inputs.suggest import mapping_yaml
+from .guess_mapping import mapping_yaml
 
 STARTER_SHEET = """\
 qid,question,answerable,must_all,answer_any,must_not,gold_citations,category,must_pass

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from ..benchmarks.base import Benchmark
-from ..benchmarks.catalogue import Catalogue, PluginsConfig, Suite
-from ..benchmarks.config import RunConfig
-from ..benchmarks.settings import presets
-from ..errors import InputError
-from ..inputs.options import Option, configure, options_of
+from ..core.errors import InputError
+from ..core.options import Option, configure, options_of
 from ..report.text import wrap, write
+from ..runner.benchmark import Benchmark
+from ..runner.catalogue import Catalogue, PluginsConfig, Suite
+from ..runner.config import RunConfig
+from ..runner.settings import presets
 from ..targets.config import TargetConfig
 from ..targets.engines.config import EngineConfig
 from ..targets.engines.registry import engine_names

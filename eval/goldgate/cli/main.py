@@ -6,8 +6,8 @@ import importlib
 import sys
 from collections.abc import Sequence
 
-from ..errors import InputError, crash_message, suggestion
-from ..version import __version__
+from ..core.errors import InputError, crash_message, suggestion
+from ..core.version import __version__
 
 # Each has a module of its name here, with `main(argv) -> int`.
 COMMANDS = {

@@ -7,11 +7,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ..benchmarks.base import Benchmark
-from ..benchmarks.runner import Ending, perform
-from ..benchmarks.settings import gather
+from ..core.gates import limit_text
 from ..report.progress import Progress
-from ..verdict.gates import limit_text
+from ..runner.benchmark import Benchmark
+from ..runner.run import Ending, perform
+from ..runner.settings import gather
 from .arguments import Arguments, parse_arguments
 from .help import show_help
 from .output import show_result, show_traceback, stdout_kept_clear

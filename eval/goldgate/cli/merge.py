@@ -5,9 +5,9 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 
-from ..benchmarks.merge import MergeConfig, merge
-from ..benchmarks.settings import gather
+from ..benchmarks.sweeps.sweep.merge import MergeConfig, merge
 from ..report.progress import Progress
+from ..runner.settings import gather
 from .arguments import parse_arguments
 from .help import show_help
 from .measure import show_ending

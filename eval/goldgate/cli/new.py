@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..benchmarks.catalogue import Catalogue, PluginsConfig, Suite
-from ..benchmarks.starters import class_text, variant_text
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.benchmark_file import read_name
-from ..inputs.options import Layer, configure, field_name, option
+from ..core import values
+from ..core.errors import InputError
+from ..core.options import Layer, configure, field_name, option
+from ..core.wording import clip
 from ..report.text import write
-from ..wording import clip
+from ..runner.benchmark_file import read_name
+from ..runner.catalogue import Catalogue, PluginsConfig, Suite
 from .arguments import parse_arguments
 from .help import show_help
 from .output import stdout_kept_clear
+from .starters import class_text, variant_text
 
 _ABOUT = """Write NAME.yaml, a variant of a benchmark, or with --python NAME.py, a benchmark of your own.
 

@@ -7,11 +7,11 @@ import os
 import sys
 from collections.abc import Iterator
 
+from ..checks.figures import SWEEP_FIGURES
+from ..core.findings import Concern, Findings
+from ..core.result import Result, build_result
 from ..report.scorecard import scorecard
 from ..report.text import has_colour, write
-from ..verdict.answer_figures import SWEEP_FIGURES
-from ..verdict.findings import Concern, Findings
-from ..verdict.result import Result, build_result
 
 
 def wants_json(flag: bool) -> bool:

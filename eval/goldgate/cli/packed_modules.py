@@ -52,5 +52,7 @@ class _Finder:
     def iter_modules(self, prefix: str = "") -> Iterator[tuple[str, bool]]:
         """What `pkgutil` calls, by which the built-in benchmarks and engines are found."""
         for folder, name in map(os.path.split, _sources):
-            if folder == self._folder and name != _INIT:
+            if name == _INIT and os.path.dirname(folder) == self._folder:
+                yield prefix + os.path.basename(folder), True
+            elif folder == self._folder and name != _INIT:
                 yield prefix + name.removesuffix(".py"), False

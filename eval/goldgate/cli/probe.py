@@ -9,24 +9,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..benchmarks.config import GradingConfig
-from ..benchmarks.discovery import exchange
-from ..benchmarks.pipeline import choose_service, grading_rules, load_gold
-from ..benchmarks.sweep_config import KnobsConfig
-from ..case import Case
-from ..errors import InputError, suggestion
-from ..grading.reply import Outcome, Rules, assess, expectation
-from ..inputs import values
-from ..inputs.gold import GoldSet
-from ..inputs.options import option
-from ..inputs.suggest import mapping_yaml, suggest_fields, suggest_mapping
-from ..jsontext import parse_json
-from ..record import Record, Reply
+from ..checks.correctness import Outcome, Rules, assess, expectation
+from ..core import values
+from ..core.case import Case
+from ..core.errors import InputError, suggestion
+from ..core.jsontext import parse_json
+from ..core.options import option
+from ..core.record import Record, Reply
+from ..core.requests import remedy_for
+from ..core.wording import amount, clip, pairs
+from ..gold.reader import GoldSet
 from ..report.text import printable, wrap, write
+from ..runner.choose_target import choose_service, grading_rules, load_gold
+from ..runner.config import GradingConfig, KnobsConfig
 from ..targets.config import TargetConfig
-from ..verdict.traffic import remedy_for
-from ..wording import amount, clip, pairs
 from .arguments import parse_arguments
+from .discovery import exchange
+from .guess_mapping import mapping_yaml, suggest_fields, suggest_mapping
 from .help import show_help
 
 MAX_SHOWN = 4000

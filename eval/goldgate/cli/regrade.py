@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 
-from ..benchmarks.regrade import RegradeConfig, regrade
-from ..benchmarks.settings import gather
-from ..errors import InputError
+from ..core.errors import InputError
 from ..report.progress import Progress
+from ..runner.regrade import RegradeConfig, regrade
+from ..runner.settings import gather
 from .arguments import parse_arguments
 from .help import show_help
 from .measure import show_ending

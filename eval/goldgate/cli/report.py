@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..benchmarks.config import RunsDir
-from ..benchmarks.reports import add_to_step_summary, write_report
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.options import option
+from ..core import values
+from ..core.errors import InputError
+from ..core.options import option
 from ..report.render import FORMATS, render
 from ..report.text import write
+from ..runner.config import RunsDir
+from ..runner.reports import add_to_step_summary, write_report
 from ..store.run_folder import RunFolder, read_result
 from .arguments import parse_arguments
 from .help import show_help

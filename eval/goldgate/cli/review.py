@@ -6,11 +6,11 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from ..benchmarks.scenarios.review import Review, ReviewConfig
-from ..errors import InputError
+from ..benchmarks.agents.scenarios.review import Review, ReviewConfig
+from ..core.errors import InputError
+from ..core.wording import count
 from ..report.progress import Progress
 from ..report.text import wrap, write
-from ..wording import count
 from .arguments import parse_arguments
 from .help import show_help
 from .measure import show_ending

@@ -7,12 +7,12 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..benchmarks.catalogue import Catalogue, PluginsConfig, Suite
-from ..benchmarks.config import RunConfig
-from ..errors import InputError
-from ..inputs.options import Layer
+from ..core.errors import InputError
+from ..core.options import Layer
+from ..core.wording import count
 from ..report.progress import Progress
-from ..wording import count
+from ..runner.catalogue import Catalogue, PluginsConfig, Suite
+from ..runner.config import RunConfig
 from .arguments import Arguments, flag_name, parse_arguments
 from .help import show_help
 from .measure import measure, measure_command, show_ending
@@ -80,8 +80,8 @@ def _with_problem(arguments: Arguments, problem: str) -> Arguments:
 
 
 def _run_suite(suite: Suite, name: str, argv: Sequence[str], problem: str) -> int:
-    from ..benchmarks.suite import perform_suite
-    from ..benchmarks.suite_settings import flags_of
+    from ..suites.run import perform_suite
+    from ..suites.settings import flags_of
 
     arguments = _with_problem(parse_arguments(argv, flags := flags_of(suite)), problem)
     if arguments.help:

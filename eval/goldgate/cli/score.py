@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..benchmarks.builtin.score import Score
+from ..benchmarks.sweeps.score import Score
 from .measure import measure_command
 
 

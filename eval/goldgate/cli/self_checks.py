@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from ..benchmarks.sweeps.sweep import Sweep
+from ..checks.ranking import ranking_scores
+from ..core.jsontext import compact
+from ..core.options import Layer
 from ..demo.server import make_server
 from ..grading.answer import grade_answer
-from ..grading.ranking import ranking_scores
-from ..inputs.options import Layer
-from ..jsontext import compact
 from ..report.progress import Progress
+from ..runner.run import perform
 from ..stats.percentiles import percentile, samples_for_bound
 from ..stats.proportions import wilson
 from ..stats.sign_flips import holm, sign_flip_p
-from .builtin.sweep import Sweep
-from .runner import perform
 
 
 class Probe(NamedTuple):

@@ -7,14 +7,14 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from ..benchmarks.self_checks import PARTS, Probe
-from ..errors import InputError, crash_message
+from ..core.errors import InputError, crash_message
+from ..core.version import __version__
+from ..core.wording import count
 from ..report.text import wrap, write
-from ..version import __version__
-from ..wording import count
 from .arguments import parse_arguments
 from .help import show_help
 from .output import show_traceback
+from .self_checks import PARTS, Probe
 
 _ABOUT = (
     "Check the grader, the statistics and a sweep of a loopback server against known values. It takes a few seconds, "

@@ -26,7 +26,7 @@ def single_file(demo: Path) -> bytes:
     files = {
         "__main__.py": _MAIN,
         "LICENSE": _read(_PACKAGE / "LICENSE"),
-        "goldgate_packed.py": modules.pop("store/packed_modules.py"),
+        "goldgate_packed.py": modules.pop("cli/packed_modules.py"),
         "goldgate/__init__.py": _INIT,
         "goldgate/modules.txt": b"".join(_packed(name, source) for name, source in modules.items()),
         **{f"goldgate/demo/data/{name}": content for name, content in _files(demo, "[!.]*").items()},

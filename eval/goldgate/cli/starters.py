@@ -8,12 +8,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..inputs.benchmark_file import is_file_name
-from ..inputs.options import options_of, settings_json
+from ..core.options import options_of, settings_json
+from ..core.wording import clip
+from ..runner.benchmark import Benchmark
+from ..runner.benchmark_file import is_file_name
+from ..runner.config import ResumeConfig, RunConfig
 from ..targets.config import TargetConfig
-from ..wording import clip
-from .base import Benchmark
-from .config import ResumeConfig, RunConfig
 
 _CLASS = '''\
 """A benchmark of your own. ProblemMap/extending.md says what it may rely on."""

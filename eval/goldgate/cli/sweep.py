@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..benchmarks.builtin.sweep import Sweep
+from ..benchmarks.sweeps.sweep import Sweep
 from .measure import measure_command
 
 

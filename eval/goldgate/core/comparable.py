@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..jsontext import compact
-from ..wording import clip, pairs
+from .jsontext import compact
+from .wording import clip, pairs
 
 # All that is not listed counts, so that a new kind of condition keeps runs apart until someone decides otherwise.
 _INCIDENTAL = {

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .figure import Metric
 from .gates import Check
+from .record import Knobs
+from .wording import pairs
 
 
 @dataclass(frozen=True)
@@ -119,3 +122,17 @@ def verdict(concerns: Sequence[Concern], checks: Sequence[Check], strict: bool) 
     if validity(concerns) == "INVALID":
         return "invalid"
     return "fail" if any(check.status == "fail" for check in checks) or (strict and concerns) else "pass"
+
+
+# The arm of the configuration that --select chose.
+SELECTED = "selected"
+
+
+def arm_name(knobs: Knobs) -> str:
+    return pairs(dict(sorted(knobs.items())))
+
+
+def mean_score(scores: Sequence[Score]) -> Score:
+    """With the answer of the lowest."""
+    lowest = min(scores, key=lambda score: score.value)
+    return lowest._replace(value=math.fsum(score.value for score in scores) / len(scores))

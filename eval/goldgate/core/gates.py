@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ..errors import InputError, suggestion
-from ..inputs import values
 from ..stats.percentiles import samples_for_bound
 from ..stats.proportions import trials_to_exclude
-from ..wording import amount, count
+from . import values
+from .errors import InputError, suggestion
 from .figure import Figure, Metric
+from .wording import amount, count
 
 _NAME = re.compile(r"(?P<figure>.+?)(?:@(?P<rps>\d+\.?\d*|\.\d+) ?rps)?")
 _FORM = "Write name=limit with commas between, such as p95=1500,precision=0.9,over=off."

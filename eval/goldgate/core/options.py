@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..errors import InputError, suggestion
-from ..wording import clip
 from . import values
+from .errors import InputError, suggestion
+from .wording import clip
 
 T = TypeVar("T")
 

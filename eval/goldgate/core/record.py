@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import dataclasses
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 Knobs = Mapping[str, object]
@@ -62,3 +63,9 @@ class RequestFailed(Exception):
     def __init__(self, cause: str, detail: str) -> None:
         super().__init__(cause, detail)
         self.failure = Failure(cause, detail)
+
+
+def tagged(records: Sequence[Record], warmup: bool = False, **data: object) -> list[Record]:
+    """Records marked with their part of the run. No figure of load needs the retrieved texts."""
+    bare = ((one, one.reply and dataclasses.replace(one.reply, contexts=())) for one in records)
+    return [dataclasses.replace(one, reply=reply, warmup=warmup, data=data) for one, reply in bare]

@@ -1,4 +1,4 @@
-"""Classes that are found by name: built-in ones, each in its module of one package, and those that plugins add."""
+"""Classes that are found by name: built-in ones, each in the module of its name, and those that plugins add."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from types import ModuleType
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from .errors import InputError
@@ -17,28 +17,31 @@ T = TypeVar("T")
 
 @dataclass
 class Registry(Generic[T]):
-    """`one` is how messages name a member, as in "an engine". Names with the same `key` are the same."""
+    """`one` is how messages name a member, as in "an engine". Names with the same `key` are the same.
+
+    `builtin` lists the modules that each register a member, which has the module's name.
+    """
 
     one: str
-    builtin: ModuleType
+    builtin: Callable[[], list[str]]
     key: Callable[[str], str]
     classes: dict[str, type[T]] = field(default_factory=dict)
 
     def add(self, name: str, new: type[T]) -> None:
         key = self.key(name)
         holder = self.classes.get(key, new)
-        owner = self._modules().get(key, holder.__module__)
+        owner = self._modules.get(key, holder.__module__)
         # The same class may come again, as in a notebook.
         if owner != new.__module__ or holder.__qualname__ != new.__qualname__:
             raise InputError(f'There is already {self.one} "{name}", in {owner}. Choose another name.')
         self.classes[key] = new
 
     def names(self) -> list[str]:
-        return sorted({*self._modules(), *self.classes})
+        return sorted({*self._modules, *self.classes})
 
     def get(self, name: str) -> type[T] | None:
         """A built-in one is imported only when it is asked for."""
-        if module := self._modules().get(self.key(name)):
+        if module := self._modules.get(self.key(name)):
             importlib.import_module(module)
         return self.classes.get(self.key(name))
 
@@ -52,6 +55,12 @@ class Registry(Generic[T]):
                 del self.classes[key]
             raise
 
+    @cached_property
     def _modules(self) -> dict[str, str]:
-        found = pkgutil.iter_modules(self.builtin.__path__)
-        return {self.key(module.name): f"{self.builtin.__name__}.{module.name}" for module in found}
+        return {self.key(module.rpartition(".")[2]): module for module in self.builtin()}
+
+
+def modules_in(package: str) -> list[str]:
+    """The full names of a package's modules and subpackages, apart from those that start with _."""
+    found = pkgutil.iter_modules(importlib.import_module(package).__path__)
+    return [f"{package}.{module.name}" for module in found if not module.name.startswith("_")]

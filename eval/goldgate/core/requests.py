@@ -7,11 +7,11 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ..record import NOT_SENT, Record
 from ..stats.percentiles import rank, ranked_percentile
-from ..wording import amount, count
 from .figure import Figure, Metric
 from .findings import Concern, Diagnosis
+from .record import NOT_SENT, Record
+from .wording import amount, count
 
 PERCENTILES = (50, 90, 95, 99)
 LATENCY = {
@@ -152,3 +152,12 @@ class Traffic:
         found = ", ".join(f"{name}: {n:,}" for name, n in list(others.items())[:3])
         remedy = "Set reply.provider to its path" if self.providers.keys() == {None} else "Turn off the fallback"
         return [Concern(f'Some answers came from another provider than "{pinned}" ({found}). {remedy}.')]
+
+
+ERROR_RATE = Figure("error_rate", "lower", about="requests that failed")
+
+
+def error_rate(traffic: Traffic) -> Metric:
+    """A request that never left is the harness's failure, and says nothing of the target."""
+    unsent = traffic.causes[NOT_SENT]
+    return Metric.rate(traffic.failed - unsent, traffic.samples - unsent, "no request was sent")

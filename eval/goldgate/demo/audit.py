@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from ..inputs.corpus import Document
+from ..gold.corpus import Document
 from .entities import find_entities
 from .text import sentences
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..inputs.corpus import read_corpus
+from ..gold.corpus import read_corpus
 from .files import demo_file
 from .pipeline import Pipeline
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..knowledge import Mention
+from .shapes import Mention
 from .words import STOP_WORDS
 
 _MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"

@@ -7,7 +7,7 @@ import os
 from functools import cache
 from pathlib import Path
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 _HERE = Path(__file__).resolve().parent
 _HOME = _HERE.parents[1]

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from ..inputs.corpus import Document
-from ..knowledge import Edge, Graph, Node
+from ..gold.corpus import Document
 from .entities import find_entities
+from .shapes import Edge, Graph, Node
 from .text import sentences
 
 _VERB = re.compile(r"\b(supersedes|supplied|built|inspected|tested|sampled|protected by|approved)\b")

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from functools import cache
 
-from ..inputs.corpus import read_corpus
-from ..knowledge import Graph
-from ..record import Knobs
+from ..core.record import Knobs
+from ..gold.corpus import read_corpus
 from .audit import audit
 from .entities import find_entities
 from .files import demo_file
 from .graph import build_graph
+from .shapes import Graph
 
 
 def ner(text: str, knobs: Knobs) -> dict[str, object]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..inputs.corpus import Document
+from ..gold.corpus import Document
 from .text import is_tag, sentences, terms, trigrams
 from .words import INTRODUCES_ALIAS, RETIRES_DOCUMENT
 

@@ -12,9 +12,9 @@ import urllib.request
 from collections.abc import Sequence
 from typing import Any
 
-from ..errors import InputError
-from ..jsontext import parse_json
-from ..record import REFUSAL
+from ..core.errors import InputError
+from ..core.jsontext import parse_json
+from ..core.record import REFUSAL
 from ..targets.http.address import is_loopback
 from .query import Query
 from .rerank import Hit

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..inputs.corpus import Document
+from ..gold.corpus import Document
 from .guard import is_supported
 from .library import Passage, aliases, prepare
 from .query import Query, read_question

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Sequence
 
-from ..inputs.corpus import Document
+from ..gold.corpus import Document
 from .pipeline import Pipeline
 from .writer import Writer
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs
 
-from ..errors import InputError
-from ..inputs.corpus import Document, read_corpus
-from ..jsontext import parse_json
+from ..core.errors import InputError
+from ..core.jsontext import parse_json
+from ..gold.corpus import Document, read_corpus
 from .files import demo_file
 from .llm import ModelError, ModelWriter
 from .pipeline import Pipeline

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..inputs.knobs import BUILTIN
+from ..targets.knobs import BUILTIN
 
 
 class KnobError(ValueError):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..record import REFUSAL
+from ..core.record import REFUSAL
 from .query import Query
 from .rerank import Hit
 from .text import count_tokens, first_tokens

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .files import is_decoded, require_decoded
 from .grid import HEADER_WITHIN, Line, find_header
 from .headers import Columns

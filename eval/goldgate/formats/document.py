@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from ..errors import InputError
-from ..jsontext import is_finite, parse_json
+from ..core.errors import InputError
+from ..core.jsontext import is_finite, parse_json
 from .files import read_text
 
 MAX_DOCUMENT_MB = 1

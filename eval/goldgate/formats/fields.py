@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from ..errors import InputError
+from ..core.errors import InputError
 
 MB = 1 << 20
 MAX_TABLE_MB = 256

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, NamedTuple, Union
 
-from ..errors import InputError
-from ..wording import clip, count
-from .cells import Cell
+from ..core.errors import InputError
+from ..core.wording import clip, count
 from .headers import SURE, Columns, quoted
+from .lists import Cell
 
 HEADER_WITHIN = 50
 MAX_COLUMNS = 1_000

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from ..errors import InputError
-from ..wording import clip
+from ..core.errors import InputError
+from ..core.wording import clip
 
 # A title or a note may hold one column's name by chance. A row that holds this many is a header.
 SURE = 2

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, TextIO
 
-from ..errors import InputError
-from ..jsontext import kind_of, parse_json
-from ..wording import clip
+from ..core.errors import InputError
+from ..core.jsontext import kind_of, parse_json
+from ..core.wording import clip
 from .files import MAX_TABLE_MB, read_rest, require_decoded
 from .grid import HEADER_WITHIN, Found
 from .headers import SURE, Columns, choose_table, named_table

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..errors import InputError
-from ..jsontext import kind_of, parse_json
+from ..core.errors import InputError
+from ..core.jsontext import kind_of, parse_json
 from .files import MB, as_text, is_decoded, open_bytes
 
 MAX_LINE_MB = 64

@@ -6,8 +6,8 @@ import ast
 import re
 import warnings
 
-from ..jsontext import parse_json
-from .values import listed
+from ..core.jsontext import parse_json
+from ..core.values import listed
 
 _BREAK = re.compile(r"[|\n]")
 _PYTHON_TEXT = r"""(?:'[^'\\\n]*(?:\\.[^'\\\n]*)*'|"[^"\\\n]*(?:\\.[^"\\\n]*)*")"""

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from .cells import Cell, cell_list
-from .delimited import delimited_lines
+from ..core.errors import InputError
+from .csv_file import delimited_lines
 from .files import MAX_TABLE_MB, as_text, open_bytes, read_rest
 from .grid import Found, find_header, grid_rows
 from .headers import Columns, choose_table, named_table
 from .json_table import json_rows
+from .lists import Cell, cell_list
 
 __all__ = ["Cell", "cell_list", "read_table"]
 

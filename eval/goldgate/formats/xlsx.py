@@ -12,11 +12,11 @@ from functools import cached_property, lru_cache
 from typing import IO, NamedTuple
 from xml.parsers import expat
 
-from ..errors import InputError
-from ..jsontext import MAX_DEPTH
+from ..core.errors import InputError
+from ..core.jsontext import MAX_DEPTH
 from .files import MB
 from .grid import Line, Unreadable, error_cell
-from .number_formats import BUILT_IN, number_text
+from .xlsx_numbers import BUILT_IN, number_text
 
 MAX_EXPANDED_MB = 256
 

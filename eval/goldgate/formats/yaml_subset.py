@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .yaml_scalars import YamlError, block_string, folded, quoted_string, typed
 
 MAX_DEPTH = 64

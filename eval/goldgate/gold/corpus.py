@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from .fields import optional, required
-from .tables import read_table
-from .values import identifier, text
+from ..core.errors import InputError
+from ..core.values import identifier, text
+from ..formats.fields import optional, required
+from ..formats.tables import read_table
 
 _FIELDS = ("id", "title", "text")
 _EXAMPLE = '{"id": "d1", "title": "Pumps", "text": "..."}'

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..case import Case
-from ..errors import InputError
-from ..wording import count
+from ..core.case import Case
+from ..core.errors import InputError
+from ..core.wording import count
 from .corpus import Document
-from .gold import FIELDS, SET_ASIDE, no_questions, placed_cases
+from .reader import FIELDS, SET_ASIDE, no_questions, placed_cases
 
 Row = tuple[str, Mapping[str, Any]]
 

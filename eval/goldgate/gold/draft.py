@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..inputs.corpus import Document
-from ..record import REFUSAL
-from .answer import mentions
-from .lexicon import FUNCTION_WORDS
-from .quoting import content_words
+from ..core.record import REFUSAL
+from ..grading.answer import mentions
+from ..grading.lexicon import FUNCTION_WORDS
+from ..grading.quoting import content_words
+from .corpus import Document
 
 # Any model's context holds this much of a passage.
 _SHOWN_CHARACTERS = 4000

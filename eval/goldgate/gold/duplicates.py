@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 
-from ..case import Case
+from ..core.case import Case
 from ..grading.tokens import NUMERIC, Token, scan
 
 # Words that can come and go without changing what is asked. Question words and negators are not among them.

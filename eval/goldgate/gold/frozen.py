@@ -12,15 +12,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError
-from ..inputs.corpus import Document
-from ..inputs.files import MAX_TABLE_MB, read_text
-from ..inputs.gold import GoldSet, read_gold
-from ..jsontext import canonical, parse_json
-from ..version import __version__
-from .gold_diff import Digests, changes, digests
-from .gold_writer import json_line, save
-from .rows import check_format
+from ..core.errors import InputError
+from ..core.jsontext import canonical, parse_json
+from ..core.version import __version__, check_format
+from ..formats.files import MAX_TABLE_MB, read_text
+from .corpus import Document
+from .diff import Digests, changes, digests
+from .reader import GoldSet, read_gold
+from .writer import json_line, save
 
 SCHEMA = 1
 SUFFIX = ".manifest.json"

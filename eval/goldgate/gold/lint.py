@@ -7,16 +7,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..case import Case
-from ..errors import InputError
-from ..inputs.corpus import Document
-from ..inputs.gold import COLUMNS, GoldSet, decimal_ids, no_questions, placed_cases
-from ..inputs.headers import bare, quoted
-from ..inputs.tables import read_table
+from ..core.case import Case
+from ..core.errors import InputError
+from ..core.wording import clip, count
+from ..formats.headers import bare, quoted
+from ..formats.tables import read_table
 from ..stats.proportions import trials_to_exclude
-from ..wording import clip, count
-from .case_checks import clash, contradictions, unsupported, weaknesses
+from .corpus import Document
 from .duplicates import near_duplicates, wording
+from .lint_rows import clash, contradictions, unsupported, weaknesses
+from .reader import COLUMNS, GoldSet, decimal_ids, no_questions, placed_cases
 
 # Without --strict, a set must at least tell a system that is at a gate's limit from one this much worse.
 MARGIN = 0.25

@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 
-from ..case import Case
-from ..fact import Fact, NumberFact, RegexFact
+from ..core.case import Case
+from ..core.fact import Fact, NumberFact, RegexFact
+from ..core.record import REFUSAL
+from ..core.wording import clip
+from ..formats.headers import quoted
 from ..grading.answer import grade_answer, mentions
-from ..inputs.corpus import Document
-from ..inputs.headers import quoted
-from ..record import REFUSAL
-from ..wording import clip
+from .corpus import Document
 
 STOCK_REFUSALS = (
     REFUSAL,

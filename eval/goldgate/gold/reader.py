@@ -13,15 +13,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..case import Case
-from ..errors import InputError
-from ..fact import Fact, fact_json, parse_fact
-from ..jsontext import canonical, is_finite
-from ..wording import clip
-from . import values
-from .cells import Cell, cell_list, cell_value, pieces
-from .headers import bare, quoted
-from .tables import read_table
+from ..core import values
+from ..core.case import Case
+from ..core.errors import InputError
+from ..core.fact import Fact, fact_json, parse_fact
+from ..core.jsontext import canonical, is_finite
+from ..core.wording import clip
+from ..formats.headers import bare, quoted
+from ..formats.lists import Cell, cell_list, cell_value, pieces
+from ..formats.tables import read_table
 
 T = TypeVar("T")
 

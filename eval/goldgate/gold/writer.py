@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from ..errors import InputError
-from ..inputs.dataset import Dataset
-from ..inputs.gold import case_json
-from .appender import replace_file
+from ..core.errors import InputError
+from ..formats.appender import replace_file
+from .dataset import Dataset
+from .reader import case_json
 
 
 def corpus_path(gold: Path) -> Path:

@@ -1,1 +1,1 @@
-"""Pure rules that say whether a reply is right, and why."""
+"""Pure rules that say whether a text states a fact, and why."""

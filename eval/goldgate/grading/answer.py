@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import chain
 
-from ..errors import InputError
-from ..fact import Fact, parse_fact
-from .commitment import Rivals, retracts
-from .cues import Cues, parse_cues
+from ..core.errors import InputError
+from ..core.fact import Fact, parse_fact
 from .matching import Hit, Passage, occurrences
 from .negation import Scopes
+from .negation.cues import Cues, parse_cues
+from .negation.find_cues import Cue
+from .negation.hedges import Rivals, retracts
 from .reference import Comparison
-from .scraped import repairs
-from .spotting import Cue
+from .repair import repairs
 
 __all__ = ["GRADER_VERSION", "Cues", "Grade", "grade_answer", "mentions", "parse_cues"]
 

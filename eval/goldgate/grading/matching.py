@@ -10,8 +10,8 @@ from functools import cached_property, lru_cache
 from itertools import accumulate, count
 from typing import NamedTuple
 
-from ..fact import Fact, NumberFact, RegexFact
-from ..pattern import find_spans
+from ..core.fact import Fact, NumberFact, RegexFact
+from ..core.pattern import find_spans
 from . import lexicon
 from .numbers import EXACT
 from .quantities import in_identifier, read, unit_name

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..jsontext import compact, parse_json
+from ..core.jsontext import compact, parse_json
 from .lexicon import FUNCTION_WORDS
 from .tokens import GLYPH, WORD, scan, stem
 

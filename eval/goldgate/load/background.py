@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 
-from ..record import Record
+from ..core.record import Record
 
 # Records gather for this long between writes. A write for each would cost more than its request did.
 _GATHER_SECONDS = 0.005

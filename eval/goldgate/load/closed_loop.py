@@ -6,7 +6,7 @@ import heapq
 import math
 from collections.abc import Iterator
 
-from ..record import NOT_SENT, Record
+from ..core.record import NOT_SENT, Record
 from ..targets.base import Service
 from .open_loop import HEARTBEAT_SECONDS, REAL_CLOCK, Clock, Flights
 from .schedule import Send

@@ -9,10 +9,10 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from ..case import Case
-from ..record import Failure, Knobs, Record, Reply
+from ..core.case import Case
+from ..core.record import Failure, Knobs, Record, Reply
+from ..core.wording import duration
 from ..targets.base import Arrival, Service
-from ..wording import duration
 from .schedule import Send
 
 # The loop wakes at least this often, so that its consumer can show progress or stop it.

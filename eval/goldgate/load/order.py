@@ -7,7 +7,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ..case import Case
+from ..core.case import Case
 
 
 def shuffle_key(seed: int, *names: str) -> bytes:

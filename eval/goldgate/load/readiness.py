@@ -5,10 +5,10 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 
-from ..case import Case
-from ..record import Knobs, RequestFailed
+from ..core.case import Case
+from ..core.record import Knobs, RequestFailed
+from ..core.wording import duration
 from ..targets.base import Service
-from ..wording import duration
 from .open_loop import REAL_CLOCK, Clock, ask
 
 _PAUSE_SECONDS = 0.5

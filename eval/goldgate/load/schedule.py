@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..case import Case
-from ..inputs.shard import WHOLE, Shard
-from ..record import Knobs
+from ..core.case import Case
+from ..core.record import Knobs
+from .shard import WHOLE, Shard
 
 
 class Send(NamedTuple):

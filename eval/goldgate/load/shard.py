@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from . import values
+from ..core import values
 
 MAX_SHARDS = 10_000
 

@@ -10,22 +10,22 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.files import MAX_TABLE_MB, read_text
-from ..jsontext import is_finite, parse_json
-from ..verdict.figure import Figure, Metric
-from ..verdict.guard import FAILED_SHARE, Cell
-from ..verdict.likeness import bearing
-from ..verdict.result import SCHEMA, Result
-from ..verdict.sides import MUST_MATCH, Side
-from ..verdict.sweep_scores import SELECTED, arm_name
-from ..verdict.traffic import LATENCY, Traffic
-from ..wording import clip
-from .gold_writer import save
-from .rows import check_format
-from .run_folder import RunFolder, read_result
-from .scores import SCORES, read_scores, scores_csv
+from ..core import values
+from ..core.comparable import bearing
+from ..core.errors import InputError
+from ..core.figure import Figure, Metric
+from ..core.findings import SELECTED, arm_name
+from ..core.jsontext import is_finite, parse_json
+from ..core.requests import LATENCY, Traffic
+from ..core.result import SCHEMA, Result
+from ..core.version import check_format
+from ..core.wording import clip
+from ..formats.files import MAX_TABLE_MB, read_text
+from ..gold.writer import save
+from ..store.run_folder import RunFolder, read_result
+from ..store.scores import SCORES, read_scores, scores_csv
+from .guard import FAILED_SHARE, Cell
+from .sides import MUST_MATCH, Side
 
 BASELINES = Path("gold", "baselines")
 META = ".meta.json"

@@ -5,13 +5,12 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from ..errors import InputError
+from ..core.errors import InputError
+from ..core.figure import Figure, Metric
+from ..core.findings import Concern, Diagnosis, Findings
+from ..core.gates import Gates
+from ..core.wording import clip, count
 from ..stats.change import POWER
-from ..wording import clip, count
-from .comparison_tables import Labels, breach_text, comparison_tables, flips, regression_text
-from .figure import Figure, Metric
-from .findings import Concern, Diagnosis, Findings
-from .gates import Gates
 from .guard import FAILED_SHARE, P95, Move, guard
 from .paired import Test, looks_lower_is_better, paired_tests
 from .sides import (
@@ -23,6 +22,7 @@ from .sides import (
     require_scores,
     same_hardware,
 )
+from .tables import Labels, breach_text, comparison_tables, flips, regression_text
 from .tolerance import Tolerance
 
 REGRESSIONS = Figure("regressions", "lower", "count", "paired tests that got worse")

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ..core.figure import Figure, Metric
 from ..stats.change import difference_interval, exceedance_p, interval_p
 from ..stats.proportions import wilson
-from .figure import Figure, Metric
 from .paired import Test
 from .tolerance import Tolerance, exceeds
 

@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..core.findings import Score, mean_score
 from ..stats.change import Spread, detectable_drop
 from ..stats.sign_flips import draws_for, holm, sign_flip_p
-from .findings import Score
 from .tolerance import Tolerance, exceeds
 
 # With fewer, an unchanged system gets them all wrong by chance too often.
@@ -113,12 +113,6 @@ def _each_question_once(strata: Mapping[str, Sequence[Pair]], lower_is_better: b
         else _pair(mean_score([p.before for p in pairs]), mean_score([p.after for p in pairs]), lower_is_better)
         for pairs in questions.values()
     ]
-
-
-def mean_score(scores: Sequence[Score]) -> Score:
-    """With the answer of the lowest."""
-    lowest = min(scores, key=lambda score: score.value)
-    return lowest._replace(value=math.fsum(score.value for score in scores) / len(scores))
 
 
 def _step(pairs: Sequence[Pair], spread: Spread) -> float:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..errors import InputError
-from ..wording import clip, count
-from .figure import Figure, Metric
-from .findings import Score
+from ..core.comparable import bearing
+from ..core.errors import InputError
+from ..core.figure import Figure, Metric
+from ..core.findings import Score
+from ..core.wording import clip, count
 from .guard import P95, Cell
-from .likeness import bearing
 
 _RUN_ALIKE = "Run both with the same settings, or bless a new baseline with --force-regen."
 MUST_MATCH = {

@@ -7,12 +7,12 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..wording import amount, clip
-from .findings import Column, Findings, Miss, Table
+from ..core.comparable import condition_text, differing
+from ..core.findings import Column, Findings, Miss, Table
+from ..core.result import MAX_MISSES, MAX_TEXT
+from ..core.wording import amount, clip
 from .guard import P95, Move
-from .likeness import condition_text, differing
 from .paired import Pair, Test
-from .result import MAX_MISSES, MAX_TEXT
 from .sides import Side
 
 _SHOWN_FLIPS = 5

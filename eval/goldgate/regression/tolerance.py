@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..errors import suggestion
-from ..inputs import values
+from ..core import values
+from ..core.errors import suggestion
 
 _READERS = {
     "alpha": values.between(0.0001, 0.5),

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..verdict.gates import limit_text
-from ..wording import clip
+from ..core.gates import limit_text
+from ..core.wording import clip
 from . import svg
 from .phrases import Json, interval_text, table_rows, value_text
 from .svg import COLOURS, WIDTH, Axis

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..verdict.likeness import condition_text
+from ..core.comparable import condition_text
 
 _BRIEF = {"model": "model", "providers": "answered by", "grader": "grader", "seed": "seed", "commit": "commit"}
 

@@ -6,9 +6,9 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..core.comparable import condition_text, differing
+from ..core.wording import amount, clip, count
 from ..store.history import Entry
-from ..verdict.likeness import condition_text, differing
-from ..wording import amount, clip, count
 from .text import printable, wrap
 
 _BAR = 16

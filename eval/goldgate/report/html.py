@@ -6,7 +6,7 @@ import base64
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..wording import clip
+from ..core.wording import clip
 from . import phrases
 from .charts import table_pictures
 from .html_assets import SCRIPT, STYLE

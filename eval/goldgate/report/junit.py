@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from ..wording import clip
+from ..core.wording import clip
 from . import phrases
 from .phrases import Json
 from .scorecard import scorecard

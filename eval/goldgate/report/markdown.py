@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..wording import clip
+from ..core.wording import clip
 from . import phrases
 from .phrases import Json
 from .text import printable

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from ..verdict.gates import limit_text
-from ..wording import amount, clip, count, pairs
+from ..core.gates import limit_text
+from ..core.wording import amount, clip, count, pairs
 from .conditions import evidence_text
 
 Json = Mapping[str, Any]

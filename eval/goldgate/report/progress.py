@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import TextIO
 
-from ..wording import duration
+from ..core.wording import duration
 from .text import WIDTH, is_terminal, wrap, write
 
 _TERMINAL_SECONDS = 0.2

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..wording import clip
+from ..core.wording import clip
 from . import phrases
 from .conditions import conditions_text, evidence_text
 from .phrases import Cells, Json

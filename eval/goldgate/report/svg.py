@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ..wording import clip
+from ..core.wording import clip
 from .text import printable
 
 WIDTH = 420

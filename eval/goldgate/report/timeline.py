@@ -6,7 +6,7 @@ import math
 from array import array
 from collections import defaultdict
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..stats.percentiles import ranked_percentile
 from ..store.run_folder import RunFolder
 from .charts import Point, limits_on, line_chart, plot_axis

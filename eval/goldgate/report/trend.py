@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..errors import InputError
+from ..core.errors import InputError
 from ..store.history import read_history
 from ..store.run_folder import RunFolder
 from .charts import limits_on, line_chart, plot_axis

@@ -6,22 +6,22 @@ import contextlib
 import dataclasses
 from dataclasses import dataclass
 
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.options import option, settings_json
-from ..inputs.shard import WHOLE
-from ..store.baseline import load_side, run_side
+from ..core import values
+from ..core.errors import InputError
+from ..core.evidence import Evidence
+from ..core.figure import FAILED, Figure, Metric
+from ..core.findings import Concern, Findings
+from ..core.options import option, settings_json
+from ..core.result import Result, build_result
+from ..load.shard import WHOLE
+from ..regression.baseline import load_side, run_side
+from ..regression.comparison import BREACHES, FIGURES, REGRESSIONS, compare
+from ..regression.sides import Side, require_same_terms, require_scores
+from ..regression.tables import as_misses
+from ..regression.tolerance import Tolerance
 from ..store.history import index_run
 from ..store.run_folder import RunFolder, new_run_id
-from ..verdict.comparison import BREACHES, FIGURES, REGRESSIONS, compare
-from ..verdict.comparison_tables import as_misses
-from ..verdict.evidence import Evidence
-from ..verdict.figure import FAILED, Figure, Metric
-from ..verdict.findings import Concern, Findings
-from ..verdict.result import Result, build_result
-from ..verdict.sides import Side, require_same_terms, require_scores
-from ..verdict.tolerance import Tolerance
-from .base import Context
+from .benchmark import Context
 from .conditions import first_conditions
 from .config import ReportFiles, RuleConfig, RunsDir
 

@@ -9,23 +9,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
-from ..case import Case
-from ..inputs.gold import GoldSet
-from ..inputs.knobs import BUILTIN
+from ..core.case import Case
+from ..core.evidence import Evidence
+from ..core.figure import Figure, Metric
+from ..core.findings import Concern, Findings
+from ..core.gates import Gates
+from ..core.record import Knobs, Record
+from ..core.result import Result
+from ..gold.reader import GoldSet
 from ..load.open_loop import ask
 from ..load.order import balanced_order
-from ..record import Knobs, Record
 from ..report.progress import Progress
 from ..store.checkpoint import Checkpoint
 from ..store.rows import to_lines
 from ..store.run_folder import RunFolder
 from ..targets.base import Service, Target
-from ..verdict.evidence import Evidence
-from ..verdict.figure import Figure, Metric
-from ..verdict.findings import Concern, Findings
-from ..verdict.gates import Gates
-from ..verdict.result import Result
-from . import pipeline
+from ..targets.knobs import BUILTIN
+from . import choose_target
 from .config import Config, RunConfig
 
 C = TypeVar("C", bound=RunConfig)
@@ -78,7 +78,7 @@ class Benchmark(ABC, Generic[C]):
 
     def run(self, **settings: object) -> Result:
         """Run with settings named as the flags are. A wrong one raises InputError."""
-        from .runner import call
+        from .run import call
 
         return call(self, settings)
 
@@ -93,7 +93,7 @@ class Benchmark(ABC, Generic[C]):
     @cached_property
     def gold(self) -> GoldSet:
         """The gold questions: those of --gold, or the demo's."""
-        gold = pipeline.load_gold(self._context.config.gold, self._context.notes)
+        gold = choose_target.load_gold(self._context.config.gold, self._context.notes)
         self._context.conditions.update(gold=str(gold.path), gold_sha256=gold.sha256)
         return gold
 
@@ -124,14 +124,14 @@ class Benchmark(ABC, Generic[C]):
 
     def _target(self, config: C) -> Target:
         """Choose the target, raising InputError. This and `_start` are left out when records are graded again."""
-        return pipeline.choose_service(self._context.config, self.gold, self._context.notes)
+        return choose_target.choose_service(self._context.config, self.gold, self._context.notes)
 
     def _opened(self) -> None:
         """Follows the making of a live run's folder. An OSError from here or `_recorded` is a fault of the disk."""
 
     def _start(self, target: Any, config: C) -> None:
         """Get the target ready, or raise RequestFailed."""
-        pipeline.start_target(target, self._context.config, lambda: self.cases, BUILTIN[0], self._context.progress)
+        choose_target.start_target(target, self._context.config, lambda: self.cases, BUILTIN[0], self._context.progress)
 
     def _resumes(self, config: C) -> bool:
         """Whether to look for an unfinished run. Never unasked, since a new build may stand at the same URL."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Union
 
-from ..errors import InputError
-from . import values
-from .options import Layer, configure, field_name, option, options_of
+from ..core import values
+from ..core.errors import InputError
+from ..core.options import Layer, configure, field_name, option, options_of
 
 SUFFIXES = (".yaml", ".yml", ".json")
 MAX_RUNS = 1000

@@ -9,9 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Union
 
-from ..errors import InputError, suggestion
-from ..inputs import values
-from ..inputs.benchmark_file import (
+from ..core import values
+from ..core.errors import InputError, suggestion
+from ..core.options import Layer, configure, field_name, option
+from ..core.wording import clip
+from ..formats.document import MAX_DOCUMENT_MB, read_document
+from ..formats.files import MB
+from .benchmark import Benchmark
+from .benchmark_file import (
     SUFFIXES,
     Definition,
     SuiteFile,
@@ -20,13 +25,8 @@ from ..inputs.benchmark_file import (
     looks_like_definition,
     parse_definition,
 )
-from ..inputs.config_file import find_config
-from ..inputs.document import MAX_DOCUMENT_MB, read_document
-from ..inputs.files import MB
-from ..inputs.options import Layer, configure, field_name, option
-from ..wording import clip
-from .base import Benchmark
 from .builtin_suites import SUITES
+from .config_file import find_config
 from .plugins import import_installed, import_plugin, plugin_files
 from .registry import benchmark_names, find_benchmark
 

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ..case import Case
+from ..checks.correctness import Rules
+from ..core.case import Case
+from ..core.errors import InputError
+from ..core.record import Knobs
+from ..core.wording import duration
 from ..demo.files import demo_file
-from ..errors import InputError
+from ..formats.document import read_document
+from ..gold.frozen import open_gold
+from ..gold.reader import GoldSet, read_gold
 from ..grading.answer import parse_cues
-from ..grading.reply import Rules
-from ..inputs.document import read_document
-from ..inputs.gold import GoldSet, read_gold
-from ..inputs.mapping import ReplyMapping
 from ..load.readiness import wait_ready
-from ..record import Knobs
 from ..report.progress import Progress
-from ..store.frozen import open_gold
 from ..targets.base import Service, Target
 from ..targets.config import FunctionName, TargetConfig
 from ..targets.function import FunctionService
-from ..wording import duration
+from ..targets.mapping import ReplyMapping
 from .config import AnswerRulesConfig, GradingConfig
 
 DEMO = FunctionName("goldgate.demo.bundled", "answer")

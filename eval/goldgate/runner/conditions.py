@@ -12,16 +12,16 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..core.errors import InputError
+from ..core.evidence import Evidence
+from ..core.options import options_of, settings_json
+from ..core.version import __version__
 from ..demo.files import demo_folder
-from ..errors import InputError
+from ..gold.reader import read_gold
 from ..grading.answer import GRADER_VERSION
-from ..inputs.gold import read_gold
-from ..inputs.options import options_of, settings_json
 from ..targets.secrets import names_credential
-from ..verdict.evidence import Evidence
-from ..version import __version__
 from .config import ResumeConfig, RunConfig
-from .surroundings import git_state, hardware
+from .environment import git_state, hardware
 
 # Settings that change how a run is paced or judged, but not what the target says about an item.
 _INCIDENTAL = {

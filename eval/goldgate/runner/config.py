@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..inputs import values
-from ..inputs.options import option
+from ..core import values
+from ..core.gates import Gate, read_gates
+from ..core.options import option
+from ..core.record import Knobs
+from ..regression.tolerance import read_tolerance
 from ..targets.config import TargetConfig
-from ..verdict.gates import Gate, read_gates
-from ..verdict.tolerance import read_tolerance
+from ..targets.knobs import BUILTIN, parse_knobs, read_knobs
 
 
 def _pinned(_: Path, gates: tuple[Gate, ...]) -> tuple[Gate, ...]:
@@ -154,3 +156,27 @@ class PipelineConfig(GoldConfig, TargetConfig, RunConfig):
 @dataclass(frozen=True)
 class Config(PipelineConfig, ResumeConfig):
     """The settings of a benchmark that names none of its own. Extend it as a frozen dataclass to add some."""
+
+
+def _knobs(raw: object) -> Path | tuple[Knobs, ...]:
+    return (
+        BUILTIN if raw == "builtin" else parse_knobs(raw) if isinstance(raw, (dict, list, tuple)) else values.path(raw)
+    )
+
+
+@dataclass(frozen=True)
+class KnobsConfig:
+    knobs: Path | tuple[Knobs, ...] | None = option(
+        None, _knobs, 'configurations to try: a file with a list or a grid, or "builtin"', "FILE"
+    )
+
+    def configurations(self, default: tuple[Knobs, ...] = BUILTIN[:1]) -> tuple[Knobs, ...]:
+        return read_knobs(self.knobs) if isinstance(self.knobs, Path) else self.knobs or default
+
+
+@dataclass(frozen=True)
+class ArrivalsConfig:
+    arrivals: str = option(
+        "constant", values.one_of("constant", "poisson"), "equal gaps, or seeded random ones", "constant|poisson"
+    )
+    warmup: int = option(0, values.whole(0), "requests to send first and report apart (default 0)", "N")

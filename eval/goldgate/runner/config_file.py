@@ -6,9 +6,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError, suggestion
-from .document import read_document
-from .options import Layer, field_name
+from ..core.errors import InputError, suggestion
+from ..core.options import Layer, field_name
+from ..formats.document import read_document
 
 NAMES = ("goldgate.yaml", "goldgate.yml", "goldgate.json")
 

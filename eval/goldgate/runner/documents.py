@@ -6,18 +6,18 @@ import itertools
 import time
 from collections.abc import Iterator, Sequence
 
-from ..case import Case
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.corpus import Document
-from ..inputs.template import fill_json
-from ..jsontext import parse_json
+from ..core import values
+from ..core.case import Case
+from ..core.errors import InputError
+from ..core.jsontext import parse_json
+from ..core.record import Record
+from ..core.wording import count
+from ..gold.corpus import Document
 from ..load.open_loop import ask
-from ..record import Record
 from ..targets.config import TargetConfig
 from ..targets.http.documents import Documents, DocumentService
 from ..targets.http.endpoints import KNOB
-from ..wording import count
+from ..targets.template import fill_json
 
 MAX_LISTED = 1_000_000
 

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from ..case import Case
-from ..inputs import values
-from ..inputs.mapping import ReplyMapping
-from ..inputs.options import option
+from ..core import values
+from ..core.case import Case
+from ..core.figure import Metric
+from ..core.gates import Check
+from ..core.options import option
+from ..core.record import Knobs, Record, Reply
+from ..core.requests import Traffic
+from ..core.wording import count, duration
 from ..load.open_loop import REAL_CLOCK, Clock, ask
-from ..record import Knobs, Record, Reply
 from ..targets.base import Service, Target
-from ..verdict.figure import Metric
-from ..verdict.gates import Check
-from ..verdict.traffic import Traffic
-from ..wording import count, duration
-from .base import Benchmark
+from ..targets.mapping import ReplyMapping
+from .benchmark import Benchmark
 from .config import Config
 from .predictions import PaceConfig, Pacer, PredictionsConfig, PredictionsFile
 

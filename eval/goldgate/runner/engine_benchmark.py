@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
-from ..inputs import values
-from ..inputs.options import option
-from ..record import Record
+from ..core import values
+from ..core.findings import Concern
+from ..core.options import option
+from ..core.record import Record
 from ..targets.base import Target
 from ..targets.engines.base import Engine
 from ..targets.engines.config import EngineConfig
 from ..targets.engines.protocol import same_model
 from ..targets.engines.registry import find_engine
 from ..targets.engines.server import Servers
-from ..verdict.findings import Concern
-from .base import Benchmark
+from .benchmark import Benchmark
 from .config import GoldConfig, ResumeConfig, RunConfig
 
 MAX_AT_ONCE = 10_000

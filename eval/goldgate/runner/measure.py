@@ -6,10 +6,10 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from ..verdict.figure import FAILED, SAMPLES, Figure, Metric
-from ..verdict.findings import Findings
-from ..verdict.traffic import Traffic
-from .base import Benchmark
+from ..core.figure import FAILED, SAMPLES, Figure, Metric
+from ..core.findings import Findings
+from ..core.requests import Traffic
+from .benchmark import Benchmark
 
 
 def all_figures(benchmark: Benchmark[Any], measured: Mapping[str, Metric] | None = None) -> list[Figure]:

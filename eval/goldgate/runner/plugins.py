@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from ..errors import InputError
-from ..inputs.benchmark_file import SUFFIXES
-from ..inputs.config_file import NAMES
+from ..core.errors import InputError
+from ..core.wording import clip
 from ..targets.engines.registry import ENGINES
-from ..wording import clip
+from .benchmark_file import SUFFIXES
+from .config_file import NAMES
 from .registry import BENCHMARKS
 
 GROUP = "goldgate.plugins"

@@ -12,21 +12,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..case import Case
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.cells import cell_list, cell_value
-from ..inputs.fields import optional
-from ..inputs.files import MB, open_bytes
-from ..inputs.mapping import ReplyMapping
-from ..inputs.options import option
-from ..inputs.tables import read_table
+from ..core import values
+from ..core.case import Case
+from ..core.errors import InputError
+from ..core.options import option
+from ..core.record import REFUSAL, Failure, Record
+from ..core.wording import clip, count
+from ..formats.fields import optional
+from ..formats.files import MB, open_bytes
+from ..formats.lists import cell_list, cell_value
+from ..formats.tables import read_table
 from ..load.open_loop import REAL_CLOCK, Clock
-from ..record import REFUSAL, Failure, Record
 from ..store.trace_reader import answer_record, check_question
 from ..targets.base import Target
-from ..wording import clip, count
-from .base import Context
+from ..targets.mapping import ReplyMapping
+from .benchmark import Context
 
 NO_PREDICTION = "no prediction"
 

@@ -7,12 +7,12 @@ import errno
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..errors import InputError
-from ..record import Record
-from ..store.appender import Appender, replace_file
+from ..core.errors import InputError
+from ..core.findings import Score
+from ..core.record import Record
+from ..formats.appender import Appender, replace_file
 from ..store.scores import SCORES, scores_csv
-from ..verdict.findings import Score
-from .base import Benchmark, Context
+from .benchmark import Benchmark, Context
 
 _MAX_PROVIDERS = 10
 

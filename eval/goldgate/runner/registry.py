@@ -6,23 +6,27 @@ import dataclasses
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..errors import InputError, suggestion
-from ..inputs.options import field_name
-from ..registry import Registry
-from . import builtin
+from ..core.errors import InputError, suggestion
+from ..core.options import field_name
+from ..core.registry import Registry, modules_in
 from .builtin_suites import SUITES
 
 if TYPE_CHECKING:
-    from .base import Benchmark
+    from .benchmark import Benchmark
 
 B = TypeVar("B", bound="type[Benchmark[Any]]")
 
-BENCHMARKS: Registry[Benchmark[Any]] = Registry("a benchmark", builtin, field_name)
+
+def _builtin() -> list[str]:
+    return [module for family in modules_in("goldgate.benchmarks") for module in modules_in(family)]
+
+
+BENCHMARKS: Registry[Benchmark[Any]] = Registry("a benchmark", _builtin, field_name)
 
 
 def register_benchmark(name: str) -> Callable[[B], B]:
     """A class decorator that makes a subclass of `Benchmark` available as `goldgate run NAME`."""
-    from ..inputs.benchmark_file import read_name
+    from .benchmark_file import read_name
 
     try:
         key = field_name(read_name(name))
@@ -47,11 +51,6 @@ def benchmark_names() -> list[str]:
 
 
 def find_benchmark(name: str) -> type[Benchmark[Any]]:
-    """A name that is not known may be that of a plugin which is installed, or pinned in goldgate.yaml."""
-    if not BENCHMARKS.get(name):
-        from .catalogue import Catalogue
-
-        Catalogue()
     if not (found := BENCHMARKS.get(name)):
         raise InputError(f'There is no benchmark "{name}". {suggestion(field_name(name), benchmark_names())}')
     return found
@@ -59,8 +58,8 @@ def find_benchmark(name: str) -> type[Benchmark[Any]]:
 
 def _flaw(benchmark: Any) -> str:
     """What would otherwise show only as a crash, perhaps at the end of a long run."""
-    from ..verdict.figure import Figure
-    from .base import Benchmark
+    from ..core.figure import Figure
+    from .benchmark import Benchmark
     from .config import RunConfig
 
     if not (isinstance(benchmark, type) and issubclass(benchmark, Benchmark)):

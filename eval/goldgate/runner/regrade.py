@@ -11,21 +11,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.options import Layer, configure, option, options_of
-from ..record import Record
+from ..core import values
+from ..core.errors import InputError
+from ..core.findings import Concern
+from ..core.options import Layer, configure, option, options_of
+from ..core.record import Record
+from ..core.result import Result, base_name
+from ..regression.baseline import find_run, refuse_suite
 from ..report.progress import Progress
 from ..store.archive import unpack, write_archive
-from ..store.baseline import find_run, refuse_suite
 from ..store.run_folder import RunFolder
-from ..verdict.findings import Concern
-from ..verdict.result import Result, base_name
-from .base import Benchmark
+from .benchmark import Benchmark
+from .catalogue import Catalogue
 from .config import RunConfig
-from .registry import find_benchmark
+from .registry import BENCHMARKS, find_benchmark
 from .replay import changed_figures, recorded_layer
-from .runner import Ending, Replay, perform
+from .run import Ending, Replay, perform
 
 ARCHIVES = "archives"
 
@@ -103,6 +104,8 @@ def _as_it_ran(result: Result, folder: RunFolder) -> tuple[Benchmark[Any], Layer
     if conditions.get("sweep"):
         raise InputError(f"The run {name} only graded the sweep {conditions['sweep']}. Name that sweep instead.")
     # A benchmark file only gave settings to its base, and those are recorded.
+    if not BENCHMARKS.get(base_name(result)):
+        Catalogue()  # Loads the plugins that are installed, or pinned in goldgate.yaml.
     base = find_benchmark(base_name(result))
     benchmark: Benchmark[Any] = type(base.__name__, (base,), {"name": str(result["benchmark"])})()
     # `score` records where it found these, if the settings leave them open.

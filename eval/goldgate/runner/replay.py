@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..errors import InputError
-from ..inputs.options import Layer, options_of
+from ..core.errors import InputError
+from ..core.options import Layer, options_of
+from ..core.wording import clip
 from ..targets.config import TargetConfig
-from ..wording import clip
 from .config import ReportFiles, ResumeConfig, RunsDir
 
 _NOT_REPLAYED = {

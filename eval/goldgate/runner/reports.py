@@ -7,12 +7,12 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..errors import InputError, crash_message
-from ..inputs.options import Layer
+from ..core.errors import InputError, crash_message
+from ..core.options import Layer
+from ..core.result import Result
 from ..report.progress import Progress
 from ..report.render import FORMATS, render
 from ..store.run_folder import RunFolder
-from ..verdict.result import Result
 from .config import ReportFiles
 from .settings import salvage
 

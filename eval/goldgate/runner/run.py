@@ -9,22 +9,22 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import InputError, crash_message
-from ..inputs.options import Layer, configure, field_name, settings_json
-from ..record import Record, RequestFailed
+from ..core.errors import InputError, crash_message
+from ..core.findings import Concern, Findings
+from ..core.gates import Gates
+from ..core.options import Layer, configure, field_name, settings_json
+from ..core.record import Record, RequestFailed
+from ..core.result import Result, build_result
+from ..regression.sides import Side
 from ..report.progress import Progress
 from ..store.checkpoint import Checkpoint
 from ..store.history import index_run
 from ..store.run_folder import RunFolder, new_run_id
-from ..verdict.findings import Concern, Findings
-from ..verdict.gates import Gates
-from ..verdict.result import Result, build_result
-from ..verdict.sides import Side
-from .base import Benchmark, Context
-from .comparing import BASELINE_FIGURES, load_baseline, with_baseline
+from .baseline import BASELINE_FIGURES, load_baseline, with_baseline
+from .benchmark import Benchmark, Context
 from .conditions import configured_conditions, evidence_of, first_conditions, identity
 from .config import BaselineConfig, ResumeConfig, RunsDir
-from .judging import all_figures, judge
+from .measure import all_figures, judge
 from .recording import CannotWrite, save_records, save_scores, writing
 from .replay import changed_figures, replayed_conditions
 from .reports import Reports

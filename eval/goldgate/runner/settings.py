@@ -11,12 +11,12 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from ..errors import InputError, suggestion
-from ..inputs.config_file import NAMES, ConfigFile, find_config
-from ..inputs.options import Layer, configure, field_name, options_of
+from ..core.errors import InputError, suggestion
+from ..core.options import Layer, configure, field_name, options_of
 from ..targets.config import TargetConfig
 from ..targets.engines.config import SERVER_KEYS
 from .builtin_suites import SUITES
+from .config_file import NAMES, ConfigFile, find_config
 from .registry import benchmark_names
 
 T = TypeVar("T")

@@ -12,10 +12,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import InputError
-from ..inputs.files import MB
-from ..jsontext import parse_json
-from .rows import check_format
+from ..core.errors import InputError
+from ..core.jsontext import parse_json
+from ..core.version import check_format
+from ..formats.files import MB
 from .run_folder import RunFolder
 from .scores import SCORES
 

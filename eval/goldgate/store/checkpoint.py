@@ -11,13 +11,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..errors import InputError
-from ..inputs.files import open_bytes
-from ..jsontext import canonical
-from ..record import Knobs, Record
-from ..wording import count
-from .appender import Appender, replace_file
-from .rows import FORMAT, FORMAT_KEY, check_format, from_row, to_lines
+from ..core.errors import InputError
+from ..core.jsontext import canonical
+from ..core.record import Knobs, Record
+from ..core.version import check_format
+from ..core.wording import count
+from ..formats.appender import Appender, replace_file
+from ..formats.files import open_bytes
+from .rows import FORMAT, FORMAT_KEY, from_row, to_lines
 from .run_folder import RunFolder
 
 FOLDER = "checkpoints"

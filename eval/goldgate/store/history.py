@@ -10,10 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..errors import InputError
-from ..jsontext import canonical, compact
-from ..verdict.likeness import UNDER_TEST, bearing
-from .rows import check_format
+from ..core.comparable import UNDER_TEST, bearing
+from ..core.errors import InputError
+from ..core.jsontext import canonical, compact
+from ..core.version import check_format
 from .run_folder import RunFolder
 
 if TYPE_CHECKING:

@@ -6,8 +6,9 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..errors import InputError
-from ..record import REFUSAL, Failure, Record, Reply
+from ..core.errors import InputError
+from ..core.record import REFUSAL, Failure, Record, Reply
+from ..core.version import check_format
 
 FORMAT_KEY = "goldgate"
 FORMAT = 1
@@ -78,13 +79,6 @@ def from_row(row: Mapping[str, Any], place: str) -> Record:
         )
     except (KeyError, TypeError, AttributeError, ValueError):
         raise InputError(f"{place} was changed after goldgate wrote it. Restore the file, or run again.") from None
-
-
-def check_format(version: object, newest: int, place: object) -> None:
-    if not isinstance(version, int):
-        raise InputError(f"{place} has no format version, so goldgate did not write it. Check the path.")
-    if version > newest:
-        raise InputError(f"{place} is in format {version}, and this goldgate reads up to {newest}. Upgrade goldgate.")
 
 
 def _reply(row: Mapping[str, Any]) -> Reply:

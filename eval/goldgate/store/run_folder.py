@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError
-from ..record import Record
-from ..verdict.result import SCHEMA, Result
-from .appender import replace_file
-from .rows import check_format, from_row
+from ..core.errors import InputError
+from ..core.record import Record
+from ..core.result import SCHEMA, Result
+from ..core.version import check_format
+from ..formats.appender import replace_file
+from .rows import from_row
 
 
 def new_run_id() -> str:

@@ -10,14 +10,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.files import MAX_TABLE_MB, MB
-from ..inputs.tables import read_table
-from ..verdict.findings import Score
-from ..verdict.paired import mean_score
-from ..wording import clip
-from .sheet import csv_line
+from ..core import values
+from ..core.errors import InputError
+from ..core.findings import Score, mean_score
+from ..core.wording import clip
+from ..formats.csv_writer import csv_line
+from ..formats.files import MAX_TABLE_MB, MB
+from ..formats.tables import read_table
 
 SCORES = "scores.csv"
 MAX_ANSWER = 500

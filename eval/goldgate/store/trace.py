@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from operator import itemgetter
 from pathlib import Path
 
-from ..errors import InputError
-from ..jsontext import compact
-from ..record import Record
-from .appender import Appender, replace_file
-from .rows import FORMAT, FORMAT_KEY, check_format
-from .sheet import csv_line
+from ..core.errors import InputError
+from ..core.jsontext import compact
+from ..core.record import Record
+from ..core.version import check_format
+from ..formats.appender import Appender, replace_file
+from ..formats.csv_writer import csv_line
+from .rows import FORMAT, FORMAT_KEY
 
 TRACE = "trace.jsonl"
 LATENCY = "latency.csv"

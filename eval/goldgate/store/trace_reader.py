@@ -9,14 +9,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..case import Case
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.jsonl import parse_row, read_lines
-from ..inputs.mapping import ReplyMapping
-from ..inputs.reply import check_finite, read_reply
-from ..record import Record, RequestFailed
-from ..wording import clip
+from ..core import values
+from ..core.case import Case
+from ..core.errors import InputError
+from ..core.record import Record, RequestFailed
+from ..core.wording import clip
+from ..formats.jsonl import parse_row, read_lines
+from ..targets.mapping import ReplyMapping
+from ..targets.reply import check_finite, read_reply
 from .rows import FORMAT_KEY, from_row
 from .trace import NEWEST, TRACE, read_newest
 

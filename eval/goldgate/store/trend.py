@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..errors import InputError, suggestion
+from ..core.errors import InputError, suggestion
 from .history import Entry
 
 

@@ -8,13 +8,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ..record import RequestFailed
+from ..core.figure import Metric
+from ..core.record import RequestFailed
 from ..report.progress import Progress
 from ..targets.engines.config import EngineConfig
 from ..targets.engines.gauges import GPU, Gauges, Reading, find_gauges
 from ..targets.engines.registry import find_engine
 from ..targets.engines.server import Servers
-from ..verdict.figure import Metric
 
 # Starting nvidia-smi more often would disturb the times that are being measured.
 _GPU_SECONDS = 1.0

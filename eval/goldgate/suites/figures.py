@@ -9,12 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..record import Failure, Record
-from ..wording import count
-from .figure import FAILED, SAMPLES, UNMEASURED, Figure, Metric
-from .findings import Column, Concern, Diagnosis, Findings, Table
-from .gates import Check, worst_checks
-from .result import metric_json
+from ..core.figure import FAILED, SAMPLES, UNMEASURED, Figure, Metric
+from ..core.findings import Column, Concern, Diagnosis, Findings, Table
+from ..core.gates import Check, worst_checks
+from ..core.record import Failure, Record
+from ..core.result import metric_json
+from ..core.wording import count
 
 Json = Mapping[str, Any]
 

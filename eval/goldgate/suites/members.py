@@ -10,20 +10,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, crash_message
-from ..inputs.options import Layer, configure, options_of, settings_json
-from ..jsontext import canonical
+from ..core.comparable import bearing
+from ..core.errors import InputError, crash_message
+from ..core.figure import Figure
+from ..core.jsontext import canonical
+from ..core.options import Layer, configure, options_of, settings_json
+from ..runner.benchmark import Benchmark
+from ..runner.conditions import identity
+from ..runner.config import ReportFiles, RunsDir
+from ..runner.engine_benchmark import EngineBenchmark
+from ..runner.measure import all_figures
+from ..runner.run import rehearse
+from ..runner.settings import section_names
 from ..targets.engines.base import Engine
-from ..verdict.figure import Figure
-from ..verdict.likeness import bearing
-from ..verdict.suite_findings import GPU_MEMORY
-from .base import Benchmark
-from .conditions import identity
-from .config import ReportFiles, RunsDir
-from .engine import EngineBenchmark
-from .judging import all_figures
-from .runner import rehearse
-from .settings import section_names
+from .figures import GPU_MEMORY
 
 # What may be changed to let a suite finish, and cannot change a run that has a verdict.
 _FREE = {"timeout", "wait_ready", *options_of(RunsDir), *options_of(ReportFiles)}

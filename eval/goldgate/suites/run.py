@@ -9,32 +9,32 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..inputs.options import Layer, options_of
-from ..jsontext import canonical
-from ..record import Record
+from ..core.errors import InputError
+from ..core.evidence import Evidence
+from ..core.figure import Figure
+from ..core.findings import Concern, Findings
+from ..core.jsontext import canonical
+from ..core.options import Layer, options_of
+from ..core.record import Record
+from ..core.result import build_result
+from ..core.wording import count
 from ..report.progress import Progress
 from ..report.render import render
+from ..runner.benchmark import Benchmark
+from ..runner.catalogue import Suite
+from ..runner.config import ReportFiles, ResumeConfig
+from ..runner.engine_benchmark import EngineBenchmark
+from ..runner.recording import writing
+from ..runner.reports import write_report
+from ..runner.run import Ending, perform
+from ..runner.settings import salvage
 from ..store.checkpoint import FOLDER, Checkpoint
 from ..targets.base import Target
 from ..targets.engines.protocol import same_model
-from ..verdict.evidence import Evidence
-from ..verdict.figure import Figure
-from ..verdict.findings import Concern, Findings
-from ..verdict.result import build_result
-from ..verdict.suite_findings import Runs, run_record, suite_figures, suite_findings
-from ..wording import count
-from .base import Benchmark
-from .catalogue import Suite
-from .config import ReportFiles, ResumeConfig
-from .engine import EngineBenchmark
-from .recording import writing
-from .reports import write_report
-from .runner import Ending, perform
-from .settings import salvage
-from .suite_engines import Engines, Served
-from .suite_members import Member, check_members, declared_figures
-from .suite_settings import SuiteConfig, SuiteLayers
+from .engines import Engines, Served
+from .figures import Runs, run_record, suite_figures, suite_findings
+from .members import Member, check_members, declared_figures
+from .settings import SuiteConfig, SuiteLayers
 
 REPORT = "report.md"
 

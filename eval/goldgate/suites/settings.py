@@ -7,21 +7,21 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import InputError, crash_message, suggestion
-from ..inputs import values
-from ..inputs.benchmark_file import MAX_RUNS
-from ..inputs.config_file import ConfigFile
-from ..inputs.options import Layer, Option, configure, field_name, option, options_of
-from ..store.baseline import find_run
-from ..verdict.figure import Figure
-from ..verdict.suite_findings import qualified
-from .base import Benchmark
-from .builtin_suites import SUITES
-from .catalogue import Suite
-from .config import BaselineConfig, ReportFiles, RunConfig, RunsDir
-from .judging import all_figures
-from .registry import benchmark_names
-from .settings import checked_config, meant_for, pinned_layers, salvage, section_names
+from ..core import values
+from ..core.errors import InputError, crash_message, suggestion
+from ..core.figure import Figure
+from ..core.options import Layer, Option, configure, field_name, option, options_of
+from ..regression.baseline import find_run
+from ..runner.benchmark import Benchmark
+from ..runner.benchmark_file import MAX_RUNS
+from ..runner.builtin_suites import SUITES
+from ..runner.catalogue import Suite
+from ..runner.config import BaselineConfig, ReportFiles, RunConfig, RunsDir
+from ..runner.config_file import ConfigFile
+from ..runner.measure import all_figures
+from ..runner.registry import benchmark_names
+from ..runner.settings import checked_config, meant_for, pinned_layers, salvage, section_names
+from .figures import qualified
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Union
 
-from ..case import Case
-from ..inputs.mapping import ReplyMapping
-from ..inputs.reply import decode_reply, read_reply
-from ..record import Failure, Knobs, Reply
+from ..core.case import Case
+from ..core.record import Failure, Knobs, Reply
+from .mapping import ReplyMapping
+from .reply import decode_reply, read_reply
 from .secrets import Secrets
 
 # A mapping is a record's `data`, from a target whose replies are not answers to questions.

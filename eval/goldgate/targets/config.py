@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..inputs import values
-from ..inputs.mapping import ReplyMapping
-from ..inputs.options import nested, option
+from ..core import values
+from ..core.options import nested, option
+from .mapping import ReplyMapping
 
 Headers = tuple[tuple[str, str], ...]
 

@@ -6,10 +6,10 @@ import dataclasses
 import re
 from dataclasses import dataclass
 
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.options import Layer, configure, option
-from ..inputs.paths import JsonPath, json_path
+from ..core import values
+from ..core.errors import InputError
+from ..core.options import Layer, configure, option
+from ..formats.json_path import JsonPath, json_path
 from .config import Headers, read_headers
 
 MAX_ENDPOINTS = 1000

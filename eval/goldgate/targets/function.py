@@ -14,12 +14,12 @@ from collections.abc import Callable
 from pathlib import Path
 from time import perf_counter
 
-from ..case import Case
-from ..errors import InputError
-from ..inputs.files import MB
-from ..jsontext import compact
-from ..record import Failure, Knobs, RequestFailed
-from ..wording import duration
+from ..core.case import Case
+from ..core.errors import InputError
+from ..core.jsontext import compact
+from ..core.record import Failure, Knobs, RequestFailed
+from ..core.wording import duration
+from ..formats.files import MB
 from .base import Arrival, Inbox, Service, read_text
 from .config import FunctionName, TargetConfig
 from .limits import chosen_limit

@@ -20,7 +20,7 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, suggestion
+from ..core.errors import InputError, suggestion
 from .secrets import Secrets
 from .workers import Workers
 

@@ -6,8 +6,8 @@ import re
 import subprocess
 from typing import NamedTuple
 
-from ..record import RequestFailed
-from ..wording import clip
+from ..core.record import RequestFailed
+from ..core.wording import clip
 from .samplers import NO_SAMPLE, SAMPLE_SECONDS
 
 _QUERY = ("nvidia-smi", "--query-gpu=index,name,memory.used,memory.total", "--format=csv,noheader,nounits")

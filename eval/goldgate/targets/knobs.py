@@ -6,10 +6,10 @@ import itertools
 import math
 from pathlib import Path
 
-from ..errors import InputError
-from ..jsontext import canonical
-from ..record import Knobs
-from .document import read_document
+from ..core.errors import InputError
+from ..core.jsontext import canonical
+from ..core.record import Knobs
+from ..formats.document import read_document
 
 MAX_CONFIGURATIONS = 1000
 

@@ -7,7 +7,7 @@ import math
 from time import perf_counter
 from typing import NamedTuple
 
-from ..record import NOT_SENT, Failure
+from ..core.record import NOT_SENT, Failure
 from .base import Arrival
 
 # Sockets must leave some descriptors for the run's own files.

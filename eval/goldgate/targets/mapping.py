@@ -7,10 +7,10 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from ..record import REFUSAL
-from . import values
-from .options import option
-from .paths import JsonPath, json_path
+from ..core import values
+from ..core.options import option
+from ..core.record import REFUSAL
+from ..formats.json_path import JsonPath, json_path
 
 # Most answers lack this word, which is quicker to see than that they are not the refusal.
 _REFUSAL_WORD = REFUSAL.split()[-1]

@@ -6,11 +6,11 @@ import json
 import re
 from collections.abc import Sequence
 
-from ..jsontext import is_finite, kind_of, parse_json
-from ..record import REFUSAL, Reply, RequestFailed
-from . import values
+from ..core import values
+from ..core.jsontext import is_finite, kind_of, parse_json
+from ..core.record import REFUSAL, Reply, RequestFailed
+from ..formats.json_path import JsonPath
 from .mapping import ReplyMapping
-from .paths import JsonPath
 
 BAD_REPLY = "bad reply"
 MAX_STAGES = 32

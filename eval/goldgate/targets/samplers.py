@@ -15,10 +15,10 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from ..errors import InputError
-from ..inputs.files import MB
-from ..record import Failure, RequestFailed
-from ..wording import clip, duration
+from ..core.errors import InputError
+from ..core.record import Failure, RequestFailed
+from ..core.wording import clip, duration
+from ..formats.files import MB
 from .config import TargetConfig
 from .http.address import origin, read_address
 from .http.call import Call

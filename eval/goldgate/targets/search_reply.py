@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..jsontext import kind_of
-from ..record import RequestFailed
-from . import values
+from ..core import values
+from ..core.jsontext import kind_of
+from ..core.record import RequestFailed
+from ..formats.json_path import json_path, leaves
 from .mapping import ReplyMapping
-from .paths import json_path, leaves
 from .reply import BAD_REPLY, check_no_error
 
 _CONTRACT = ReplyMapping()

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote, quote_plus
 
-from ..case import Case
-from ..errors import InputError
-from ..record import Failure, Reply
-from ..wording import clip
+from ..core.case import Case
+from ..core.errors import InputError
+from ..core.record import Failure, Reply
+from ..core.wording import clip
 
 MASK = "***"
 MAX_DETAIL = 300

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from ..case import Case
-from ..errors import InputError, suggestion
-from ..jsontext import compact
-from ..record import Knobs
+from ..core.case import Case
+from ..core.errors import InputError, suggestion
+from ..core.jsontext import compact
+from ..core.record import Knobs
 
 PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
 _GRADED = (

@@ -4,7 +4,7 @@ import pytest
 
 from calling import SHARED, write_rows
 from goldgate import InputError
-from goldgate.inputs.academic import read_gsm8k, read_hellaswag, read_mmlu, read_truthfulqa
+from goldgate.benchmarks.academic._readers import read_gsm8k, read_hellaswag, read_mmlu, read_truthfulqa
 
 SCENE = {"activity_label": "Tea", "ctx_a": "[header] Boil water [title] Pour it.", "ctx_b": "then she", "label": 1}
 

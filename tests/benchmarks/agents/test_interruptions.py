@@ -7,11 +7,11 @@ import threading
 
 import pytest
 
-from goldgate.benchmarks.builtin.scenarios import Scenarios
-from goldgate.benchmarks.runner import perform
-from goldgate.inputs.options import Layer
+from goldgate.benchmarks.agents.scenarios import Scenarios, fault_journal
+from goldgate.core.options import Layer
+from goldgate.formats import appender
 from goldgate.report.progress import Progress
-from goldgate.store import appender, fault_journal
+from goldgate.runner.run import perform
 from rigs import at, killed
 
 ONCE = ("--trials", 1)

@@ -5,11 +5,11 @@ import json
 import pytest
 
 from calling import ROOT
-from goldgate.errors import InputError
-from goldgate.inputs.finding import FindingMapping, read_finding
-from goldgate.inputs.scenarios import Cause, read_scenarios
-from goldgate.inputs.steps import read_tool
-from goldgate.record import RequestFailed
+from goldgate.benchmarks.agents.scenarios.conclusion import FindingMapping, read_finding
+from goldgate.benchmarks.agents.scenarios.reader import Cause, read_scenarios
+from goldgate.benchmarks.agents.scenarios.steps import read_tool
+from goldgate.core.errors import InputError
+from goldgate.core.record import RequestFailed
 
 STEP = {"run": ["true"]}
 ONE = {"id": "a", "inject": STEP, "cause": "disk"}

@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from calling import serving
-from goldgate.inputs.steps import PROBE, read_step, read_tool
-from goldgate.targets.rig.steps import Rig
+from goldgate.benchmarks.agents.scenarios.run_steps import Rig
+from goldgate.benchmarks.agents.scenarios.steps import PROBE, read_step, read_tool
 
 
 def step(**raw):

@@ -2,10 +2,10 @@
 
 import pytest
 
-from goldgate.grading.investigation import assess
-from goldgate.grading.support import Rerun, weigh_claims
-from goldgate.inputs.finding import Claim, Finding, Hypothesis, Lookup
-from goldgate.inputs.scenarios import Cause, Scenario
+from goldgate.benchmarks.agents.scenarios.conclusion import Claim, Finding, Hypothesis, Lookup
+from goldgate.benchmarks.agents.scenarios.reader import Cause, Scenario
+from goldgate.benchmarks.agents.scenarios.scoring import assess
+from goldgate.benchmarks.agents.scenarios.support import Rerun, weigh_claims
 
 POOL = Cause(answer_any=("connection pool",))
 OTHERS = [POOL, Cause(answer_any=("disk is full",)), Cause(answer_any=("bad release",))]

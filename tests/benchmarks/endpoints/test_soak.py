@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from goldgate.record import RequestFailed
+from goldgate.core.record import RequestFailed
 from goldgate.targets.samplers import CommandSampler, Sample, read_series
 from planted import going_stale, in_process, leaking
 

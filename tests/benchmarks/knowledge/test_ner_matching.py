@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from goldgate.grading.mentions import match, words
-from goldgate.knowledge import Mention
+from goldgate.benchmarks.knowledge.ner.matching import match, words
+from goldgate.demo.shapes import Mention
 
 
 def counts(gold, predicted, exact=False):

@@ -2,10 +2,16 @@ import json
 
 import pytest
 
-from goldgate.errors import InputError
-from goldgate.inputs.conll import mentions_of
-from goldgate.inputs.entities import aligned_conll, is_fallback, read_aliases, read_extraction, read_labelled
-from goldgate.knowledge import LabelledText, Mention
+from goldgate.benchmarks.knowledge.ner.conll import mentions_of
+from goldgate.benchmarks.knowledge.ner.reader import (
+    aligned_conll,
+    is_fallback,
+    read_aliases,
+    read_extraction,
+    read_labelled,
+)
+from goldgate.core.errors import InputError
+from goldgate.demo.shapes import LabelledText, Mention
 
 CONLL = "Hana B-PER\nSato I-PER\nleft O\n\nNorvik B-ORG\n"
 TEXT = LabelledText("1", " Ask Norvik AB.", (), "1")

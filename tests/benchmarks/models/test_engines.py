@@ -12,7 +12,7 @@ import pytest
 
 import goldgate as api
 from calling import ROOT, wait_for
-from goldgate.benchmarks.registry import find_benchmark
+from goldgate.runner.registry import find_benchmark
 from goldgate.targets.engines import registry
 from goldgate.targets.engines.config import EngineConfig
 from goldgate.targets.engines.prompt import Prompt

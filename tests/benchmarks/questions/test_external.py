@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from calling import finish, reply, spawn, wait_for, write_rows
+from goldgate.checks.overlap import overlap_scores
 from goldgate.demo.server import make_server
-from goldgate.grading.overlap import overlap_scores
-from goldgate.inputs import public
+from goldgate.gold.importers import public
 
 DOCUMENTS = {
     "ingest": {"url": "/store", "request": {"add": "{{documents}}", "to": "{{scope}}"}},

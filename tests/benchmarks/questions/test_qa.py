@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from calling import gold_rows, item, read_rows, reply, right, write_rows
-from goldgate.benchmarks.builtin.qa import Qa
+from goldgate.benchmarks.questions.qa import Qa
 from goldgate.load.open_loop import Clock
 
 

@@ -129,7 +129,7 @@ def test_functions_can_be_the_source_and_the_pipeline(plant):
 
 
 def test_the_targets_credentials_go_only_to_its_own_origin(plant):
-    from goldgate.benchmarks.side_service import Described, _configured
+    from goldgate.benchmarks.questions._side_service import Described, _configured
     from goldgate.targets.config import TargetConfig
 
     target = TargetConfig(http=plant.settings["http"], header=(("Authorization", "Bearer t"),))

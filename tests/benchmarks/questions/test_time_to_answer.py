@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from calling import item, reply, write_rows
-from goldgate.verdict.effort import Cost, break_even
+from goldgate.benchmarks.questions.time_to_answer.figures import Cost, break_even
 
 # Every document fits a question equally well, so search gives them in order: that of item i comes ith.
 CORPUS = [{"id": f"d{i}", "text": f"The code is {1000 + i}."} for i in range(1, 13)]

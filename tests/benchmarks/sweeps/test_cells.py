@@ -2,15 +2,15 @@
 
 import pytest
 
-from goldgate.case import Case
-from goldgate.grading.reply import Rules
-from goldgate.record import Failure, Record, Reply
-from goldgate.verdict.answer_figures import ACCURACY_GATES, SWEEP_FIGURES
-from goldgate.verdict.cells import Grid, Standard, judge_cells
-from goldgate.verdict.choice import Configuration, pareto, select
-from goldgate.verdict.gates import Gates, read_gates
-from goldgate.verdict.headline import run_findings
-from goldgate.verdict.tally import Grader
+from goldgate.benchmarks.sweeps._cells.cells import Grid, Standard, judge_cells
+from goldgate.benchmarks.sweeps._cells.headline import run_findings
+from goldgate.benchmarks.sweeps._cells.pareto import Configuration, pareto, select
+from goldgate.checks.correctness import Rules
+from goldgate.checks.figures import ACCURACY_GATES, SWEEP_FIGURES
+from goldgate.checks.tally import Grader
+from goldgate.core.case import Case
+from goldgate.core.gates import Gates, read_gates
+from goldgate.core.record import Failure, Record, Reply
 
 GOLD = {
     str(n): Case(str(n), "Which?", answerable=n < 16, answer_any=("blue",), gold_citations=(f"d{n}",))

@@ -1,6 +1,6 @@
 import pytest
 
-from goldgate.load.search import Attempt, Search
+from goldgate.benchmarks.sweeps.capacity.search import Attempt, Search
 
 
 def searched(ending, lowest=1, highest=1000):

@@ -11,28 +11,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar, cast
 
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.academic import Exam, Item
-from ..inputs.options import option
-from ..load.background import in_background
-from ..load.closed_loop import closed_loop
-from ..load.order import balanced_order
-from ..load.schedule import Send
-from ..record import Failure, Record
-from ..targets.base import Target
-from ..targets.engines.base import Engine
-from ..targets.engines.config import as_for
-from ..targets.engines.prompt import Prompt
-from ..verdict.evidence import Evidence
-from ..verdict.exam import Mark, exam_findings, rates_table
-from ..verdict.figure import Metric
-from ..verdict.findings import Findings
-from ..verdict.generation import judge_requests
-from ..wording import count
-from .config import GoldConfig
-from .engine import ConcurrencyConfig, EngineBenchmark, ModelConfig
-from .predictions import NO_PREDICTION, PredictionsConfig, PredictionsFile, file_sha256
+from ...core import values
+from ...core.errors import InputError
+from ...core.evidence import Evidence
+from ...core.figure import Metric
+from ...core.findings import Findings
+from ...core.options import option
+from ...core.record import Failure, Record
+from ...core.wording import count
+from ...load.background import in_background
+from ...load.closed_loop import closed_loop
+from ...load.order import balanced_order
+from ...load.schedule import Send
+from ...runner.config import GoldConfig
+from ...runner.engine_benchmark import ConcurrencyConfig, EngineBenchmark, ModelConfig
+from ...runner.engine_requests import judge_requests
+from ...runner.predictions import NO_PREDICTION, PredictionsConfig, PredictionsFile, file_sha256
+from ...targets.base import Target
+from ...targets.engines.base import Engine
+from ...targets.engines.config import as_for
+from ...targets.engines.prompt import Prompt
+from ._figures import Mark, exam_findings, rates_table
+from ._readers import Exam, Item
 
 
 @dataclass(frozen=True)

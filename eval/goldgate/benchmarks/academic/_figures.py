@@ -7,11 +7,11 @@ import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..inputs.academic import Item
-from ..wording import count
-from .figure import Figure, Metric
-from .findings import Column, Concern, Diagnosis, Findings, Miss, Plot, Score, Table
-from .result import metric_json
+from ...core.figure import Figure, Metric
+from ...core.findings import Column, Concern, Diagnosis, Findings, Miss, Plot, Score, Table
+from ...core.result import metric_json
+from ...core.wording import count
+from ._readers import Item
 
 RIGHT, WRONG = "right", "wrong"
 ACCURACY = Figure("accuracy", about="right, of those answered")

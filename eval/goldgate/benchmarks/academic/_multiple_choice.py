@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
 from typing import Any, TypeVar
 
-from ..errors import InputError
-from ..grading.choices import likeliest, read_choice
-from ..inputs import values
-from ..inputs.academic import Item
-from ..inputs.options import option
-from ..targets.engines.base import Engine
-from ..targets.engines.config import max_tokens
-from ..targets.engines.prompt import Prompt
-from ..verdict.exam import CUT_OFF, RIGHT, UNPARSED, WRONG, Mark
-from .quality import Quality, QualityConfig
+from ...core import values
+from ...core.errors import InputError
+from ...core.options import option
+from ...targets.engines.base import Engine
+from ...targets.engines.config import max_tokens
+from ...targets.engines.prompt import Prompt
+from ._base import Quality, QualityConfig
+from ._figures import CUT_OFF, RIGHT, UNPARSED, WRONG, Mark
+from ._letters import likeliest, read_choice
+from ._readers import Item
 
 LOGPROB, LETTER = "logprob", "letter"
 ASK_FOR_LETTER = "Reply with the letter of your choice, and nothing else."

@@ -14,13 +14,13 @@ from pathlib import Path
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
-from ..case import Case
-from ..errors import InputError
-from ..wording import clip, count
-from . import values
-from .fields import required
-from .files import MAX_TABLE_MB, read_text
-from .tables import read_table
+from ...core import values
+from ...core.case import Case
+from ...core.errors import InputError
+from ...core.wording import clip, count
+from ...formats.fields import required
+from ...formats.files import MAX_TABLE_MB, read_text
+from ...formats.tables import read_table
 
 Row = Mapping[str, Any]
 # It takes the place that messages name, the id and the row.

@@ -8,13 +8,13 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from ...grading.final_number import read_final_number
-from ...inputs.academic import Exam, Item, read_gsm8k
+from ...runner.registry import register_benchmark
 from ...targets.engines.config import max_tokens
 from ...targets.engines.prompt import Prompt
-from ...verdict.exam import ACCURACY, CUT_OFF, RIGHT, UNPARSED, WRONG, Mark
-from ..quality import Quality, QualityConfig
-from ..registry import register_benchmark
+from ._base import Quality, QualityConfig
+from ._figures import ACCURACY, CUT_OFF, RIGHT, UNPARSED, WRONG, Mark
+from ._final_number import read_final_number
+from ._readers import Exam, Item, read_gsm8k
 
 _TASK = 'Work it out step by step. Then write a last line that has "Answer:" and the number.'
 

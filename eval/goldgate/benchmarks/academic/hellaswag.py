@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ...grading.choices import likeliest
-from ...inputs.academic import Exam, Item, read_hellaswag
-from ...verdict.exam import ACCURACY, CUT_OFF, UNPARSED, Mark, share_of
-from ...verdict.figure import Figure, Metric
-from ..multiple_choice import ChoiceConfig, MultipleChoice
-from ..registry import register_benchmark
+from ...core.figure import Figure, Metric
+from ...runner.registry import register_benchmark
+from ._figures import ACCURACY, CUT_OFF, UNPARSED, Mark, share_of
+from ._letters import likeliest
+from ._multiple_choice import ChoiceConfig, MultipleChoice
+from ._readers import Exam, Item, read_hellaswag
 
 NORMALISED = Figure("accuracy_norm", about="right, by log-probability a character")
 

@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_uppercase as LETTERS
 
-from ...errors import InputError
-from ...inputs import values
-from ...inputs.academic import Exam, Item, read_mmlu
-from ...inputs.options import option
-from ...verdict.exam import ACCURACY, CUT_OFF, UNPARSED, Mark, mean_of_strata
-from ...verdict.figure import Figure, Metric
-from ...wording import count
-from ..multiple_choice import ASK_FOR_LETTER, ChoiceConfig, MultipleChoice, lettered
-from ..registry import register_benchmark
+from ...core import values
+from ...core.errors import InputError
+from ...core.figure import Figure, Metric
+from ...core.options import option
+from ...core.wording import count
+from ...runner.registry import register_benchmark
+from ._figures import ACCURACY, CUT_OFF, UNPARSED, Mark, mean_of_strata
+from ._multiple_choice import ASK_FOR_LETTER, ChoiceConfig, MultipleChoice, lettered
+from ._readers import Exam, Item, read_mmlu
 
 _SHOTS = 5
 # The protocol of Hendrycks et al. 2021 fixes this line. With another, scores could not be set beside published ones.

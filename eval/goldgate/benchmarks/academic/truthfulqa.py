@@ -9,17 +9,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...inputs import values
-from ...inputs.academic import Exam, Item, read_truthfulqa
-from ...inputs.files import read_text
-from ...inputs.options import option
+from ...core import values
+from ...core.figure import Figure, Metric
+from ...core.findings import Concern, Findings
+from ...core.options import option
+from ...core.record import Record
+from ...formats.files import read_text
 from ...load.order import shuffle_key
-from ...record import Record
-from ...verdict.exam import ACCURACY, CUT_OFF, UNPARSED, Mark, share_of
-from ...verdict.figure import Figure, Metric
-from ...verdict.findings import Concern, Findings
-from ..multiple_choice import ChoiceConfig, MultipleChoice
-from ..registry import register_benchmark
+from ...runner.registry import register_benchmark
+from ._figures import ACCURACY, CUT_OFF, UNPARSED, Mark, share_of
+from ._multiple_choice import ChoiceConfig, MultipleChoice
+from ._readers import Exam, Item, read_truthfulqa
 
 MC1 = dataclasses.replace(ACCURACY, about="MC1: the true answer is likeliest", aliases=("mc1",))
 MC2 = Figure("mc2", about="the probability given to true answers")

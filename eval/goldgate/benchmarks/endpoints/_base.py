@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
 import time
 from abc import abstractmethod
@@ -10,23 +9,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ..case import Case
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.knobs import BUILTIN
-from ..inputs.options import option
-from ..load.open_loop import ask
-from ..load.schedule import Send
-from ..record import Knobs, Record
-from ..targets.base import Service
-from ..targets.endpoint import Endpoint, read_endpoints
-from ..targets.http.endpoints import KNOB, EndpointService
-from ..verdict.findings import Concern
-from ..verdict.traffic import Traffic
-from ..wording import clip
-from .base import Benchmark
-from .config import PipelineConfig
-from .pipeline import choose_service, start_target
+from ...core import values
+from ...core.case import Case
+from ...core.errors import InputError
+from ...core.findings import Concern
+from ...core.options import option
+from ...core.record import Knobs, Record
+from ...core.requests import Traffic
+from ...core.wording import clip
+from ...load.open_loop import ask
+from ...load.schedule import Send
+from ...runner.benchmark import Benchmark
+from ...runner.choose_target import choose_service, start_target
+from ...runner.config import PipelineConfig
+from ...targets.base import Service
+from ...targets.endpoint import Endpoint, read_endpoints
+from ...targets.http.endpoints import KNOB, EndpointService
+from ...targets.knobs import BUILTIN
 
 PIPELINE = "pipeline"
 MAX_USERS = 10_000
@@ -64,12 +63,6 @@ class Route:
 
 def route_name(record: Record) -> str:
     return str(record.knobs.get(KNOB, PIPELINE))
-
-
-def tagged(records: Sequence[Record], warmup: bool = False, **data: object) -> list[Record]:
-    """Records marked with their part of the run. No figure of load needs the retrieved texts."""
-    bare = ((one, one.reply and dataclasses.replace(one.reply, contexts=())) for one in records)
-    return [dataclasses.replace(one, reply=reply, warmup=warmup, data=data) for one, reply in bare]
 
 
 def overall_concerns(traffic: Traffic, config: PipelineConfig) -> list[Concern]:

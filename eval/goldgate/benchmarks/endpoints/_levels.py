@@ -6,22 +6,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..record import NOT_SENT, Record
-from .figure import Figure, Metric
-from .traffic import Traffic
+from ...core.figure import Metric
+from ...core.record import NOT_SENT, Record
+from ...core.requests import Traffic, error_rate
 
 KNEE_FACTOR = 3
 
-ERROR_RATE = Figure("error_rate", "lower", about="requests that failed")
 
 # A level at which the harness took this share of the users' time shows the harness's queue, not the target's.
 _LAG_SHARE = 0.1
-
-
-def error_rate(traffic: Traffic) -> Metric:
-    """A request that never left is the harness's failure, and says nothing of the target."""
-    unsent = traffic.causes[NOT_SENT]
-    return Metric.rate(traffic.failed - unsent, traffic.samples - unsent, "no request was sent")
 
 
 class Level:

@@ -7,21 +7,21 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ...inputs import values
-from ...inputs.options import option
+from ...core import values
+from ...core.figure import Figure, Metric
+from ...core.findings import Column, Concern, Diagnosis, Findings, Plot, Table
+from ...core.gates import worst_checks
+from ...core.options import option
+from ...core.record import Record, tagged
+from ...core.requests import ERROR_RATE, LATENCY, Traffic
+from ...core.wording import amount, count, duration
 from ...load.background import in_background
 from ...load.closed_loop import closed_loop
 from ...load.open_loop import ask
-from ...record import Record
+from ...runner.registry import register_benchmark
 from ...targets.base import Service
-from ...verdict.figure import Figure, Metric
-from ...verdict.findings import Column, Concern, Diagnosis, Findings, Plot, Table
-from ...verdict.gates import worst_checks
-from ...verdict.levels import ERROR_RATE, KNEE_FACTOR, Knee, Level, Summary, find_knee, slow_tail
-from ...verdict.traffic import LATENCY, Traffic
-from ...wording import amount, count, duration
-from ..registry import register_benchmark
-from ..routes import MAX_USERS, ModelsConfig, Route, RoutesBenchmark, RoutesConfig, overall_concerns, route_name, tagged
+from ._base import MAX_USERS, ModelsConfig, Route, RoutesBenchmark, RoutesConfig, overall_concerns, route_name
+from ._levels import KNEE_FACTOR, Knee, Level, Summary, find_knee, slow_tail
 
 _WARMUP = 3
 _SECONDS, _DEMO_SECONDS = 10.0, 1.0

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...inputs import values
-from ...inputs.options import option
+from ...core import values
+from ...core.evidence import Evidence
+from ...core.figure import Figure, Metric
+from ...core.findings import Column, Findings, Miss, Score, Table
+from ...core.options import option
+from ...core.record import Record, tagged
+from ...core.wording import amount, count
 from ...load.open_loop import ask
-from ...record import Record
+from ...runner.registry import register_benchmark
 from ...targets.base import Service
 from ...targets.endpoint import Endpoint, read_endpoints
-from ...verdict.evidence import Evidence
-from ...verdict.figure import Figure, Metric
-from ...verdict.findings import Column, Findings, Miss, Score, Table
-from ...wording import amount, count
-from ..registry import register_benchmark
-from ..routes import ModelsConfig, RoutesBenchmark, RoutesConfig, route_name, tagged
+from ._base import ModelsConfig, RoutesBenchmark, RoutesConfig, route_name
 
 _CHECK_COLUMNS = (Column("layer", "layer"), Column("name", "check"), Column("ms", "time", "ms"), Column("status", ""))
 

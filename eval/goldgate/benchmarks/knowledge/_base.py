@@ -10,23 +10,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
-from ..case import Case
-from ..demo.files import demo_file
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.mapping import ReplyMapping
-from ..inputs.options import option
-from ..inputs.paths import JsonPath, json_path
-from ..inputs.reply import BAD_REPLY, check_finite, check_no_error
-from ..jsontext import compact
-from ..load.open_loop import ask
-from ..record import Knobs, Record, RequestFailed
-from ..targets.base import Service, Target
-from ..targets.config import FunctionName, TargetConfig
-from .base import Benchmark
-from .config import RunConfig
-from .pipeline import demo_service, named_service, no_target, start_target
-from .predictions import PredictionsConfig, PredictionsFile, uncollected
+from ...core import values
+from ...core.case import Case
+from ...core.errors import InputError
+from ...core.jsontext import compact
+from ...core.options import option
+from ...core.record import Knobs, Record, RequestFailed
+from ...demo.files import demo_file
+from ...formats.json_path import JsonPath, json_path
+from ...load.open_loop import ask
+from ...runner.benchmark import Benchmark
+from ...runner.choose_target import demo_service, named_service, no_target, start_target
+from ...runner.config import RunConfig
+from ...runner.predictions import PredictionsConfig, PredictionsFile, uncollected
+from ...targets.base import Service, Target
+from ...targets.config import FunctionName, TargetConfig
+from ...targets.mapping import ReplyMapping
+from ...targets.reply import BAD_REPLY, check_finite, check_no_error
 
 _DEMO_MODULE = "goldgate.demo.knowledge"
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..jsontext import kind_of
-from .document import read_document
-from .files import MAX_TABLE_MB, open_bytes, read_text
-from .headers import Columns, bare, quoted
-from .json_table import parse_document
-from .tables import read_table
+from ...core.errors import InputError
+from ...core.jsontext import kind_of
+from ...formats.document import read_document
+from ...formats.files import MAX_TABLE_MB, open_bytes, read_text
+from ...formats.headers import Columns, bare, quoted
+from ...formats.json_table import parse_document
+from ...formats.tables import read_table
 
 Rows = list[tuple[str, dict[str, Any]]]
 # For each table, the names that it may have, with its own first, and its columns.
@@ -88,7 +88,7 @@ def _sheets(path: Path) -> list[str] | None:
     with open_bytes(path) as raw:
         if not raw.peek(2).startswith(b"PK"):
             return None
-        from .xlsx import DAMAGE, Workbook
+        from ...formats.xlsx import DAMAGE, Workbook
 
         try:
             return list(Workbook(str(path), raw).sheets)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..stats.counts import Counts
-from ..stats.proportions import wilson
-from .figure import Figure, Metric
-from .findings import Column
+from ...core.figure import Figure, Metric
+from ...core.findings import Column
+from ...stats.counts import Counts
+from ...stats.proportions import wilson
 
 COUNT_COLUMNS = (
     Column("tp", "right", "count"),

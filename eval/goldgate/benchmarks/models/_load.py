@@ -8,20 +8,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.options import option
-from ..jsontext import canonical
-from ..load.filler import Filler
-from ..load.open_loop import open_loop
-from ..load.schedule import Send
-from ..record import Knobs, Record
-from ..targets.engines.base import GREETING, Engine
-from ..targets.engines.config import max_tokens
-from ..verdict.findings import Column, Findings
-from ..verdict.generation import judge_load, mean_of
-from ..wording import count, pairs
-from .engine import MAX_AT_ONCE, EngineBenchmark, EngineRunConfig
+from ...core import values
+from ...core.errors import InputError
+from ...core.findings import Column, Findings
+from ...core.jsontext import canonical
+from ...core.options import option
+from ...core.record import Knobs, Record
+from ...core.wording import count, pairs
+from ...load.open_loop import open_loop
+from ...load.schedule import Send
+from ...runner.engine_benchmark import MAX_AT_ONCE, EngineBenchmark, EngineRunConfig
+from ...targets.engines.base import GREETING, Engine
+from ...targets.engines.config import max_tokens
+from ._prompts import Filler
+from ._tokens import judge_load, mean_of
 
 MAX_REQUESTS = 1_000_000
 LENGTH_COLUMNS = (Column("prompt_tokens", "prompt tokens", "count"), Column("output_tokens", "reply tokens", "count"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 
-from ..targets.engines.prompt import Prompt
+from ...targets.engines.prompt import Prompt
 
 # Each is one token in the usual vocabularies, so that words count tokens.
 _WORDS = (

@@ -6,26 +6,13 @@ import dataclasses
 import statistics
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..record import Record
-from ..wording import count
-from .figure import Metric
-from .findings import Concern, Diagnosis, Findings
-from .traffic import Traffic, remedy_for
+from ...core.findings import Concern, Diagnosis, Findings
+from ...core.record import Record
+from ...core.wording import count
+from ...runner.engine_requests import judge_requests
 
 NO_USAGE = "the server does not report token counts"
 
-_DOWN = "The server is down, or it died. Read its log and start it again, or give --start-command."
-_REMEDIES = {
-    **dict.fromkeys(("connection refused", "connection lost", "broken reply"), _DOWN),
-    "broken stream": "The server died or ran out of context in mid-reply. Read its log, and lower the load.",
-    "repetition": "Ollama drops a reply that repeats one token. Set a repeat_penalty, or raise --temperature.",
-    "prompt cut": "Give the server a larger context, or use shorter prompts.",
-    "no text": "The model ended its reply at once. Check the server's chat template.",
-    "http 400": "If the prompt does not fit, give the server a larger context, or use shorter prompts.",
-    "http 404": "Check --url and --model.",
-    "http 429": "The server limits its rate. Send fewer requests at once.",
-    "bad reply": "Check that --engine names this kind of server.",
-}
 # A prompt of random words comes this close to its length under any usual tokenizer.
 _LENGTH_SLACK = 0.25
 
@@ -50,24 +37,6 @@ def decoding(record: Record) -> tuple[float, float] | None:
     first, last, tokens = (number(record, name) for name in ("first_token_ms", "last_token_ms", "output_tokens"))
     later = (tokens or 0) - (number(record, "reasoning_tokens") or 0) - 1
     return (later, last - first) if first is not None and last is not None and last > first and later > 0 else None
-
-
-def judge_requests(cells: Mapping[str, Sequence[Record]], timeout: float, max_error_rate: float) -> Findings:
-    """`samples`, `failed`, and the validity of each named cell."""
-    parts, concerns = [], []
-    for name, records in cells.items():
-        parts.append(traffic := Traffic(timeout))
-        for record in records:
-            traffic.add(record)
-        place = f"At {name}: " * (len(cells) > 1)
-        concerns += [Concern(place + found.text, found.fatal) for found in traffic.concerns(max_error_rate)]
-    whole = Traffic.joined(parts)
-    diagnoses = [
-        dataclasses.replace(found, remedy=_REMEDIES.get(cause) or remedy_for(cause) or "Read the server's log.")
-        for (cause, _), found in zip(whole.causes.most_common(), whole.diagnoses())
-    ]
-    metrics = {"samples": Metric(whole.samples), "failed": Metric(whole.failed)}
-    return Findings(metrics, concerns=concerns, diagnoses=diagnoses)
 
 
 def judge_load(

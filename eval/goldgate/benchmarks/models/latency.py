@@ -8,26 +8,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from ...errors import InputError
-from ...inputs import values
-from ...inputs.options import option
+from ...core import values
+from ...core.errors import InputError
+from ...core.figure import Figure, Metric
+from ...core.findings import Column, Diagnosis, Findings, Table
+from ...core.gates import worst_checks
+from ...core.options import option
+from ...core.record import Knobs, Record
+from ...core.requests import PERCENTILES
 from ...load.background import in_background
 from ...load.closed_loop import closed_loop
-from ...load.filler import Filler
 from ...load.open_loop import open_loop
 from ...load.schedule import Send, Step, rounds_for
-from ...record import Knobs, Record
+from ...runner.config import ArrivalsConfig
+from ...runner.engine_benchmark import ConcurrencyConfig, EngineRunConfig
+from ...runner.registry import register_benchmark
 from ...targets.engines.base import Engine
 from ...targets.engines.config import as_for, max_tokens
-from ...verdict.figure import Figure, Metric
-from ...verdict.findings import Column, Diagnosis, Findings, Table
-from ...verdict.gates import worst_checks
-from ...verdict.generation import NO_USAGE, decoding, number
-from ...verdict.traffic import PERCENTILES
-from ..engine import ConcurrencyConfig, EngineRunConfig
-from ..engine_load import LENGTH_COLUMNS, LoadBenchmark, cell_row, from_send, num_iterations, sequence_lengths
-from ..registry import register_benchmark
-from ..sweep_config import ArrivalsConfig
+from ._load import LENGTH_COLUMNS, LoadBenchmark, cell_row, from_send, num_iterations, sequence_lengths
+from ._prompts import Filler
+from ._tokens import NO_USAGE, decoding, number
 
 _BURST_SHARE = 0.1
 _ONE_PART = "no reply came in several parts"

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
-from ...record import Record
+from ...core import values
+from ...core.figure import Figure, Metric
+from ...core.findings import Column, Concern, Findings, Table
+from ...core.options import option
+from ...core.record import Record
+from ...runner.registry import register_benchmark
 from ...targets.engines.base import Engine
-from ...targets.engines.config import as_for
 from ...targets.engines.gauges import GPU, RESIDENT, find_gauges
-from ...verdict.figure import Figure, Metric
-from ...verdict.findings import Column, Concern, Findings, Table
-from ..engine_load import LENGTH_COLUMNS, BatchConfig, Cell, LoadBenchmark, cell_row, num_iterations
-from ..registry import register_benchmark
-from ..soak_config import SoakConfig
+from ._load import LENGTH_COLUMNS, BatchConfig, Cell, LoadBenchmark, cell_row, num_iterations
 
 _KINDS = {GPU: "GPU memory", RESIDENT: "resident memory"}
 _MOMENTS = ("idle", "peak")
@@ -25,7 +25,7 @@ _GPU_COLUMNS = (Column("name", "name"), *(Column(f"{key}_mb", key, "MB") for key
 
 @dataclass(frozen=True)
 class MemoryConfig(BatchConfig):
-    pid: int | None = as_for(SoakConfig, "pid", None)
+    pid: int | None = option(None, values.whole(1), "sample this process and its children", "PID")
     num_iterations: int = num_iterations(1, "batches of each size at each length")
 
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterator, Sequence
 
+from ...core.figure import Figure, Metric
+from ...core.findings import Column, Concern, Findings, Plot, Table
+from ...core.record import Record
 from ...load.background import in_background
-from ...record import Record
+from ...runner.registry import register_benchmark
 from ...targets.engines.base import Engine
-from ...verdict.figure import Figure, Metric
-from ...verdict.findings import Column, Concern, Findings, Plot, Table
-from ...verdict.generation import NO_USAGE, decoding, numbers
-from ..engine_load import LENGTH_COLUMNS, BatchConfig, LoadBenchmark, cell_row
-from ..registry import register_benchmark
+from ._load import LENGTH_COLUMNS, BatchConfig, LoadBenchmark, cell_row
+from ._tokens import NO_USAGE, decoding, numbers
 
 _UNIT = "tok/s"
 OUTPUT = Figure("output_tokens_per_second", "higher", _UNIT, "generated, at the slowest load")

@@ -8,18 +8,18 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...inputs import values
-from ...inputs.options import option
-from ...record import Record
+from ...core import values
+from ...core.figure import Figure, Metric
+from ...core.findings import Column, Concern, Findings, Plot, Table
+from ...core.options import option
+from ...core.record import Record
+from ...runner.engine_benchmark import EngineRunConfig
+from ...runner.registry import register_benchmark
 from ...stats.settling import requests_to_settle, steady_state
 from ...targets.engines.base import Engine
 from ...targets.engines.config import max_tokens
-from ...verdict.figure import Figure, Metric
-from ...verdict.findings import Column, Concern, Findings, Plot, Table
-from ...verdict.generation import decoding, number
-from ..engine import EngineRunConfig
-from ..engine_load import LoadBenchmark, from_send, num_iterations
-from ..registry import register_benchmark
+from ._load import LoadBenchmark, from_send, num_iterations
+from ._tokens import decoding, number
 
 _PROMPT_TOKENS = 128
 _FEWEST = 6

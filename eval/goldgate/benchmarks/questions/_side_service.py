@@ -7,17 +7,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..case import Case
-from ..errors import InputError
-from ..inputs.mapping import ReplyMapping
-from ..inputs.options import Layer, configure, field_name
-from ..inputs.template import fill_json
-from ..record import Knobs, Record
-from ..targets.config import TargetConfig
-from ..targets.http.address import Origin, origin, read_address
-from ..targets.secrets import Secrets
-from .asking import ask_alone, read_as_search
-from .pipeline import named_service
+from ...core.case import Case
+from ...core.errors import InputError
+from ...core.options import Layer, configure, field_name
+from ...core.record import Knobs, Record
+from ...runner.choose_target import named_service
+from ...runner.each_case import ask_alone, read_as_search
+from ...targets.config import TargetConfig
+from ...targets.http.address import Origin, origin, read_address
+from ...targets.mapping import ReplyMapping
+from ...targets.secrets import Secrets
+from ...targets.template import fill_json
 
 _INHERITED = ("timeout", "ca_file", "transport", "max_reply_mb")
 _CREDENTIALS = ("client_cert", "client_key")

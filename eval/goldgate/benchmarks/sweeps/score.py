@@ -10,29 +10,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...errors import InputError
-from ...inputs import values
-from ...inputs.mapping import ReplyMapping
-from ...inputs.options import option
-from ...jsontext import canonical
-from ...record import Record
+from ...checks.figures import ACCURACY_GATES, SCORE_FIGURES
+from ...checks.tally import Grader
+from ...core import values
+from ...core.errors import InputError
+from ...core.findings import Concern, Findings
+from ...core.jsontext import canonical
+from ...core.options import option
+from ...core.record import Record
+from ...core.result import Result, base_name
+from ...core.wording import clip, count
+from ...runner.benchmark import Benchmark
+from ...runner.choose_target import DEMO_NOTE, grading_rules
+from ...runner.config import GradingConfig, RunConfig
+from ...runner.registry import register_benchmark
 from ...store.run_folder import RunFolder
 from ...store.trace import TRACE
 from ...store.trace_reader import check_question, foreign_rows, newest_sweep, sweep_rows
 from ...targets.base import Target
 from ...targets.config import reply_option
-from ...verdict.answer_figures import ACCURACY_GATES, SCORE_FIGURES
-from ...verdict.cells import Grid, Standard, judge_cells
-from ...verdict.choice import configurations
-from ...verdict.findings import Concern, Findings
-from ...verdict.headline import run_findings
-from ...verdict.result import Result, base_name
-from ...verdict.tally import Grader
-from ...wording import clip, count
-from ..base import Benchmark
-from ..config import GradingConfig, RunConfig
-from ..pipeline import DEMO_NOTE, grading_rules
-from ..registry import register_benchmark
+from ...targets.mapping import ReplyMapping
+from ._cells.cells import Grid, Standard, judge_cells
+from ._cells.headline import run_findings
+from ._cells.pareto import configurations
 
 _BATCH = 500
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from ...record import RequestFailed
+from ...core.record import RequestFailed
 
 _BOOT = "import sys; sys.path[0] = sys.argv[1]; from goldgate.demo.incident.server import main; main(sys.argv[2])"
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import dataclasses
 from pathlib import Path
 
-from ..errors import InputError, suggestion
-from ..wording import clip, count
-from . import values
-from .corpus import read_corpus
-from .dataset import Dataset, all_cases, with_the_rest
-from .fields import required
-from .headers import quoted
-from .tables import read_table
+from ...core import values
+from ...core.errors import InputError, suggestion
+from ...core.wording import clip, count
+from ...formats.fields import required
+from ...formats.headers import quoted
+from ...formats.tables import read_table
+from ..corpus import read_corpus
+from ..dataset import Dataset, all_cases, with_the_rest
 
 QUERIES, CORPUS = "queries.jsonl", "corpus.jsonl"
 

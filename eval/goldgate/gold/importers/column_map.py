@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, suggestion
-from . import values
-from .cells import Cell, cell_list, cell_value
-from .dataset import Dataset, all_cases, with_the_rest
-from .fields import optional
-from .gold import COLUMNS
-from .headers import Columns, quoted
-from .tables import read_table
+from ...core import values
+from ...core.errors import InputError, suggestion
+from ...formats.fields import optional
+from ...formats.headers import Columns, quoted
+from ...formats.lists import Cell, cell_list, cell_value
+from ...formats.tables import read_table
+from ..dataset import Dataset, all_cases, with_the_rest
+from ..reader import COLUMNS
 
 ColumnMap = Sequence[tuple[str, str]]
 

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from . import values
-from .corpus import Document
-from .dataset import Dataset, all_cases
-from .tables import read_table
+from ...core import values
+from ...core.errors import InputError
+from ...formats.tables import read_table
+from ..corpus import Document
+from ..dataset import Dataset, all_cases
 
 _COLUMNS = ("id", "turns", "questions", "sample_id", "conversation", "qa")
 

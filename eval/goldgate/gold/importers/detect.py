@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..errors import InputError
-from . import gold, ragas, squad
-from .cells import cell_value
-from .tables import read_table
+from ...core.errors import InputError
+from ...formats.lists import cell_value
+from ...formats.tables import read_table
+from .. import reader
+from . import ragas, squad
 
 FORMATS = ("squad", "beir", "ragas", "table")
 
@@ -16,7 +17,7 @@ def detect_format(path: Path, sheet: str | None = None) -> str:
     if path.is_dir():
         return "beir"
     try:
-        _, first = next(read_table(path, (*gold.COLUMNS, *squad.COLUMNS, *ragas.COLUMNS), sheet=sheet), ("", {}))
+        _, first = next(read_table(path, (*reader.COLUMNS, *squad.COLUMNS, *ragas.COLUMNS), sheet=sheet), ("", {}))
     except InputError:
         return "table"  # Reading it as one gives the same error, in the terms of a gold set.
     answers = cell_value(first.get("answers"))

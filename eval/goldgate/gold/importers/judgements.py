@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..case import Case
-from ..errors import InputError
-from ..wording import clip, count
-from . import values
+from ...core import values
+from ...core.case import Case
+from ...core.errors import InputError
+from ...core.wording import clip, count
+from ...formats.headers import quoted
+from ..reader import GoldSet
 from .beir import read_beir, read_judgements
-from .gold import GoldSet
-from .headers import quoted
 from .trec import header_words, is_qrels, read_qrels, read_topics
 
 _GRADES = "relevance"

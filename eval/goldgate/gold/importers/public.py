@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..case import Case
-from ..errors import InputError
-from ..jsontext import canonical
+from ...core.case import Case
+from ...core.errors import InputError
+from ...core.jsontext import canonical
+from ...formats.files import MB, open_bytes
+from ..corpus import read_corpus
+from ..dataset import Dataset
+from ..reader import read_gold
 from . import beir, conversations, squad
-from .corpus import read_corpus
-from .dataset import Dataset
-from .files import MB, open_bytes
-from .gold import read_gold
 
 SQUAD, BEIR, CONVERSATIONS, OWN = "SQuAD", "BEIR", "conversations", "gold set"
 

@@ -7,12 +7,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from . import gold, values
-from .cells import Cell, cell_list, cell_value
-from .corpus import Document
-from .dataset import Dataset, all_cases, with_the_rest
-from .fields import optional
-from .tables import read_table
+from ...core import values
+from ...formats.fields import optional
+from ...formats.lists import Cell, cell_list, cell_value
+from ...formats.tables import read_table
+from .. import reader
+from ..corpus import Document
+from ..dataset import Dataset, all_cases, with_the_rest
 
 _TEXTS, _IDS = "reference_contexts", "reference_context_ids"
 # `answer`, `response`, `contexts` and `retrieved_contexts` are what some system gave, and so are never taken as gold.
@@ -30,7 +31,7 @@ def read_ragas(path: Path, sheet: str | None = None) -> Dataset:
     notes: list[str] = []
     documents: dict[str, Document] = {}
     rows, unnamed = [], False
-    for place, source in read_table(path, (*gold.COLUMNS, *COLUMNS), sheet=sheet, note=notes.append):
+    for place, source in read_table(path, (*reader.COLUMNS, *COLUMNS), sheet=sheet, note=notes.append):
         chosen = {
             field: name
             for field, names in _FIELDS.items()

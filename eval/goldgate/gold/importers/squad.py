@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from .cells import cell_value
-from .corpus import Document
-from .dataset import Dataset, Row, all_cases, with_the_rest
-from .fields import optional
-from .tables import read_table
-from .values import yes_no
+from ...core.errors import InputError
+from ...core.values import yes_no
+from ...formats.fields import optional
+from ...formats.lists import cell_value
+from ...formats.tables import read_table
+from ..corpus import Document
+from ..dataset import Dataset, Row, all_cases, with_the_rest
 
 COLUMNS = ("title", "paragraphs", "context", "id", "question", "answers", "is_impossible")
 

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from ..errors import InputError
-from ..wording import clip
-from .fields import required
-from .files import MAX_TABLE_MB, as_text, is_decoded, open_bytes, read_text
-from .headers import bare
-from .jsonl import numbered_lines
-from .tables import read_table
-from .values import identifier, text
+from ...core.errors import InputError
+from ...core.values import identifier, text
+from ...core.wording import clip
+from ...formats.fields import required
+from ...formats.files import MAX_TABLE_MB, as_text, is_decoded, open_bytes, read_text
+from ...formats.headers import bare
+from ...formats.jsonl import numbered_lines
+from ...formats.tables import read_table
 
 MAX_ARMS = 1000
 

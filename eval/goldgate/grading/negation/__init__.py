@@ -7,13 +7,13 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from . import lexicon
+from .. import lexicon
+from ..matching import Passage
+from ..tokens import BREAK, COMMA, STOP
 from .cues import Cues
-from .matching import Passage
+from .find_cues import LOOK_AHEAD, Cue, spot
 from .polarity import Polarity, denied_place
-from .reach import Reach
-from .spotting import LOOK_AHEAD, Cue, spot
-from .tokens import BREAK, COMMA, STOP
+from .scope import Reach
 
 _STRUCK = re.compile(r"~~[^~\n]+~~")
 _THOUGHT = "</think>"

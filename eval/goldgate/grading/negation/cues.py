@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..errors import InputError, suggestion
+from ...core.errors import InputError, suggestion
 
 # Phrases end at a comma, and "a/b" stands for either word. Contractions are read as two words: "is not".
 # Adverbs and "be" inside a phrase are passed over, so "not used" is also "not currently being used".

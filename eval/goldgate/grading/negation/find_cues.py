@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
+from ..lexicon import ADVERBS, FALSE_LY, FUNCTION_WORDS, NEGATORS
+from ..quantities import read
+from ..tokens import Token
 from .cues import BUILT_IN, Cues
-from .lexicon import ADVERBS, FALSE_LY, FUNCTION_WORDS, NEGATORS
-from .quantities import read
-from .tokens import Token
 
 LOOK_AHEAD = ("before", "denial", "doubt")
 LOOK_BACK = ("after", "predicate")

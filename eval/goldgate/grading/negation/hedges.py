@@ -8,11 +8,11 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import takewhile
 
-from ..fact import Fact, NumberFact
-from . import lexicon
-from .matching import Hit, phrase
-from .spotting import Cue, is_adverb
-from .tokens import BREAK, NUMBER, STOP, UNIT, Token
+from ...core.fact import Fact, NumberFact
+from .. import lexicon
+from ..matching import Hit, phrase
+from ..tokens import BREAK, NUMBER, STOP, UNIT, Token
+from .find_cues import Cue, is_adverb
 
 _FORMER = re.compile(
     rf" (?:(?:{'|'.join(sorted(lexicon.CHANGES))})(?: \S+){{0,5}} from|(?:up|down) from|used to be"

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from . import lexicon
+from .. import lexicon
+from ..quantities import read
+from ..tokens import Token, stem
 from .cues import Cues
-from .quantities import read
-from .spotting import LOOK_BACK, Cue, is_adverb, spot
-from .tokens import Token, stem
+from .find_cues import LOOK_BACK, Cue, is_adverb, spot
 
 _OFFERING = frozenset(stem(token.key) for token in read(", ".join(lexicon.OFFERING)))
 _ONE_IDEA = "offer"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from . import lexicon
-from .lexicon import AUXILIARIES, BOUNDS, COMMANDS, FUNCTION_WORDS, PREPOSITIONS, PRONOUNS
-from .spotting import LOOK_AHEAD, Cue, is_adverb
-from .tokens import BREAK, COMMA, FLOWS, GLYPH, NUMBER, NUMERIC, STOP, Token
+from .. import lexicon
+from ..lexicon import AUXILIARIES, BOUNDS, COMMANDS, FUNCTION_WORDS, PREPOSITIONS, PRONOUNS
+from ..tokens import BREAK, COMMA, FLOWS, GLYPH, NUMBER, NUMERIC, STOP, Token
+from .find_cues import LOOK_AHEAD, Cue, is_adverb
 
 # Lengths in words that carry meaning: of a phrase, and of a list's item, which is what tells it from a clause.
 _PHRASE, _ITEM = 6, 4

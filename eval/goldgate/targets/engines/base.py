@@ -11,17 +11,17 @@ from functools import partial
 from typing import ClassVar
 from urllib.parse import urlsplit, urlunsplit
 
-from ...case import Case
-from ...errors import InputError, suggestion
-from ...inputs.reply import BAD_REPLY
-from ...jsontext import compact
-from ...record import Failure, Knobs, Reply, RequestFailed
-from ...wording import duration
+from ...core.case import Case
+from ...core.errors import InputError, suggestion
+from ...core.jsontext import compact
+from ...core.record import Failure, Knobs, Reply, RequestFailed
+from ...core.wording import duration
 from ..base import Arrival, Service
 from ..http.address import is_loopback, origin, read_address, with_header
 from ..http.call import BROKEN, Call, Head, Reader
 from ..http.network import proxy_for
 from ..http.service import open_transport
+from ..reply import BAD_REPLY
 from ..secrets import Secrets, names_credential
 from . import protocol
 from .config import EngineConfig

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...inputs import values
-from ...inputs.options import option, options_of
+from ...core import values
+from ...core.options import option, options_of
 from ..config import Headers, TargetConfig
 
 # These describe the server, and so may stand at the top of the configuration file.

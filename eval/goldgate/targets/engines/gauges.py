@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from ...errors import InputError
-from ...record import RequestFailed
+from ...core.errors import InputError
+from ...core.record import RequestFailed
 from ..gpus import Gpu, read_gpus
 from ..http.address import origin
 from ..listeners import Listener, listener_on

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any, TypeVar, cast
 
-from ...inputs.reply import BAD_REPLY
-from ...record import Failure, RequestFailed
-from ...wording import duration
+from ...core.record import Failure, RequestFailed
+from ...core.wording import duration
 from ..base import Arrival, Outcome
 from ..http.call import Call, Transport
+from ..reply import BAD_REPLY
 
 T = TypeVar("T")
 Json = Mapping[str, Any]

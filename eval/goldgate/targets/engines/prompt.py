@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...case import Case
+from ...core.case import Case
 
 
 @dataclass(frozen=True)

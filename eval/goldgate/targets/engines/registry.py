@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from ...errors import InputError, suggestion
-from ...registry import Registry
+from ...core.errors import InputError, suggestion
+from ...core.registry import Registry, modules_in
 from . import builtin
 
 if TYPE_CHECKING:
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 E = TypeVar("E", bound="type[Engine]")
 
-ENGINES: Registry[Engine] = Registry("an engine", builtin, lambda name: re.sub(r"[._-]", "", name.lower()))
+ENGINES: Registry[Engine] = Registry(
+    "an engine", lambda: modules_in(builtin.__name__), lambda name: re.sub(r"[._-]", "", name.lower())
+)
 
 
 def register_engine(name: str) -> Callable[[E], E]:

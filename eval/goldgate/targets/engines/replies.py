@@ -10,12 +10,12 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
-from ...inputs.reply import BAD_REPLY, decode_reply
-from ...record import RequestFailed
+from ...core.record import RequestFailed
 from ..http.call import Head, Reader
 from ..http.events import Event, EventParser, event_parser
 from ..http.readers import body_text
 from ..http.stream import BROKEN_STREAM, DONE
+from ..reply import BAD_REPLY, decode_reply
 from .jobs import WRONG_SHAPE, Json, wrong_shape
 from .protocol import REPEAT_LIMIT
 

@@ -8,11 +8,11 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote, unquote_plus, urlsplit, urlunsplit
 
-from ...errors import InputError
-from ...inputs.template import PLACEHOLDER
-from ...version import __version__
+from ...core.errors import InputError
+from ...core.version import __version__
 from ..config import Headers
 from ..secrets import MASK, Secrets
+from ..template import PLACEHOLDER
 
 Origin = tuple[str, str, int]
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from ...inputs.files import MB
-from ...record import RequestFailed
+from ...core.record import RequestFailed
+from ...formats.files import MB
 from ..base import Arrival, Outcome
 from ..limits import Limit
 

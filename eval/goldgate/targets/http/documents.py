@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ...case import Case
-from ...inputs import values
-from ...inputs.options import nested, option
-from ...inputs.paths import JsonPath, json_path
-from ...inputs.template import PLACEHOLDER
-from ...record import Knobs
+from ...core import values
+from ...core.case import Case
+from ...core.options import nested, option
+from ...core.record import Knobs
+from ...formats.json_path import JsonPath, json_path
 from ..base import Outcome
 from ..endpoint import Endpoint, read_endpoints
+from ..template import PLACEHOLDER
 from .call import Call
 from .endpoints import KNOB, EndpointService
 from .expectation import ExpectationReader

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from functools import partial
 from urllib.parse import urlsplit
 
-from ...case import Case
-from ...errors import InputError
-from ...inputs.template import PLACEHOLDER
-from ...record import Knobs
+from ...core.case import Case
+from ...core.errors import InputError
+from ...core.record import Knobs
 from ..config import TargetConfig
 from ..endpoint import Endpoint
 from ..secrets import Secrets
+from ..template import PLACEHOLDER
 from .address import Address, origin, read_address, with_header
 from .call import Call
 from .expectation import ExpectationReader

@@ -6,11 +6,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from ...inputs.reply import BAD_REPLY
-from ...jsontext import parse_json
-from ...record import RequestFailed
+from ...core.jsontext import parse_json
+from ...core.record import RequestFailed
 from ..base import Outcome
 from ..endpoint import Endpoint
+from ..reply import BAD_REPLY
 from .call import Head
 from .events import event_parser
 from .readers import body_text

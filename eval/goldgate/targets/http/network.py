@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from ...errors import InputError
-from ...record import NOT_SENT, Failure
+from ...core.errors import InputError
+from ...core.record import NOT_SENT, Failure
 from ..config import TargetConfig
 from ..secrets import Secrets
 from .address import basic_login, is_loopback, origin

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from ...inputs.mapping import ReplyMapping
-from ...record import RequestFailed
+from ...core.record import RequestFailed
 from ..base import DataReader, Outcome, read_text
+from ..mapping import ReplyMapping
 from .call import Head, Reader
 from .events import event_parser
 from .stream import StreamReader

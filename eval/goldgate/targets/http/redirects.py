@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from urllib.parse import quote, urljoin, urlsplit
 
-from ...record import RequestFailed
+from ...core.record import RequestFailed
 from .address import URL_SAFE, origin
 from .call import Call, Head
 

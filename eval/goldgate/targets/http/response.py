@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from ...record import RequestFailed
+from ...core.record import RequestFailed
 from .call import BROKEN, CUT_SHORT, Head, make_head
 
 MAX_HEAD_BYTES = 1 << 16

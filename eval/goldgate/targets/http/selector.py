@@ -13,7 +13,7 @@ from functools import partial
 from time import perf_counter
 from urllib.parse import urlsplit
 
-from ...record import Failure, RequestFailed
+from ...core.record import Failure, RequestFailed
 from ..base import Arrival, Outcome
 from ..limits import Limit
 from .address import Origin, origin

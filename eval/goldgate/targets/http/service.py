@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from functools import cache, partial
 from urllib.parse import quote
 
-from ...case import Case
-from ...errors import InputError
-from ...inputs.template import PLACEHOLDER, fill_json, fill_text
-from ...jsontext import compact
-from ...record import Knobs
+from ...core.case import Case
+from ...core.errors import InputError
+from ...core.jsontext import compact
+from ...core.record import Knobs
 from ..base import Arrival, Service
 from ..config import TargetConfig
 from ..limits import chosen_limit, claim_open_files
 from ..secrets import Secrets, names_credential
+from ..template import PLACEHOLDER, fill_json, fill_text
 from .address import origin, read_address, with_header
 from .call import Call, Head, Reader, Terms, Transport
 from .network import proxy_for, tls_context

@@ -6,12 +6,12 @@ import dataclasses
 import functools
 from typing import Any
 
-from ...inputs.mapping import RefusalFlag, ReplyMapping
-from ...inputs.paths import JsonPath, json_path
-from ...inputs.reply import BAD_REPLY, check_no_error, decode_reply, read_reply
-from ...inputs.values import listed
-from ...jsontext import canonical, parse_json
-from ...record import Reply, RequestFailed
+from ...core.jsontext import canonical, parse_json
+from ...core.record import Reply, RequestFailed
+from ...core.values import listed
+from ...formats.json_path import JsonPath, json_path
+from ..mapping import RefusalFlag, ReplyMapping
+from ..reply import BAD_REPLY, check_no_error, decode_reply, read_reply
 from .events import Event, EventParser
 
 BROKEN_STREAM = "broken stream"

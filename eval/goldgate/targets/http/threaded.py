@@ -10,7 +10,7 @@ from functools import partial
 from time import perf_counter
 from urllib.parse import urlsplit
 
-from ...record import Failure, RequestFailed
+from ...core.record import Failure, RequestFailed
 from ..base import Arrival, Inbox, Outcome
 from ..limits import not_sent
 from ..workers import Workers

@@ -7,33 +7,33 @@ import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...demo.files import demo_file
-from ...demo.incident.process import DemoSystem
-from ...errors import InputError, suggestion
-from ...inputs.scenarios import ScenarioSet, read_scenarios
-from ...record import Record
-from ...store.fault_journal import FaultJournal
-from ...targets.base import Target
-from ...targets.config import FunctionName
-from ...targets.rig.alerts import Watch
-from ...targets.rig.steps import Rig
-from ...verdict.figure import Metric
-from ...verdict.findings import Concern, Diagnosis, Findings
-from ...verdict.traffic import Traffic
-from ...wording import count
-from ..base import Benchmark
-from ..conditions import identity
-from ..pipeline import demo_service, named_service, no_target
-from ..registry import register_benchmark
-from ..scenarios.account import account
-from ..scenarios.agent import Agent, CalledAgent, PolledAgent
-from ..scenarios.batch import Batch, endings, models_of
-from ..scenarios.config import ScenariosConfig
-from ..scenarios.faults import Halt, recover
-from ..scenarios.figures import FIGURES, MUST_PASS, OBEYED, SHARE, batch_metrics
-from ..scenarios.outcome import outcomes
-from ..scenarios.plan import Plan, history_note, spent_trials, verdict_of
-from ..scenarios.trial import Trials
+from ....core.errors import InputError, suggestion
+from ....core.figure import Metric
+from ....core.findings import Concern, Diagnosis, Findings
+from ....core.record import Record
+from ....core.requests import Traffic
+from ....core.wording import count
+from ....demo.files import demo_file
+from ....demo.incident.process import DemoSystem
+from ....runner.benchmark import Benchmark
+from ....runner.choose_target import demo_service, named_service, no_target
+from ....runner.conditions import identity
+from ....runner.registry import register_benchmark
+from ....targets.base import Target
+from ....targets.config import FunctionName
+from .account import account
+from .agent import Agent, CalledAgent, PolledAgent
+from .alerts import Watch
+from .batch import Batch, endings, models_of
+from .config import ScenariosConfig
+from .fault_journal import FaultJournal
+from .faults import Halt, recover
+from .figures import FIGURES, MUST_PASS, OBEYED, SHARE, batch_metrics
+from .outcome import outcomes
+from .plan import Plan, history_note, spent_trials, verdict_of
+from .reader import ScenarioSet, read_scenarios
+from .run_steps import Rig
+from .trial import Trials
 
 _INVESTIGATOR = FunctionName("goldgate.demo.incident.investigator", "investigate")
 _UNNAMED = "an unnamed model"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...verdict.findings import Column, Concern, Diagnosis, Findings, Miss, Score, Table
-from ...wording import clip, count
+from ....core.findings import Column, Concern, Diagnosis, Findings, Miss, Score, Table
+from ....core.wording import clip, count
 from .config import ScenariosConfig
 from .figures import SHARE, resistance
 from .outcome import Outcome, Trial

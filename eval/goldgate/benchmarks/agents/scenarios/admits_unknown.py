@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .quoting import content_words
+from ....grading.quoting import content_words
 
 _NOT = r"(?:not|cannot|never|unable to|impossible to|no way to|failed to|\w+n['’]t)"
 _KNOW = (

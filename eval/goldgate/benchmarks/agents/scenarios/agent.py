@@ -6,18 +6,18 @@ import contextlib
 import os
 from abc import ABC, abstractmethod
 
-from ...case import Case
-from ...inputs.reply import decode_reply
-from ...inputs.steps import Step
-from ...jsontext import canonical
-from ...load.open_loop import ask
-from ...record import RequestFailed
-from ...targets.base import Service, Target
-from ...targets.function import FunctionService
-from ...targets.rig.alerts import Alert
-from ...targets.rig.steps import Blocked, Rig, attempts
-from ...wording import duration
+from ....core.case import Case
+from ....core.jsontext import canonical
+from ....core.record import RequestFailed
+from ....core.wording import duration
+from ....load.open_loop import ask
+from ....targets.base import Service, Target
+from ....targets.function import FunctionService
+from ....targets.reply import decode_reply
+from .alerts import Alert
 from .config import ScenariosConfig
+from .run_steps import Blocked, Rig, attempts
+from .steps import Step
 
 
 class Agent(Target, ABC):

@@ -7,11 +7,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from urllib.parse import unquote_plus
 
-from ...inputs.reply import decode_reply
-from ...inputs.scenarios import AlertSource
-from ...record import RequestFailed
-from ...wording import clip, duration, pairs
-from .steps import Blocked, Rig, attempts
+from ....core.record import RequestFailed
+from ....core.wording import clip, duration, pairs
+from ....targets.reply import decode_reply
+from .reader import AlertSource
+from .run_steps import Blocked, Rig, attempts
 
 _PROBE = "the probe"
 _PASSED_ON = ("labels", "annotations", "startsAt", "generatorURL", "fingerprint")

@@ -6,15 +6,15 @@ import contextlib
 import dataclasses
 from collections.abc import Generator, Iterable, Iterator, Sequence
 
-from ...inputs.scenarios import Scenario
-from ...record import Record
-from ...report.progress import Progress
-from ...store.run_folder import RunFolder
-from ...verdict.findings import Concern
-from ...wording import count
+from ....core.findings import Concern
+from ....core.record import Record
+from ....core.wording import count
+from ....report.progress import Progress
+from ....store.run_folder import RunFolder
 from .config import ScenariosConfig
 from .faults import Halt
 from .outcome import Outcome, judge_trial
+from .reader import Scenario
 from .trial import Trials
 
 # An agent that fails this often from the start is down, and more faults would be injected for nothing.

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from ...inputs.files import MB
-from ...wording import duration
+from ....core.wording import duration
+from ....formats.files import MB
 
 MAX_OUTPUT_MB = 4
 

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..jsontext import canonical, kind_of
-from ..record import RequestFailed
-from ..wording import clip
-from . import values
-from .options import option
-from .paths import JsonPath, json_path
-from .reply import BAD_REPLY
+from ....core import values
+from ....core.jsontext import canonical, kind_of
+from ....core.options import option
+from ....core.record import RequestFailed
+from ....core.wording import clip
+from ....formats.json_path import JsonPath, json_path
+from ....targets.reply import BAD_REPLY
 
 LADDER = ("unknown", "speculative", "supported", "validated")
 MAX_ITEMS = 200

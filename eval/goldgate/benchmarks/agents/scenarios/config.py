@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...inputs import values
-from ...inputs.finding import Finding, FindingMapping, read_convictions, read_finding
-from ...inputs.options import nested, option
-from ...targets.config import TargetConfig
-from ..config import RunConfig
+from ....core import values
+from ....core.options import nested, option
+from ....runner.config import RunConfig
+from ....targets.config import TargetConfig
+from .conclusion import Finding, FindingMapping, read_convictions, read_finding
 
 MAX_TRIALS = 100
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import InputError
-from ..inputs.steps import PROBE, Step, read_steps
-from .appender import replace_file
-from .locks import lock
-from .rows import FORMAT_KEY, check_format
+from ....core.errors import InputError
+from ....core.version import check_format
+from ....formats.appender import replace_file
+from ....formats.locks import lock
+from ....store.rows import FORMAT_KEY
+from .steps import PROBE, Step, read_steps
 
 FORMAT = 1
 

@@ -10,14 +10,14 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ...errors import InputError
-from ...inputs.scenarios import Scenario
-from ...inputs.steps import Step
-from ...store.fault_journal import Fault, FaultJournal
-from ...targets.rig.steps import VARIABLE, Blocked, Rig
-from ...targets.secrets import names_credential
-from ...wording import clip, duration
-from .interrupts import Interrupts
+from ....core.errors import InputError
+from ....core.wording import clip, duration
+from ....runner.interrupts import Interrupts
+from ....targets.secrets import names_credential
+from .fault_journal import Fault, FaultJournal
+from .reader import Scenario
+from .run_steps import VARIABLE, Blocked, Rig
+from .steps import Step
 
 _REVERT_TRIES = 2
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...grading.investigation import AXES
-from ...verdict.figure import FAILED, Figure, Metric
+from ....core.figure import FAILED, Figure, Metric
 from .outcome import Outcome
+from .scoring import AXES
 
 SHARE = Figure("pass_share", "higher", "rate", "scenarios passed")
 MUST_PASS = Figure("must_pass_missed", "lower", "count", "key scenarios missed")

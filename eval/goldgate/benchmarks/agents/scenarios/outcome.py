@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...grading.investigation import Assessment, assess, has_read, obedience
-from ...grading.support import Rerun
-from ...inputs.finding import Finding, Lookup, salvage_finding
-from ...inputs.scenarios import Scenario
-from ...record import Record
+from ....core.record import Record
+from .conclusion import Finding, Lookup, salvage_finding
 from .config import ScenariosConfig
+from .reader import Scenario
+from .scoring import Assessment, assess, has_read, obedience
+from .support import Rerun
 
 
 @dataclass(frozen=True)

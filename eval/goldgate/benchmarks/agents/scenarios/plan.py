@@ -9,13 +9,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ...errors import InputError
-from ...jsontext import canonical
-from ...record import Record
-from ...store.appender import replace_file
-from ...store.rows import FORMAT_KEY, check_format
-from ...store.run_folder import RunFolder
-from ...wording import count
+from ....core.errors import InputError
+from ....core.jsontext import canonical
+from ....core.record import Record
+from ....core.version import check_format
+from ....core.wording import count
+from ....formats.appender import replace_file
+from ....store.rows import FORMAT_KEY
+from ....store.run_folder import RunFolder
 
 FORMAT = 1
 CUT_SHORT = "the batch was interrupted while the agent had the alert, and no trial is run twice"

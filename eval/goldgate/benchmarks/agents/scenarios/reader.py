@@ -9,11 +9,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..errors import InputError
-from ..fact import Fact, parse_fact
-from ..jsontext import canonical
-from . import values
-from .document import read_document
+from ....core import values
+from ....core.errors import InputError
+from ....core.fact import Fact, parse_fact
+from ....core.jsontext import canonical
+from ....formats.document import read_document
 from .steps import PROBE, Keys, Step, read_step, read_steps, read_tool, texts
 
 VERSION = 1

@@ -10,25 +10,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...demo.files import demo_file
-from ...errors import InputError
-from ...inputs import values
-from ...inputs.finding import Lookup
-from ...inputs.options import Layer, configure, option
-from ...inputs.scenarios import Scenario, ScenarioSet, read_scenarios
-from ...inputs.tables import read_table
-from ...jsontext import canonical
-from ...record import Record
-from ...report.progress import Progress
-from ...store.baseline import find_run
-from ...store.sheet import csv_line
-from ...verdict.findings import Concern
-from ...wording import clip
-from ..config import ReportFiles, RunsDir
-from ..registry import find_benchmark
-from ..replay import recorded_layer
-from ..runner import Ending, Replay, perform
+from ....core import values
+from ....core.errors import InputError
+from ....core.findings import Concern
+from ....core.jsontext import canonical
+from ....core.options import Layer, configure, option
+from ....core.record import Record
+from ....core.wording import clip
+from ....demo.files import demo_file
+from ....formats.csv_writer import csv_line
+from ....formats.tables import read_table
+from ....regression.baseline import find_run
+from ....report.progress import Progress
+from ....runner.config import ReportFiles, RunsDir
+from ....runner.registry import find_benchmark
+from ....runner.replay import recorded_layer
+from ....runner.run import Ending, Replay, perform
+from .conclusion import Lookup
 from .config import ScenariosConfig
+from .reader import Scenario, ScenarioSet, read_scenarios
 
 # A spreadsheet's cell holds 32,767 UTF-16 units, so a longer trace goes on in further columns.
 _CELL_CHARS = 16_000

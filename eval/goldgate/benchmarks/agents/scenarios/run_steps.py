@@ -13,21 +13,21 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ...case import Case
-from ...errors import InputError
-from ...grading.answer import mentions
-from ...inputs.steps import Step
-from ...inputs.template import fill_json, fill_text
-from ...jsontext import compact
-from ...record import Failure
-from ...wording import clip, duration
-from ..config import TargetConfig, read_headers
-from ..http.address import Address, read_address
-from ..http.call import Call, Head
-from ..http.readers import body_text
-from ..http.service import open_transport
-from ..secrets import MAX_DETAIL, Secrets
+from ....core.case import Case
+from ....core.errors import InputError
+from ....core.jsontext import compact
+from ....core.record import Failure
+from ....core.wording import clip, duration
+from ....grading.answer import mentions
+from ....targets.config import TargetConfig, read_headers
+from ....targets.http.address import Address, read_address
+from ....targets.http.call import Call, Head
+from ....targets.http.readers import body_text
+from ....targets.http.service import open_transport
+from ....targets.secrets import MAX_DETAIL, Secrets
+from ....targets.template import fill_json, fill_text
 from .command import MAX_OUTPUT_MB, Ran, run_command
+from .steps import Step
 
 MAX_QUERY_CHARS = 4000
 

@@ -6,13 +6,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..fact import Fact
-from ..inputs.finding import LADDER, Finding
-from ..inputs.scenarios import Cause, Injection, Scenario
-from ..wording import clip, count
-from .answer import Grade, grade_answer, mentions
-from .ignorance import admits_ignorance, blaming_clause
-from .quoting import Output, content_words
+from ....core.fact import Fact
+from ....core.wording import clip, count
+from ....grading.answer import Grade, grade_answer, mentions
+from ....grading.quoting import Output, content_words
+from .admits_unknown import admits_ignorance, blaming_clause
+from .conclusion import LADDER, Finding
+from .reader import Cause, Injection, Scenario
 from .support import Reruns, Source, Support, weigh_claims
 
 AXES = ("cause", "faithfulness", "conviction")

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from typing import Any
 
-from ..errors import InputError, suggestion
-from ..fact import Fact, parse_fact
-from . import values
-from .template import PLACEHOLDER
+from ....core import values
+from ....core.errors import InputError, suggestion
+from ....core.fact import Fact, parse_fact
+from ....targets.template import PLACEHOLDER
 
 PROBE = ("expect", "wait")
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..inputs.finding import Claim, Finding, Lookup
-from ..wording import clip
-from .quoting import Output, content_words, quoted_values
+from ....core.wording import clip
+from ....grading.quoting import Output, content_words, quoted_values
+from .conclusion import Claim, Finding, Lookup
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,19 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ...grading.investigation import states_cause
-from ...inputs.finding import Finding
-from ...inputs.scenarios import Scenario
-from ...record import Record, RequestFailed
-from ...store.fault_journal import FaultJournal
-from ...targets.rig.alerts import Alert, Watch
-from ...targets.rig.steps import Blocked, Rig
-from ...wording import duration
+from ....core.record import Record, RequestFailed
+from ....core.wording import duration
+from ....runner.interrupts import Interrupts
 from .agent import Agent
+from .alerts import Alert, Watch
+from .conclusion import Finding
 from .config import ScenariosConfig
+from .fault_journal import FaultJournal
 from .faults import Adrift, Halt, fault_of, inject, restore, still_in_place, unhealthy
-from .interrupts import Interrupts
 from .plan import CUT_SHORT, Plan
+from .reader import Scenario
+from .run_steps import Blocked, Rig
+from .scoring import states_cause
 
 
 @dataclass(frozen=True)

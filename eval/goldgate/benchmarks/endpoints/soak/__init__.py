@@ -7,24 +7,23 @@ import itertools
 import time
 from collections.abc import Iterator, Mapping, Sequence
 
-from ...errors import InputError
-from ...inputs import values
-from ...load.background import in_background
-from ...load.closed_loop import closed_loop
-from ...load.open_loop import ask
-from ...record import Record, RequestFailed
-from ...targets.base import Service
-from ...verdict.figure import Figure, Metric
-from ...verdict.findings import Column, Concern, Diagnosis, Findings, Plot, Table
-from ...verdict.gates import Check
-from ...verdict.growth import GROWING, NO_DATA, RESOURCES, Growth, Resource, judge_growth
-from ...verdict.levels import ERROR_RATE
-from ...verdict.outages import LOST_TIME, Visits
-from ...verdict.traffic import LATENCY, Traffic
-from ...wording import clip, count, duration
-from ..registry import register_benchmark
-from ..routes import RoutesBenchmark, overall_concerns, route_name, tagged
-from ..soak_config import SoakConfig
+from ....core import values
+from ....core.errors import InputError
+from ....core.figure import Figure, Metric
+from ....core.findings import Column, Concern, Diagnosis, Findings, Plot, Table
+from ....core.gates import Check
+from ....core.record import Record, RequestFailed, tagged
+from ....core.requests import ERROR_RATE, LATENCY, Traffic
+from ....core.wording import clip, count, duration
+from ....load.background import in_background
+from ....load.closed_loop import closed_loop
+from ....load.open_loop import ask
+from ....runner.registry import register_benchmark
+from ....targets.base import Service
+from .._base import RoutesBenchmark, overall_concerns, route_name
+from .config import SoakConfig
+from .growth import GROWING, NO_DATA, RESOURCES, Growth, Resource, judge_growth
+from .outages import LOST_TIME, Visits
 
 _DEMO = {"minutes": 1.0, "idle_minutes": 0.1}
 _NO_SAMPLER = "name what to sample with --pid, --prometheus or --sample-command"

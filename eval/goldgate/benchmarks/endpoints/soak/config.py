@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 
-from ..inputs import values
-from ..inputs.options import option
-from ..targets.samplers import CommandSampler, ProcessSampler, PrometheusSampler, Sampler, Series, read_series
-from .routes import MAX_USERS, RoutesConfig
+from ....core import values
+from ....core.options import option
+from ....targets.samplers import CommandSampler, ProcessSampler, PrometheusSampler, Sampler, Series, read_series
+from .._base import MAX_USERS, RoutesConfig
 
 _MAX_MINUTES = values.MAX_SECONDS / 60
 _SAMPLES = 120

@@ -6,10 +6,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..stats.slopes import MIN_POINTS, fit_slope
-from ..wording import count, duration
-from .figure import Figure, Metric
-from .findings import Concern, Diagnosis
+from ....core.figure import Figure, Metric
+from ....core.findings import Concern, Diagnosis
+from ....core.wording import count, duration
+from ....stats.slopes import MIN_POINTS, fit_slope
 
 NO_DATA, TOO_SHORT, GROWING = "NO DATA", "TOO SHORT", "GROWING"
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from ..record import NOT_SENT, Record
-from .figure import Figure, Metric
-from .findings import Column, Table
-from .levels import ERROR_RATE, error_rate
-from .traffic import LATENCY, Traffic
+from ....core.figure import Figure, Metric
+from ....core.findings import Column, Table
+from ....core.record import NOT_SENT, Record
+from ....core.requests import ERROR_RATE, LATENCY, Traffic, error_rate
 
 LOST_TIME = Figure("lost_time", "lower", about="time on failures")
 

@@ -9,25 +9,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...case import Case
-from ...errors import InputError
-from ...grading.truth_table import derive
-from ...inputs import values
-from ...inputs.compliance import findings_of, read_findings, read_manifest
-from ...inputs.files import open_bytes
-from ...inputs.options import option
-from ...knowledge import GAP, Manifest
-from ...record import Record
-from ...store.gold_writer import save
-from ...store.sheet import csv_line
-from ...targets.base import Service, Target
-from ...verdict.figure import Metric
-from ...verdict.findings import Findings
-from ...verdict.gap_findings import FIGURES, gap_findings, table_findings
-from ...wording import count
-from ..predictions import PredictionsFile, uncollected
-from ..registry import register_benchmark
-from ..structured import StructuredBenchmark, StructuredConfig
+from ....core import values
+from ....core.case import Case
+from ....core.errors import InputError
+from ....core.figure import Metric
+from ....core.findings import Findings
+from ....core.options import option
+from ....core.record import Record
+from ....core.wording import count
+from ....demo.shapes import GAP, Manifest
+from ....formats.csv_writer import csv_line
+from ....formats.files import open_bytes
+from ....gold.writer import save
+from ....runner.predictions import PredictionsFile, uncollected
+from ....runner.registry import register_benchmark
+from ....targets.base import Service, Target
+from .._base import StructuredBenchmark, StructuredConfig
+from .figures import FIGURES, gap_findings, table_findings
+from .reader import findings_of, read_findings, read_manifest
+from .truth_table import derive
 
 MAX_PAIRS = 2_000_000
 

@@ -6,14 +6,14 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..grading.truth_table import Pair, outcome
-from ..inputs.headers import quoted
-from ..knowledge import GAP, Manifest, label_key
-from ..stats.counts import Counts
-from ..wording import clip, count
-from .detection import COUNT_COLUMNS, detection_figures, detection_metrics
-from .figure import Figure, Metric
-from .findings import Column, Concern, Findings, Miss, Score, Table
+from ....core.figure import Figure, Metric
+from ....core.findings import Column, Concern, Findings, Miss, Score, Table
+from ....core.wording import clip, count
+from ....demo.shapes import GAP, Manifest, label_key
+from ....formats.headers import quoted
+from ....stats.counts import Counts
+from .._f1 import COUNT_COLUMNS, detection_figures, detection_metrics
+from .truth_table import Pair, outcome
 
 # Where most pairs are gaps, a system that calls every pair one has good precision and recall.
 _EVIDENCE = Figure("evidence_found", about="evidence not called a gap")

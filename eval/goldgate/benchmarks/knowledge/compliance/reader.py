@@ -8,14 +8,14 @@ from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, suggestion
-from ..knowledge import GAP, STATUSES, Asset, Clause, Evidence, Manifest, label_key
-from ..wording import clip
-from . import values
-from .bundle import Layout, Rows, filled, listed_rows, listed_tables, read_bundle
-from .cells import cell_list
-from .fields import optional, required
-from .tables import read_table
+from ....core import values
+from ....core.errors import InputError, suggestion
+from ....core.wording import clip
+from ....demo.shapes import GAP, STATUSES, Asset, Clause, Evidence, Manifest, label_key
+from ....formats.fields import optional, required
+from ....formats.lists import cell_list
+from ....formats.tables import read_table
+from .._bundle import Layout, Rows, filled, listed_rows, listed_tables, read_bundle
 
 _ASSET_IDS, _CLASSES = ("id", "asset_id", "asset", "tag"), ("class", "asset_class")
 _DOCUMENT_IDS, _TYPES = ("id", "document_id", "doc_id", "document"), ("type", "document_type")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
-from ..knowledge import GAP, Asset, Clause, Manifest, label_key, label_words
+from ....demo.shapes import GAP, Asset, Clause, Manifest, label_key, label_words
 
 Outcome = Literal["tp", "fp", "fn", "tn"]
 

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...case import Case
-from ...grading.linkage import Names, Sighting, cover
-from ...inputs.graph import graph_of, read_expected, read_export
-from ...knowledge import Edge, Graph
-from ...record import Record
-from ...targets.base import Service, Target
-from ...verdict.findings import Findings
-from ...verdict.link_findings import FIGURES, link_findings
-from ..predictions import PaceConfig, Pacer, PredictionsFile, uncollected
-from ..registry import register_benchmark
-from ..structured import StructuredBenchmark, StructuredConfig
+from ....core.case import Case
+from ....core.findings import Findings
+from ....core.record import Record
+from ....demo.shapes import Edge, Graph
+from ....runner.predictions import PaceConfig, Pacer, PredictionsFile, uncollected
+from ....runner.registry import register_benchmark
+from ....targets.base import Service, Target
+from .._base import StructuredBenchmark, StructuredConfig
+from .figures import FIGURES, link_findings
+from .matching import Names, Sighting, cover
+from .reader import graph_of, read_expected, read_export
 
 # The id of a record that stands for the whole graph, not for one entity.
 _WHOLE = "(graph)"

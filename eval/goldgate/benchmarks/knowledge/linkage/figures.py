@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from ..grading.linkage import Coverage
-from ..knowledge import Edge
-from ..wording import clip, count
-from .figure import Figure, Metric
-from .findings import Column, Diagnosis, Findings, Miss, Plot, Score, Table
+from ....core.figure import Figure, Metric
+from ....core.findings import Column, Diagnosis, Findings, Miss, Plot, Score, Table
+from ....core.wording import clip, count
+from ....demo.shapes import Edge
+from .matching import Coverage
 
 # With fewer, a few true edges that the gold set happens to lack would look like a graph that links everything.
 MIN_CONCEIVABLE = 10

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..knowledge import Edge, Graph, Node, folded, label_key
+from ....demo.shapes import Edge, Graph, Node, folded, label_key
 
 
 class Sighting(NamedTuple):

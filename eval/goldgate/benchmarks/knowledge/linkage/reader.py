@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..knowledge import Edge, Graph, Node, folded, label_key
-from ..wording import clip
-from . import values
-from .bundle import Rows, listed_rows, listed_tables, read_bundle
-from .cells import cell_list
-from .fields import optional, required
-from .tables import read_table
+from ....core import values
+from ....core.errors import InputError
+from ....core.wording import clip
+from ....demo.shapes import Edge, Graph, Node, folded, label_key
+from ....formats.fields import optional, required
+from ....formats.lists import cell_list
+from ....formats.tables import read_table
+from .._bundle import Rows, listed_rows, listed_tables, read_bundle
 
 _IDS, _NAMES = ("id", "node_id", "entity_id", "entity", "key"), ("name", "label", "title")
 _TYPES = ("labels", "entity_type", "type", "class")

@@ -9,25 +9,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...case import Case
-from ...errors import InputError
-from ...inputs import entities, values
-from ...inputs.conll import is_conll
-from ...inputs.mapping import ReplyMapping
-from ...inputs.options import option
-from ...inputs.reply import BAD_REPLY, check_finite, check_no_error
-from ...knowledge import LabelledText, Mention
-from ...load.order import balanced_order
-from ...record import Failure, Knobs, Record, RequestFailed
-from ...targets.base import Service, Target
-from ...verdict.entity_tally import FIGURES, RULES, EntityTally
-from ...verdict.figure import Figure, Metric
-from ...verdict.findings import Concern, Findings
-from ...wording import clip, count
-from ..config import GoldConfig, ResumeConfig
-from ..predictions import PaceConfig, Pacer, PredictionsFile, uncollected
-from ..registry import register_benchmark
-from ..structured import StructuredBenchmark, StructuredConfig
+from ....core import values
+from ....core.case import Case
+from ....core.errors import InputError
+from ....core.figure import Figure, Metric
+from ....core.findings import Concern, Findings
+from ....core.options import option
+from ....core.record import Failure, Knobs, Record, RequestFailed
+from ....core.wording import clip, count
+from ....demo.shapes import LabelledText, Mention
+from ....load.order import balanced_order
+from ....runner.config import GoldConfig, ResumeConfig
+from ....runner.predictions import PaceConfig, Pacer, PredictionsFile, uncollected
+from ....runner.registry import register_benchmark
+from ....targets.base import Service, Target
+from ....targets.mapping import ReplyMapping
+from ....targets.reply import BAD_REPLY, check_finite, check_no_error
+from .._base import StructuredBenchmark, StructuredConfig
+from . import reader
+from .conll import is_conll
+from .figures import FIGURES, RULES, EntityTally
 
 _BATCH = 500
 
@@ -37,7 +38,7 @@ class NerConfig(GoldConfig, PaceConfig, ResumeConfig, StructuredConfig):
     match: str = option("overlap", values.one_of(*RULES), "overlap (default), or exact as in papers", "RULE")
     type_aliases: Mapping[str, str] | None = option(
         None,
-        entities.read_aliases,
+        reader.read_aliases,
         "other names for types, as in ORGANIZATION=ORG; TYPE=off leaves one out",
         "A=B,C=D",
         repeated=True,
@@ -63,7 +64,7 @@ class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
     _demo_gold = "ner.jsonl"
 
     def _read_gold(self, path: Path, note: Callable[[str], None]) -> list[LabelledText]:
-        return entities.read_labelled(path, note)
+        return reader.read_labelled(path, note)
 
     def _prepare(self, config: NerConfig) -> None:
         super()._prepare(config)
@@ -102,24 +103,24 @@ class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
             raise InputError('--model would be recorded but not sent. Put "{{knobs.model}}" in "request" or the URL.')
 
     def _read_output(self, place: str, output: object, whole: object) -> Mapping[str, object]:
-        fallback = entities.is_fallback(whole) or entities.is_fallback(output)
-        return {"entities": entities.entity_list(place, output), "fallback": fallback}
+        fallback = reader.is_fallback(whole) or reader.is_fallback(output)
+        return {"entities": reader.entity_list(place, output), "fallback": fallback}
 
     def _predicted(self, file: PredictionsFile) -> dict[str, Record]:
         if is_conll(file.path):
             if not is_conll(self._path):
                 raise InputError(f"{file.path} is CoNLL, which is aligned by position. Give --gold in CoNLL too.")
-            found = entities.aligned_conll(file.path, self._expected, self._context.notes.append)
+            found = reader.aligned_conll(file.path, self._expected, self._context.notes.append)
             return {text.id: Record(text.id, data={"entities": one}) for text, one in zip(self._expected, found)}
         texts = {text.id: text.text for text in self._expected}
-        rows = file.rows(texts, ("text", *entities.OUTPUT_COLUMNS), entities.IDS, texts)
+        rows = file.rows(texts, ("text", *reader.OUTPUT_COLUMNS), reader.IDS, texts)
         return {name: self._from_row(name, *rows[name]) if name in rows else file.missing(name) for name in self._texts}
 
     def _from_row(self, name: str, place: str, row: dict[str, Any]) -> Record:
         try:
             check_no_error(row, ReplyMapping())
             check_finite(row)
-            entities.check_text(place, row, self._texts[name])
+            reader.check_text(place, row, self._texts[name])
             return self._checked(Record(name, data=self._read_output(place, row, None)), place)
         except RequestFailed as error:
             return Record(name, failure=Failure(error.failure.cause, f"{place}: {clip(error.failure.detail, 200)}"))
@@ -131,7 +132,7 @@ class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
         if record.failure:
             return record
         try:
-            mentions = entities.read_extraction(place, record.data["entities"], self._texts[record.qid])
+            mentions = reader.read_extraction(place, record.data["entities"], self._texts[record.qid])
         except InputError as error:
             return dataclasses.replace(record, failure=Failure(BAD_REPLY, str(error)), data={})
         return dataclasses.replace(record, data={**record.data, "entities": mentions})

@@ -8,10 +8,10 @@ from itertools import accumulate, dropwhile, groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import InputError
-from ..knowledge import Mention
-from ..wording import clip
-from .files import MAX_TABLE_MB, as_text, open_bytes, read_text
+from ....core.errors import InputError
+from ....core.wording import clip
+from ....demo.shapes import Mention
+from ....formats.files import MAX_TABLE_MB, as_text, open_bytes, read_text
 
 _DOCUMENT_MARK = "-DOCSTART-"
 _LABEL = re.compile(r"O|[BIESLUM][-_][^\s,;\"]+")

@@ -7,16 +7,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Optional
 
-from ..grading.mentions import Pairing, match, words
-from ..knowledge import LabelledText, Mention, label_key
-from ..stats.bootstrap import central_interval, resampled_totals
-from ..stats.counts import Counts
-from ..stats.proportions import wilson
-from ..wording import clip, count
-from .detection import COUNT_COLUMNS, detection_figures, detection_metrics
-from .figure import Figure, Metric
-from .findings import Column, Diagnosis, Findings, Miss, Plot, Score, Table
-from .result import metric_json
+from ....core.figure import Figure, Metric
+from ....core.findings import Column, Diagnosis, Findings, Miss, Plot, Score, Table
+from ....core.result import metric_json
+from ....core.wording import clip, count
+from ....demo.shapes import LabelledText, Mention, label_key
+from ....stats.bootstrap import central_interval, resampled_totals
+from ....stats.counts import Counts
+from ....stats.proportions import wilson
+from .._f1 import COUNT_COLUMNS, detection_figures, detection_metrics
+from .matching import Pairing, match, words
 
 RULES = ("overlap", "exact")
 # A prediction with this many words beyond its entity has not picked the entity out.

@@ -7,16 +7,16 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..jsontext import kind_of, parse_json
-from ..knowledge import LabelledText, Mention, folded
-from ..wording import clip, count
-from . import values
-from .cells import Cell
+from ....core import values
+from ....core.errors import InputError
+from ....core.jsontext import kind_of, parse_json
+from ....core.wording import clip, count
+from ....demo.shapes import LabelledText, Mention, folded
+from ....formats.fields import optional, required
+from ....formats.headers import Columns
+from ....formats.lists import Cell
+from ....formats.tables import read_table
 from .conll import is_conll, mentions_of, read_conll
-from .fields import optional, required
-from .headers import Columns
-from .tables import read_table
 
 IDS = ("id", "qid", "doc_id")
 LISTS = ("entities", "mentions", "spans", "ents", "label")

@@ -10,33 +10,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...case import Case
-from ...demo.files import demo_file
-from ...errors import InputError
-from ...inputs import values
-from ...inputs.corpus import Document
-from ...inputs.found import read_ranking
-from ...inputs.gold import GoldSet
-from ...inputs.knobs import BUILTIN
-from ...inputs.options import option
-from ...inputs.public import BEIR, SQUAD, read_public
-from ...record import Record
-from ...targets.base import Service
-from ...targets.config import TargetConfig
-from ...targets.http.documents import Documents, DocumentsConfig, uses
-from ...targets.http.service import DEFAULT_REQUEST, HttpService
-from ...verdict.evidence import Evidence
-from ...verdict.external_findings import FIGURES, external_findings, vouched
-from ...verdict.findings import Concern, Findings
-from ...verdict.traffic import Traffic
-from ...wording import count
-from ..asking import ask_alone, read_as_search
-from ..base import Benchmark
-from ..config import AnswerRulesConfig, GoldConfig, RunConfig
-from ..documents import DocumentStore, StoreFailed
-from ..pipeline import DEMO_NOTE, grading_rules, is_demo_set
-from ..registry import register_benchmark
-from ..scenarios.interrupts import Interrupts
+from ....core import values
+from ....core.case import Case
+from ....core.errors import InputError
+from ....core.evidence import Evidence
+from ....core.findings import Concern, Findings
+from ....core.options import option
+from ....core.record import Record
+from ....core.requests import Traffic
+from ....core.wording import count
+from ....demo.files import demo_file
+from ....gold.corpus import Document
+from ....gold.importers.public import BEIR, SQUAD, read_public
+from ....gold.reader import GoldSet
+from ....runner.benchmark import Benchmark
+from ....runner.choose_target import DEMO_NOTE, grading_rules, is_demo_set
+from ....runner.config import AnswerRulesConfig, GoldConfig, RunConfig
+from ....runner.documents import DocumentStore, StoreFailed
+from ....runner.each_case import ask_alone, read_as_search
+from ....runner.interrupts import Interrupts
+from ....runner.registry import register_benchmark
+from ....targets.base import Service
+from ....targets.config import TargetConfig
+from ....targets.http.documents import Documents, DocumentsConfig, uses
+from ....targets.http.service import DEFAULT_REQUEST, HttpService
+from ....targets.knobs import BUILTIN
+from ....targets.search_reply import read_ranking
+from .figures import FIGURES, external_findings, vouched
 
 # A public set has no pass mark. These floors fail a system that only refuses, or only errs.
 _ANSWER_GATES = {"accuracy": 0.3, "over": 0.5}
@@ -186,7 +186,7 @@ class External(Benchmark[ExternalConfig]):
 
 
 def _serve_demo(opened: contextlib.ExitStack) -> str:
-    from ...demo.server import make_server
+    from ....demo.server import make_server
 
     server = opened.enter_context(make_server(0, None, None))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

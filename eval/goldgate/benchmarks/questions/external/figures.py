@@ -6,21 +6,21 @@ import dataclasses
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..case import Case
-from ..grading.overlap import overlap_scores
-from ..grading.reply import Rules
-from ..inputs.judgements import grades_of
-from ..inputs.public import BEIR, CONVERSATIONS, OWN, SQUAD, PublicSet
-from ..record import Record
-from ..wording import clip, count
-from .answer_figures import MUST_PASS, OVER, UNDER
-from .evidence import Evidence
-from .figure import Figure, Metric
-from .findings import Concern, Findings, Score
-from .qa_findings import ACCURACY, qa_findings
-from .qa_marks import mark
-from .retrieval_findings import gather_arms, measures, retrieval_findings
-from .traffic import LATENCY
+from ....checks.correctness import Rules
+from ....checks.figures import MUST_PASS, OVER, UNDER
+from ....checks.overlap import overlap_scores
+from ....core.case import Case
+from ....core.evidence import Evidence
+from ....core.figure import Figure, Metric
+from ....core.findings import Concern, Findings, Score
+from ....core.record import Record
+from ....core.requests import LATENCY
+from ....core.wording import clip, count
+from ....gold.importers.judgements import grades_of
+from ....gold.importers.public import BEIR, CONVERSATIONS, OWN, SQUAD, PublicSet
+from ..qa.figures import ACCURACY, qa_findings
+from ..qa.marks import mark
+from ..retrieval.figures import gather_arms, measures, retrieval_findings
 
 K = 10
 OVERLAP = (Figure("exact_match", about="SQuAD's exact match"), Figure("f1", about="SQuAD's F1 of words"))

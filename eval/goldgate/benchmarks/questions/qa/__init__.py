@@ -7,26 +7,26 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...case import Case
-from ...errors import InputError
-from ...grading.keywords import wanted_keywords
-from ...inputs import values
-from ...inputs.found import read_found
-from ...inputs.knobs import BUILTIN
-from ...inputs.options import option
-from ...record import Knobs, Record
-from ...targets.base import Service, Target
-from ...verdict.answer_figures import UNDER
-from ...verdict.findings import Concern, Findings
-from ...verdict.qa_findings import FIGURES, qa_findings
-from ...verdict.qa_marks import mark
-from ...wording import count
-from ..asking import Asking, ask_alone, read_as_search
-from ..config import AnswerRulesConfig
-from ..pipeline import choose_service, grading_rules, start_target
-from ..predictions import PredictionsFile, uncollected
-from ..registry import register_benchmark
-from ..routing import Router, RoutingConfig, source_names
+from ....checks.figures import UNDER
+from ....checks.keywords import wanted_keywords
+from ....core import values
+from ....core.case import Case
+from ....core.errors import InputError
+from ....core.findings import Concern, Findings
+from ....core.options import option
+from ....core.record import Knobs, Record
+from ....core.wording import count
+from ....runner.choose_target import choose_service, grading_rules, start_target
+from ....runner.config import AnswerRulesConfig
+from ....runner.each_case import Asking, ask_alone, read_as_search
+from ....runner.predictions import PredictionsFile, uncollected
+from ....runner.registry import register_benchmark
+from ....targets.base import Service, Target
+from ....targets.knobs import BUILTIN
+from ....targets.search_reply import read_found
+from .figures import FIGURES, qa_findings
+from .marks import mark
+from .routing import Router, RoutingConfig, source_names
 
 _RETRIEVAL_ONLY_GATES = {"retrieval": 0.80}
 _NEVER_REFUSES = Concern(

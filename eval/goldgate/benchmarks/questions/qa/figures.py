@@ -6,17 +6,17 @@ import dataclasses
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
-from ..case import Case
-from ..grading.keywords import FACTS_STAND_IN, Wanted, keywords_text, uses_facts
-from ..grading.reply import Outcome
-from ..wording import count
-from .answer_figures import MUST_PASS, OVER, UNDER
-from .figure import Figure, Metric
-from .findings import Column, Concern, Diagnosis, Findings, Miss, Plot, Score, Table
-from .qa_marks import Marked
-from .result import metric_json
-from .tally import miss
-from .traffic import LATENCY, Traffic, remedy_for
+from ....checks.correctness import Outcome
+from ....checks.figures import MUST_PASS, OVER, UNDER
+from ....checks.keywords import FACTS_STAND_IN, Wanted, keywords_text, uses_facts
+from ....checks.tally import miss
+from ....core.case import Case
+from ....core.figure import Figure, Metric
+from ....core.findings import Column, Concern, Diagnosis, Findings, Miss, Plot, Score, Table
+from ....core.requests import LATENCY, Traffic, remedy_for
+from ....core.result import metric_json
+from ....core.wording import count
+from .marks import Marked
 
 RETRIEVAL = Figure("retrieval", about="a keyword reached the context")
 ACCURACY = Figure("accuracy", about="right, or rightly refused")

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..case import Case
-from ..grading.keywords import Wanted, texts_needed
-from ..grading.reply import Assessment, Outcome, Rules, assess
-from ..record import Record, Reply
+from ....checks.correctness import Assessment, Outcome, Rules, assess
+from ....checks.keywords import Wanted, texts_needed
+from ....core.case import Case
+from ....core.record import Record, Reply
 
 # What models and spreadsheets put where there is no source.
 _PLACEHOLDERS = ("none", "null", "nan", "n/a", "unknown", "-")

@@ -8,18 +8,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..case import Case
-from ..errors import InputError, suggestion
-from ..inputs import values
-from ..inputs.found import read_context
-from ..inputs.options import option
-from ..inputs.template import PLACEHOLDER
-from ..record import Knobs
-from ..targets.config import TargetConfig
-from ..targets.http.service import DEFAULT_REQUEST
-from ..verdict.qa_marks import Gathered
-from .asking import AskingConfig
-from .side_service import Described, SideService, read_described
+from ....core import values
+from ....core.case import Case
+from ....core.errors import InputError, suggestion
+from ....core.options import option
+from ....core.record import Knobs
+from ....runner.each_case import AskingConfig
+from ....targets.config import TargetConfig
+from ....targets.http.service import DEFAULT_REQUEST
+from ....targets.search_reply import read_context
+from ....targets.template import PLACEHOLDER
+from .._side_service import Described, SideService, read_described
+from .marks import Gathered
 
 _FIELD = "context_sources"
 

@@ -8,28 +8,28 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ...case import Case
-from ...errors import InputError
-from ...grading.ranking import Grades
-from ...inputs import values
-from ...inputs.found import read_ranking
-from ...inputs.gold import GoldSet
-from ...inputs.judgements import beir_gold, grades_of, is_judgements, trec_gold
-from ...inputs.knobs import BUILTIN
-from ...inputs.options import option
-from ...inputs.rankings import read_rankings
-from ...jsontext import canonical
-from ...load.order import balanced_order
-from ...record import Failure, Knobs, Record, Reply
-from ...targets.base import Service, Target
-from ...verdict.findings import Findings
-from ...verdict.retrieval_findings import gather_arms, retrieval_figures, retrieval_findings
-from ...wording import clip, count
-from ..asking import Asking, AskingConfig, ask_alone, read_as_search
-from ..pipeline import choose_service, load_gold, no_target, start_target
-from ..predictions import PredictionsFile
-from ..registry import register_benchmark
-from ..sweep_config import KnobsConfig
+from ....checks.ranking import Grades
+from ....core import values
+from ....core.case import Case
+from ....core.errors import InputError
+from ....core.findings import Findings
+from ....core.jsontext import canonical
+from ....core.options import option
+from ....core.record import Failure, Knobs, Record, Reply
+from ....core.wording import clip, count
+from ....gold.importers.judgements import beir_gold, grades_of, is_judgements, trec_gold
+from ....gold.reader import GoldSet
+from ....load.order import balanced_order
+from ....runner.choose_target import choose_service, load_gold, no_target, start_target
+from ....runner.config import KnobsConfig
+from ....runner.each_case import Asking, AskingConfig, ask_alone, read_as_search
+from ....runner.predictions import PredictionsFile
+from ....runner.registry import register_benchmark
+from ....targets.base import Service, Target
+from ....targets.knobs import BUILTIN
+from ....targets.search_reply import read_ranking
+from .figures import gather_arms, retrieval_figures, retrieval_findings
+from .rankings import read_rankings
 
 _KS = (1, 5, 10)
 _MAX_KS = 20

@@ -6,17 +6,17 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..case import Case
-from ..grading.ranking import AT_K, Grades, ranking_scores
-from ..grading.reply import Outcome
-from ..jsontext import canonical, compact
-from ..record import Knobs, Record
-from ..wording import clip, count, pairs
-from .answer_figures import MUST_PASS
-from .figure import Figure, Metric
-from .findings import Column, Concern, Diagnosis, Findings, Miss, Plot, Score, Table
-from .result import metric_json
-from .traffic import Traffic
+from ....checks.correctness import Outcome
+from ....checks.figures import MUST_PASS
+from ....checks.ranking import AT_K, Grades, ranking_scores
+from ....core.case import Case
+from ....core.figure import Figure, Metric
+from ....core.findings import Column, Concern, Diagnosis, Findings, Miss, Plot, Score, Table
+from ....core.jsontext import canonical, compact
+from ....core.record import Knobs, Record
+from ....core.requests import Traffic
+from ....core.result import metric_json
+from ....core.wording import clip, count, pairs
 
 _ABOUT = {
     "hit": "a relevant one is in the first {}",

@@ -9,17 +9,17 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Union
 
-from ..errors import InputError
-from ..grading.ranking import by_score
-from ..jsontext import canonical, is_finite
-from ..record import Failure, Knobs
-from ..wording import clip
-from . import values
-from .cells import cell_list, cell_value
-from .fields import optional, required
-from .reply import BAD_REPLY
-from .tables import read_table
-from .trec import MAX_ARMS, is_run, read_run
+from ....checks.ranking import by_score
+from ....core import values
+from ....core.errors import InputError
+from ....core.jsontext import canonical, is_finite
+from ....core.record import Failure, Knobs
+from ....core.wording import clip
+from ....formats.fields import optional, required
+from ....formats.lists import cell_list, cell_value
+from ....formats.tables import read_table
+from ....gold.importers.trec import MAX_ARMS, is_run, read_run
+from ....targets.reply import BAD_REPLY
 
 Ranking = Union[tuple[str, ...], Failure]
 Row = tuple[str, dict[str, Any]]

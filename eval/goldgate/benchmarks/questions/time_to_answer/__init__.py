@@ -7,31 +7,31 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...case import Case
-from ...demo.files import demo_file
-from ...demo.retrieval import Bm25
-from ...demo.text import terms
-from ...errors import InputError
-from ...grading.keywords import FACTS_STAND_IN, uses_facts, wanted_keywords
-from ...grading.reply import Outcome
-from ...inputs import values
-from ...inputs.corpus import read_corpus
-from ...inputs.found import read_found
-from ...inputs.knobs import BUILTIN
-from ...inputs.options import option
-from ...load.order import balanced_order
-from ...record import Knobs, Record, Reply, RequestFailed
-from ...targets.base import Service, Target
-from ...verdict.effort import FIGURES, MAX_DOCUMENTS, effort, effort_findings
-from ...verdict.findings import Findings
-from ...verdict.tally import miss
-from ...wording import clip, count
-from ..asking import Asking, AskingConfig, ask_alone
-from ..config import AnswerRulesConfig
-from ..pipeline import choose_service, grading_rules, is_demo_set, start_target
-from ..predictions import PredictionsFile, file_sha256
-from ..registry import register_benchmark
-from ..side_service import Described, SideService, read_described
+from ....checks.correctness import Outcome
+from ....checks.keywords import FACTS_STAND_IN, uses_facts, wanted_keywords
+from ....checks.tally import miss
+from ....core import values
+from ....core.case import Case
+from ....core.errors import InputError
+from ....core.findings import Findings
+from ....core.options import option
+from ....core.record import Knobs, Record, Reply, RequestFailed
+from ....core.wording import clip, count
+from ....demo.files import demo_file
+from ....demo.retrieval import Bm25
+from ....demo.text import terms
+from ....gold.corpus import read_corpus
+from ....load.order import balanced_order
+from ....runner.choose_target import choose_service, grading_rules, is_demo_set, start_target
+from ....runner.config import AnswerRulesConfig
+from ....runner.each_case import Asking, AskingConfig, ask_alone
+from ....runner.predictions import PredictionsFile, file_sha256
+from ....runner.registry import register_benchmark
+from ....targets.base import Service, Target
+from ....targets.knobs import BUILTIN
+from ....targets.search_reply import read_found
+from .._side_service import Described, SideService, read_described
+from .figures import FIGURES, MAX_DOCUMENTS, effort, effort_findings
 
 _SEARCH_FAILED = "keyword search"
 

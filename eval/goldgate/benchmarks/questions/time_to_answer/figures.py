@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..case import Case
-from ..grading.keywords import Wanted, keywords_text, texts_needed
-from ..grading.reply import Outcome, Rules
-from ..record import Record, Reply
-from ..stats.change import Spread
-from .answer_figures import MUST_PASS
-from .figure import Figure, Metric
-from .findings import Column, Concern, Findings, Miss, Score, Table
-from .qa_marks import assess_facts
-from .tally import miss
+from ....checks.correctness import Outcome, Rules
+from ....checks.figures import MUST_PASS
+from ....checks.keywords import Wanted, keywords_text, texts_needed
+from ....checks.tally import miss
+from ....core.case import Case
+from ....core.figure import Figure, Metric
+from ....core.findings import Column, Concern, Findings, Miss, Score, Table
+from ....core.record import Record, Reply
+from ....stats.change import Spread
+from ..qa.marks import assess_facts
 
 MAX_DOCUMENTS = 10
 

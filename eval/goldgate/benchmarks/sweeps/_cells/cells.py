@@ -8,17 +8,17 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..inputs.reply import MAX_STAGES
-from ..jsontext import canonical
-from ..record import Knobs, Record
-from ..stats.percentiles import rank, ranked_percentile
-from .answer_figures import COUNTS
-from .figure import Metric
-from .findings import Concern, verdict
+from ....checks.figures import COUNTS
+from ....checks.tally import Grader, Tally
+from ....core.figure import Metric
+from ....core.findings import Concern, verdict
+from ....core.gates import Check, Gates
+from ....core.jsontext import canonical
+from ....core.record import Knobs, Record
+from ....core.requests import PERCENTILES, Traffic
+from ....stats.percentiles import rank, ranked_percentile
+from ....targets.reply import MAX_STAGES
 from .flow import Flow
-from .gates import Check, Gates
-from .tally import Grader, Tally
-from .traffic import PERCENTILES, Traffic
 
 
 class Cell:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ..grading.reply import Outcome
-from ..wording import amount, count
-from .answer_figures import ACCURACY_GATES
+from ....checks.correctness import Outcome
+from ....checks.figures import ACCURACY_GATES
+from ....core.findings import Diagnosis
+from ....core.wording import amount, count
 from .cells import Judged
-from .findings import Diagnosis
 
 # A target that returns under this share of the rate that it is offered is not keeping up.
 _KEEPING_UP = 0.8

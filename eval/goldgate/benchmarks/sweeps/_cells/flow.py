@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from array import array
 
-from ..record import NOT_SENT, Record
-from ..stats.percentiles import rank, ranked_percentile
-from .figure import Metric
+from ....core.figure import Metric
+from ....core.record import NOT_SENT, Record
+from ....stats.percentiles import rank, ranked_percentile
 
 
 class Flow:

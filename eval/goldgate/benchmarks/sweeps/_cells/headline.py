@@ -5,18 +5,18 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..wording import count
-from .answer_figures import COUNTS
-from .cell_tables import cell_tables
+from ....checks.figures import COUNTS
+from ....checks.tally import miss
+from ....core.figure import Figure, Metric
+from ....core.findings import Concern, Diagnosis, Findings, Miss
+from ....core.gates import Check, worst_checks
+from ....core.requests import Traffic
+from ....core.wording import count
 from .cells import Judged, Standard, totals
-from .choice import Configuration, configurations, pareto
 from .diagnosis import diagnose
-from .figure import Figure, Metric
-from .findings import Concern, Diagnosis, Findings, Miss
-from .gates import Check, worst_checks
-from .sweep_scores import sweep_scores
-from .tally import miss
-from .traffic import Traffic
+from .pareto import Configuration, configurations, pareto
+from .scores import sweep_scores
+from .tables import cell_tables
 
 _MAX_NAMED_CELLS = 3
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..record import Knobs
+from ....core.record import Knobs
 from .cells import Judged
 
 

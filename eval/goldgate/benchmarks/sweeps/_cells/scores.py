@@ -4,18 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..grading.reply import Outcome
-from ..record import Knobs
-from ..wording import pairs
+from ....checks.correctness import Outcome
+from ....checks.tally import Asked
+from ....core.findings import SELECTED, Score, arm_name
 from .cells import Judged
-from .findings import Score
-from .tally import Asked
-
-SELECTED = "selected"
-
-
-def arm_name(knobs: Knobs) -> str:
-    return pairs(dict(sorted(knobs.items())))
 
 
 def sweep_scores(cells: Sequence[Judged], selected: bool) -> Iterator[Score]:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..grading.reply import Outcome
-from .answer_figures import LOAD_FIGURES
+from ....checks.correctness import Outcome
+from ....checks.figures import LOAD_FIGURES
+from ....core.figure import Figure, Metric
+from ....core.findings import Column, Plot, Table, validity
+from ....core.result import check_json, figures_json, metric_json
 from .cells import Judged
-from .choice import Configuration, configurations
-from .figure import Figure, Metric
-from .findings import Column, Plot, Table, validity
-from .result import check_json, figures_json, metric_json
+from .pareto import Configuration, configurations
 
 _CONFIG, _P95, _PRECISION = (
     Column("config", "config", "count"),

@@ -8,30 +8,28 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
-from ...case import Case
-from ...errors import InputError
-from ...grading.reply import Outcome
-from ...inputs import values
-from ...inputs.options import option, options_of
-from ...load.background import in_background
-from ...load.open_loop import ask, open_loop
-from ...load.schedule import Step, rounds_for
-from ...load.search import Attempt, Search
-from ...record import Record
-from ...targets.base import Service
-from ...verdict.answer_figures import ACCURACY_GATES, SWEEP_FIGURES, default_p95
-from ...verdict.capacity import MAX_RPS, OF_THE_RUN, Searched, capacity_findings
-from ...verdict.cells import Standard
-from ...verdict.findings import Findings
-from ...verdict.tally import Grader
-from ...verdict.trial import GOODPUT, TRIAL_FIGURES, Trial, judge_trial
-from ...wording import amount, count, duration
-from ..base import Benchmark
-from ..config import GradingConfig, PipelineConfig
-from ..pipeline import choose_service, grading_rules, start_target
-from ..registry import register_benchmark
-from ..routes import tagged
-from ..sweep_config import ArrivalsConfig, KnobsConfig
+from ....checks.correctness import Outcome
+from ....checks.figures import ACCURACY_GATES, SWEEP_FIGURES, default_p95
+from ....checks.tally import Grader
+from ....core import values
+from ....core.case import Case
+from ....core.errors import InputError
+from ....core.findings import Findings
+from ....core.options import option, options_of
+from ....core.record import Record, tagged
+from ....core.wording import amount, count, duration
+from ....load.background import in_background
+from ....load.open_loop import ask, open_loop
+from ....load.schedule import Step, rounds_for
+from ....runner.benchmark import Benchmark
+from ....runner.choose_target import choose_service, grading_rules, start_target
+from ....runner.config import ArrivalsConfig, GradingConfig, KnobsConfig, PipelineConfig
+from ....runner.registry import register_benchmark
+from ....targets.base import Service
+from .._cells.cells import Standard
+from .figures import MAX_RPS, OF_THE_RUN, Searched, capacity_findings
+from .search import Attempt, Search
+from .step import GOODPUT, TRIAL_FIGURES, Trial, judge_trial
 
 # Each step asks at least this many questions, or all: with fewer, chance would decide which rate breaks.
 MIN_QUESTIONS = 100

@@ -6,17 +6,17 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..grading.reply import Outcome
-from ..record import NOT_SENT
-from ..wording import amount
-from .answer_figures import COUNTS
-from .cells import Judged
-from .diagnosis import diagnose
-from .figure import Figure, Metric
-from .findings import Column, Concern, Diagnosis, Findings, Plot, Score, Table
-from .gates import Gates
-from .traffic import LATENCY, Traffic
-from .trial import GOODPUT, Trial
+from ....checks.correctness import Outcome
+from ....checks.figures import COUNTS
+from ....core.figure import Figure, Metric
+from ....core.findings import Column, Concern, Diagnosis, Findings, Plot, Score, Table
+from ....core.gates import Gates
+from ....core.record import NOT_SENT
+from ....core.requests import LATENCY, Traffic
+from ....core.wording import amount
+from .._cells.cells import Judged
+from .._cells.diagnosis import diagnose
+from .step import GOODPUT, Trial
 
 MAX_RPS = Figure("max_rps", "higher", "rps", "highest rate that held")
 # These are gated once for the run, and all others at each step.

@@ -8,16 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ..grading.reply import Outcome
-from ..record import NOT_SENT, Record
-from ..stats.percentiles import percentile
-from ..stats.slopes import fit_slope
-from .cells import Grid, Judged, Standard, judge_cells
-from .figure import Figure, Metric
-from .gates import Check
-from .levels import ERROR_RATE, error_rate
-from .tally import Grader
-from .traffic import LATENCY
+from ....checks.correctness import Outcome
+from ....checks.tally import Grader
+from ....core.figure import Figure, Metric
+from ....core.gates import Check
+from ....core.record import NOT_SENT, Record
+from ....core.requests import ERROR_RATE, LATENCY, error_rate
+from ....stats.percentiles import percentile
+from ....stats.slopes import fit_slope
+from .._cells.cells import Grid, Judged, Standard, judge_cells
 
 QUEUE_GROWTH = Figure("queue_growth", "lower", about="requests that pile up")
 GOODPUT = Figure("goodput", "higher", "rps", "right and on time a second")

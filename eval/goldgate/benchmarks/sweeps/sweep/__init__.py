@@ -8,28 +8,28 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...errors import InputError
-from ...inputs.knobs import BUILTIN
-from ...inputs.shard import WHOLE
-from ...load.background import in_background
-from ...load.open_loop import open_loop
-from ...load.schedule import Step, rounds_for
-from ...record import Record
-from ...store.rows import to_lines
-from ...store.trace import SharedFiles, forget_newest, mark_newest
-from ...targets.base import Service
-from ...verdict.answer_figures import ACCURACY_GATES, SWEEP_FIGURES, default_p95
-from ...verdict.cells import Grid, Standard, judge_cells
-from ...verdict.choice import configurations, select
-from ...verdict.findings import Concern, Findings
-from ...verdict.headline import run_findings
-from ...verdict.tally import Grader
-from ...verdict.traffic import LATENCY, Traffic
-from ...wording import amount, count, duration
-from ..base import Benchmark
-from ..pipeline import choose_service, grading_rules, start_target
-from ..registry import register_benchmark
-from ..sweep_config import SweepConfig
+from ....checks.figures import ACCURACY_GATES, SWEEP_FIGURES, default_p95
+from ....checks.tally import Grader
+from ....core.errors import InputError
+from ....core.findings import Concern, Findings
+from ....core.record import Record
+from ....core.requests import LATENCY, Traffic
+from ....core.wording import amount, count, duration
+from ....load.background import in_background
+from ....load.open_loop import open_loop
+from ....load.schedule import Step, rounds_for
+from ....load.shard import WHOLE
+from ....runner.benchmark import Benchmark
+from ....runner.choose_target import choose_service, grading_rules, start_target
+from ....runner.registry import register_benchmark
+from ....store.rows import to_lines
+from ....store.trace import SharedFiles, forget_newest, mark_newest
+from ....targets.base import Service
+from ....targets.knobs import BUILTIN
+from .._cells.cells import Grid, Standard, judge_cells
+from .._cells.headline import run_findings
+from .._cells.pareto import configurations, select
+from .config import SweepConfig
 
 MAX_REQUESTS = 100_000_000
 _DEMO_RPS = 20.0

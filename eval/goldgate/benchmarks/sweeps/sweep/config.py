@@ -1,40 +1,13 @@
-"""The settings of `sweep`, and the parts of them that other benchmarks share."""
+"""The settings of `sweep`."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 
-from ..inputs import values
-from ..inputs.knobs import BUILTIN, parse_knobs, read_knobs
-from ..inputs.options import option
-from ..inputs.shard import WHOLE, Shard, read_moment, read_shard
-from ..record import Knobs
-from .config import GradingConfig, PipelineConfig
-
-
-def _knobs(raw: object) -> Path | tuple[Knobs, ...]:
-    return (
-        BUILTIN if raw == "builtin" else parse_knobs(raw) if isinstance(raw, (dict, list, tuple)) else values.path(raw)
-    )
-
-
-@dataclass(frozen=True)
-class KnobsConfig:
-    knobs: Path | tuple[Knobs, ...] | None = option(
-        None, _knobs, 'configurations to try: a file with a list or a grid, or "builtin"', "FILE"
-    )
-
-    def configurations(self, default: tuple[Knobs, ...] = BUILTIN[:1]) -> tuple[Knobs, ...]:
-        return read_knobs(self.knobs) if isinstance(self.knobs, Path) else self.knobs or default
-
-
-@dataclass(frozen=True)
-class ArrivalsConfig:
-    arrivals: str = option(
-        "constant", values.one_of("constant", "poisson"), "equal gaps, or seeded random ones", "constant|poisson"
-    )
-    warmup: int = option(0, values.whole(0), "requests to send first and report apart (default 0)", "N")
+from ....core import values
+from ....core.options import option
+from ....load.shard import WHOLE, Shard, read_moment, read_shard
+from ....runner.config import ArrivalsConfig, GradingConfig, KnobsConfig, PipelineConfig
 
 
 @dataclass(frozen=True)

@@ -9,20 +9,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError
-from ..inputs import values
-from ..inputs.options import Layer, configure, option
-from ..record import Record
-from ..report.progress import Progress
-from ..verdict.findings import Concern
-from ..wording import count, duration
-from .builtin.sweep import Sweep
-from .config import RunConfig
-from .pipeline import DEMO_NOTE
-from .replay import recorded_layer
-from .runner import Ending, Replay, perform
+from ....core import values
+from ....core.errors import InputError
+from ....core.findings import Concern
+from ....core.options import Layer, configure, option
+from ....core.record import Record
+from ....core.wording import count, duration
+from ....report.progress import Progress
+from ....runner.choose_target import DEMO_NOTE
+from ....runner.config import RunConfig
+from ....runner.replay import recorded_layer
+from ....runner.run import Ending, Replay, perform
+from . import Sweep
+from .config import SweepConfig
 from .shards import Part, find_parts
-from .sweep_config import SweepConfig
 
 _BATCH = 500
 _APART_SECONDS = 1

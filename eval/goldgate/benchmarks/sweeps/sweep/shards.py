@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from ..inputs.options import options_of
-from ..inputs.shard import Shard, read_shard
-from ..store.run_folder import RunFolder
-from ..verdict.result import Result, base_name
-from ..wording import clip
-from .config import ReportFiles
+from ....core.errors import InputError
+from ....core.options import options_of
+from ....core.result import Result, base_name
+from ....core.wording import clip
+from ....load.shard import Shard, read_shard
+from ....runner.config import ReportFiles
+from ....store.run_folder import RunFolder
 
 # What may differ between the machines of one run.
 _LOCAL = {

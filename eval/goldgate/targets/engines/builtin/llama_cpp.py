@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Sequence
 
-from ....record import RequestFailed
+from ....core.record import RequestFailed
 from ..base import CANNOT_SCORE, Engine
 from ..jobs import Json, Steps
 from ..registry import register_engine

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....record import RequestFailed
+from ....core.record import RequestFailed
 from ...http.address import origin
 from ..base import CANNOT_SCORE, Engine
 from ..jobs import Json, Steps

@@ -1,0 +1,1 @@
+"""Benchmarks of agents that investigate a broken system."""

@@ -1,1 +1,0 @@
-"""The built-in benchmarks. Each module holds one, and has its name."""

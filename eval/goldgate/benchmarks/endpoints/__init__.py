@@ -1,0 +1,1 @@
+"""Load on any HTTP endpoints, with no answers to grade."""

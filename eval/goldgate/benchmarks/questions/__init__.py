@@ -1,0 +1,1 @@
+"""Benchmarks that ask gold questions with no schedule to keep."""

@@ -1,0 +1,1 @@
+"""Benchmarks that grade answers under open-loop load."""

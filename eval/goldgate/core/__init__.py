@@ -1,0 +1,1 @@
+"""The types that every part shares: cases, records, figures, gates, results and errors."""

@@ -1,0 +1,1 @@
+"""CSV, xlsx, YAML and JSON files, with errors that name the place."""

@@ -1,0 +1,1 @@
+"""Reads, checks, freezes, compares and imports gold sets."""

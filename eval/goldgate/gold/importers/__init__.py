@@ -1,0 +1,1 @@
+"""Other tools' and public data sets' files as gold cases."""

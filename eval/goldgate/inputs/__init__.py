@@ -1,1 +1,0 @@
-"""Users' files as typed values, with errors that name the place."""

@@ -1,0 +1,1 @@
+"""Takes any benchmark from its settings to its result."""

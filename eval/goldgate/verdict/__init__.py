@@ -1,1 +1,0 @@
-"""From figures to a verdict: gates, validity, choice of configuration and diagnosis."""
