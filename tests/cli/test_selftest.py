@@ -8,7 +8,7 @@ import pytest
 
 from calling import ROOT
 from goldgate.cli import self_checks
-from goldgate.core.gates import Check
+from goldgate.core.gates import GateResult
 from goldgate.grading.answer import Grade
 
 
@@ -27,7 +27,7 @@ def test_a_vendored_copy_passes_without_packages_or_demo_files_and_leaves_nothin
         ("grader", self_checks, "grade_answer", lambda *_, **__: Grade(True, "")),
         ("statistics", self_checks, "wilson", lambda *_: (0.0, 1.0)),
         ("statistics", self_checks, "percentile", lambda *_: 1 / 0),
-        ("loopback sweep", Check, "admits", lambda *_: True),
+        ("loopback sweep", GateResult, "admits", lambda *_: True),
     ],
 )
 def test_damage_is_found(goldgate, monkeypatch, part, owner, name, damaged):

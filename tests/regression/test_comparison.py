@@ -42,7 +42,7 @@ def rows(found, key):
 
 def outcome(*sides, **how):
     found = compare(*sides, **how)
-    failed = any(check.status == "fail" for check in found.checks)
+    failed = any(gate.status == "fail" for gate in found.gate_results)
     assert failed == bool(found.failures)
     return "fail" if failed else "warn" if found.metrics["warnings"].value else "pass"
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .figure import Metric
-from .gates import Check
+from .gates import GateResult
 from .record import Knobs
 from .wording import pairs
 
@@ -97,13 +97,13 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True)
 class Findings:
-    """`checks` is None unless the benchmark applied the gates itself, as one with cells does.
+    """`gate_results` is None unless the benchmark applied the gates itself, as one with cells does.
 
     `failures` are reasons to fail that no gate expresses. `details` become further top-level keys of the result.
     """
 
     metrics: Mapping[str, Metric] = field(default_factory=dict)
-    checks: Sequence[Check] | None = None
+    gate_results: Sequence[GateResult] | None = None
     concerns: Sequence[Concern] = ()
     failures: Sequence[str] = ()
     notes: Sequence[str] = ()
@@ -118,10 +118,10 @@ def validity(concerns: Sequence[Concern]) -> str:
     return "INVALID" if any(concern.fatal for concern in concerns) else "SUSPECT" if concerns else "VALID"
 
 
-def verdict(concerns: Sequence[Concern], checks: Sequence[Check], strict: bool) -> str:
+def verdict(concerns: Sequence[Concern], gate_results: Sequence[GateResult], strict: bool) -> str:
     if validity(concerns) == "INVALID":
         return "invalid"
-    return "fail" if any(check.status == "fail" for check in checks) or (strict and concerns) else "pass"
+    return "fail" if any(gate.status == "fail" for gate in gate_results) or (strict and concerns) else "pass"
 
 
 # The arm of the configuration that --select chose.

@@ -54,7 +54,7 @@ def _gate(name: str, raw: object) -> Gate:
 
 
 @dataclass(frozen=True)
-class Check:
+class GateResult:
     """One gate's outcome. `needs` is the number of samples that --strict lacks, and `where` names a cell."""
 
     figure: Figure
@@ -113,9 +113,9 @@ class Gates:
                 limits[gate.figure] = gate.limit
         return {name: limit for name, limit in limits.items() if limit is not None}
 
-    def check(self, metrics: Mapping[str, Metric], limits: Mapping[str, float] | None = None) -> list[Check]:
+    def check(self, metrics: Mapping[str, Metric], limits: Mapping[str, float] | None = None) -> list[GateResult]:
         return [
-            _check(self._figures[name], limit, metrics.get(name, Metric(None)), self._strict)
+            _apply(self._figures[name], limit, metrics.get(name, Metric(None)), self._strict)
             for name, limit in (self.limits() if limits is None else limits).items()
         ]
 
@@ -129,32 +129,32 @@ class Gates:
         return dataclasses.replace(gate, figure=figure.name)
 
 
-def worst_checks(checks: Iterable[Check]) -> list[Check]:
-    """One check for each figure and limit: the worst cell's, with every rate that the limit held for."""
-    groups: dict[tuple[str, float], list[Check]] = {}
-    for check in checks:
-        groups.setdefault((check.figure.name, check.limit), []).append(check)
+def worst_results(gate_results: Iterable[GateResult]) -> list[GateResult]:
+    """One result for each figure and limit: the worst cell's, with every rate that the limit held for."""
+    groups: dict[tuple[str, float], list[GateResult]] = {}
+    for gate in gate_results:
+        groups.setdefault((gate.figure.name, gate.limit), []).append(gate)
     return [
         dataclasses.replace(
-            max(group, key=lambda check: (check.status == "fail", check.figure.badness(check.metric.value))),
-            rps=tuple(sorted({rate for check in group for rate in check.rps})),
+            max(group, key=lambda gate: (gate.status == "fail", gate.figure.badness(gate.metric.value))),
+            rps=tuple(sorted({rate for gate in group for rate in gate.rps})),
         )
         for group in groups.values()
     ]
 
 
-def _check(figure: Figure, limit: float, metric: Metric, strict: bool) -> Check:
-    passed = Check(figure, limit, metric, "pass")
+def _apply(figure: Figure, limit: float, metric: Metric, strict: bool) -> GateResult:
+    passed = GateResult(figure, limit, metric, "pass")
     name, unit = figure.name, figure.unit
     if metric.skipped:
-        return Check(figure, limit, metric, "skipped", f"{name} was not checked: {metric.why}.")
+        return GateResult(figure, limit, metric, "skipped", f"{name} was not checked: {metric.why}.")
     if metric.value is None:
         why = f": {metric.why}" if metric.why else ""
-        return Check(figure, limit, metric, "fail", f"{name} could not be measured{why}.")
+        return GateResult(figure, limit, metric, "fail", f"{name} could not be measured{why}.")
     side = f"{'over' if figure.better == 'lower' else 'under'} its limit of {limit_text(limit, unit)}"
     if not passed.admits(metric.value):
         why = f": {metric.why}" if metric.why and metric.quantile else ""
-        return Check(figure, limit, metric, "fail", f"{name} is {_apart(metric.value, limit, unit)}, {side}{why}.")
+        return GateResult(figure, limit, metric, "fail", f"{name} is {_apart(metric.value, limit, unit)}, {side}{why}.")
     if not strict or metric.ci95 is None:
         return passed
     bound = metric.ci95[figure.better == "lower"]
@@ -164,17 +164,17 @@ def _check(figure: Figure, limit: float, metric: Metric, strict: bool) -> Check:
     rests = f"rests on {count(metric.n or 0, 'sample')}"
     found = "too few for a 95% bound" if bound is None else f"and its 95% bound is {_apart(bound, limit, unit)}, {side}"
     remedy = f"--strict needs {needs:,}" if needs else "--strict needs more samples, or more room under the limit"
-    return Check(figure, limit, metric, "fail", f"{name} {rests}, {found}; {remedy}.", needs)
+    return GateResult(figure, limit, metric, "fail", f"{name} {rests}, {found}; {remedy}.", needs)
 
 
-def _samples_needed(check: Check, bound: float | None) -> int | None:
-    metric = check.metric
+def _samples_needed(gate: GateResult, bound: float | None) -> int | None:
+    metric = gate.metric
     if metric.quantile is not None:
-        tail = metric.quantile if check.figure.better == "lower" else 100 - metric.quantile
+        tail = metric.quantile if gate.figure.better == "lower" else 100 - metric.quantile
         return samples_for_bound(tail) if bound is None else None
-    if check.figure.unit != "rate" or metric.value is None or check.limit in (0, 1):
+    if gate.figure.unit != "rate" or metric.value is None or gate.limit in (0, 1):
         return None
-    needs = trials_to_exclude(metric.value, check.limit)
+    needs = trials_to_exclude(metric.value, gate.limit)
     return needs if needs and needs > (metric.n or 0) else None
 
 

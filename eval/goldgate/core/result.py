@@ -11,7 +11,7 @@ from typing import Any
 from .evidence import Evidence, evidence_json
 from .figure import Figure, Metric
 from .findings import Findings, Miss, Table, validity, verdict
-from .gates import Check
+from .gates import GateResult
 
 SCHEMA = 1
 MAX_MISSES = 2000
@@ -69,15 +69,18 @@ def build_result(
     evidence: Evidence = Evidence(),  # noqa: B008
 ) -> Result:
     """An `error` is a wrong call or a crash; its findings hold the message as a fatal concern."""
-    checks, concerns = findings.checks or (), sorted(findings.concerns, key=lambda concern: not concern.fatal)
-    outcome = "error" if error else verdict(concerns, checks, strict)
+    gate_results, concerns = (
+        findings.gate_results or (),
+        sorted(findings.concerns, key=lambda concern: not concern.fatal),
+    )
+    outcome = "error" if error else verdict(concerns, gate_results, strict)
     outcome = "fail" if outcome == "pass" and findings.failures else outcome
     valid = outcome in ("pass", "fail")
-    failures = [*findings.failures, *(_placed(check) for check in checks if check.status == "fail")]
+    failures = [*findings.failures, *(_placed(gate) for gate in gate_results if gate.status == "fail")]
     if strict and concerns:
         failures.append("--strict passes only a VALID run.")
-    notes = [*findings.notes, *(check.reason for check in checks if check.status == "skipped")]
-    if valid and all(check.status == "skipped" for check in checks):
+    notes = [*findings.notes, *(gate.reason for gate in gate_results if gate.status == "skipped")]
+    if valid and all(gate.status == "skipped" for gate in gate_results):
         notes.append("This run gated nothing. Set limits with --gates.")
     head = {
         "schema": SCHEMA,
@@ -95,7 +98,7 @@ def build_result(
         **figures_json(figures, findings.metrics, valid),
         # Again, so that no figure can take the place of the verdict.
         **head,
-        "gates": [check_json(check, valid) for check in checks],
+        "gates": [gate_json(gate, valid) for gate in gate_results],
         "diagnoses": [
             {**dataclasses.asdict(found), "see": f"ProblemMap/README.md#{found.code}"} for found in findings.diagnoses
         ],
@@ -131,17 +134,17 @@ def metric_json(metric: Metric, figure: Figure | None = None) -> dict[str, objec
     }
 
 
-def check_json(check: Check, valid: bool) -> dict[str, object]:
+def gate_json(gate: GateResult, valid: bool) -> dict[str, object]:
     """No gate passes in an invalid run."""
-    optional = {"reason": check.reason, "needs": check.needs, "where": check.where, "rps": list(check.rps)}
+    optional = {"reason": gate.reason, "needs": gate.needs, "where": gate.where, "rps": list(gate.rps)}
     return {
-        "metric": check.figure.name,
-        "op": check.op,
-        "limit": int(check.limit) if check.limit == int(check.limit) else check.limit,
-        "value": check.figure.headline(check.metric, valid),
-        "status": check.status if valid else "fail",
-        "n": check.metric.n,
-        "ci95": check.metric.ci95 and list(check.metric.ci95),
+        "metric": gate.figure.name,
+        "op": gate.op,
+        "limit": int(gate.limit) if gate.limit == int(gate.limit) else gate.limit,
+        "value": gate.figure.headline(gate.metric, valid),
+        "status": gate.status if valid else "fail",
+        "n": gate.metric.n,
+        "ci95": gate.metric.ci95 and list(gate.metric.ci95),
         **({key: value for key, value in optional.items() if value} if valid else {"reason": "The run is invalid."}),
     }
 
@@ -151,8 +154,8 @@ def _table_json(table: Table) -> dict[str, object]:
     return {"key": table.key, "title": table.title, "columns": [one._asdict() for one in table.columns], "plots": plots}
 
 
-def _placed(check: Check) -> str:
-    return f"{check.where}: {check.reason}" if check.where else check.reason
+def _placed(gate: GateResult) -> str:
+    return f"{gate.where}: {gate.reason}" if gate.where else gate.reason
 
 
 def _most_telling(misses: Sequence[Miss]) -> list[Miss]:

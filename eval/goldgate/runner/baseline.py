@@ -108,7 +108,7 @@ def with_baseline(findings: Findings, baseline: Side, result: Result, context: C
     return dataclasses.replace(
         findings,
         metrics={**findings.metrics, **{figure.name: found.metrics[figure.name] for figure in BASELINE_FIGURES}},
-        checks=[*(findings.checks or ()), *(found.checks or ())],
+        gate_results=[*(findings.gate_results or ()), *(found.gate_results or ())],
         concerns=[*findings.concerns, *found.concerns],
         failures=[*findings.failures, *found.failures],
         notes=[*findings.notes, *found.notes],

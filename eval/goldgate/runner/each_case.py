@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ..core import values
 from ..core.case import Case
 from ..core.figure import Metric
-from ..core.gates import Check
+from ..core.gates import GateResult
 from ..core.options import option
 from ..core.record import Knobs, Record, Reply
 from ..core.requests import Traffic
@@ -63,14 +63,16 @@ class Asking(Benchmark[C]):
                 record = do(case, knobs)
             yield record
 
-    def _checks(self, metrics: Mapping[str, Metric], defaults: Mapping[str, float] | None = None) -> dict[str, Check]:
+    def _gate_results(
+        self, metrics: Mapping[str, Metric], defaults: Mapping[str, float] | None = None
+    ) -> dict[str, GateResult]:
         """The gates by figure, with that on `must_pass` questions where the figure counts any."""
         gates, must_pass = self._context.gates, metrics["must_pass_missed"]
         limits = gates.limits(None, {**(defaults or {}), **({"must_pass_missed": 0} if must_pass.n else {})})
         traffic = Traffic(self._context.config.timeout)
         for record in self._context.folder.records() if limits.keys() - metrics else ():
             traffic.add(record)
-        return {check.figure.name: check for check in gates.check({**traffic.metrics(), **metrics}, limits)}
+        return {gate.figure.name: gate for gate in gates.check({**traffic.metrics(), **metrics}, limits)}
 
 
 def ask_alone(service: Service, case: Case, knobs: Knobs, timeout: float) -> Record:

@@ -39,6 +39,6 @@ def judge(benchmark: Benchmark[Any]) -> Findings:
             concerns=[*measured.concerns, *traffic.concerns(limit, getattr(config, "pin_provider", None))],
             diagnoses=[*traffic.diagnoses(), *measured.diagnoses],
         )
-    if measured.checks is None:
-        return dataclasses.replace(measured, checks=context.gates.check(measured.metrics))
+    if measured.gate_results is None:
+        return dataclasses.replace(measured, gate_results=context.gates.check(measured.metrics))
     return measured

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core.figure import FAILED, SAMPLES, UNMEASURED, Figure, Metric
 from ..core.findings import Column, Concern, Diagnosis, Findings, Table
-from ..core.gates import Check, worst_checks
+from ..core.gates import GateResult, worst_results
 from ..core.record import Failure, Record
 from ..core.result import metric_json
 from ..core.wording import count
@@ -112,7 +112,7 @@ def suite_findings(benchmarks: Sequence[Runs]) -> Findings:
     concerns = [concern for runs in benchmarks for concern in _concerns(runs)]
     return Findings(
         metrics,
-        worst_checks(check for runs in benchmarks for check in _checks(runs)),
+        worst_results(gate for runs in benchmarks for gate in _gate_results(runs)),
         # An invalid result lists no failures, though those of its other benchmarks are known.
         concerns + [Concern(text) for text in failures if not judged],
         failures,
@@ -134,13 +134,13 @@ def _where(runs: Runs, number: int) -> str:
     return runs.name + f", run {number}" * (runs.planned > 1)
 
 
-def _checks(runs: Runs) -> Iterable[Check]:
+def _gate_results(runs: Runs) -> Iterable[GateResult]:
     figures = {figure.name: figure for figure in runs.figures}
     for number, result in enumerate(runs.results, 1):
         for gate in result["gates"]:
             value = None if isinstance(gate["value"], str) else gate["value"]
             reason, skipped = gate.get("reason", ""), gate["status"] == "skipped"
-            yield Check(
+            yield GateResult(
                 qualified(runs.name, figures[gate["metric"]]),
                 gate["limit"],
                 Metric(value, gate["n"], _bounds(gate), skipped=skipped),

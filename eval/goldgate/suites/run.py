@@ -187,8 +187,8 @@ class _SuiteRun(Benchmark[SuiteConfig]):
         elif self._context.checkpoint:
             for folder in filter(Path.is_dir, (config.runs_dir / FOLDER).glob(f"{self._stem}*")):
                 shutil.rmtree(folder, ignore_errors=True)
-        checks = [*(found.checks or ()), *self._context.gates.check(found.metrics)]
-        return dataclasses.replace(found, checks=checks, notes=notes, concerns=concerns)
+        gate_results = [*(found.gate_results or ()), *self._context.gates.check(found.metrics)]
+        return dataclasses.replace(found, gate_results=gate_results, notes=notes, concerns=concerns)
 
     def _mixed_models(self, made: Sequence[Record]) -> Iterator[Concern]:
         """A server may list one model, and have another answer after a pause."""

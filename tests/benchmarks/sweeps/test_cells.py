@@ -50,8 +50,8 @@ def test_a_failed_request_is_not_a_wrong_answer():
 
 @pytest.mark.parametrize(("gate", "status"), [("samples=40", "pass"), ("samples=41", "fail"), ("refused=7", "fail")])
 def test_a_gate_on_a_count_is_on_the_total(gate, status):
-    checks = findings(asked() + asked(rps=2), [gate]).checks
-    assert [check.status for check in checks if check.figure.unit == "count"] == [status]
+    gate_results = findings(asked() + asked(rps=2), [gate]).gate_results
+    assert [gate.status for gate in gate_results if gate.figure.unit == "count"] == [status]
 
 
 def stages(n):

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ...core import values
 from ...core.figure import Figure, Metric
 from ...core.findings import Column, Concern, Diagnosis, Findings, Plot, Table
-from ...core.gates import worst_checks
+from ...core.gates import worst_results
 from ...core.options import option
 from ...core.record import Record, tagged
 from ...core.requests import ERROR_RATE, LATENCY, Traffic
@@ -119,16 +119,16 @@ class Concurrency(RoutesBenchmark[ConcurrencyConfig]):
         gates = self._context.gates
         limits = gates.limits(None, {"error_rate": config.max_error_rate})
         each = {figure.name: limits.pop(figure.name) for figure in _OF_LEVEL if figure.name in limits}
-        checks = worst_checks(
-            dataclasses.replace(check, where=f"{name} with {count(level.users, 'user')}")
+        gate_results = worst_results(
+            dataclasses.replace(gate, where=f"{name} with {count(level.users, 'user')}")
             for name, own in summaries.items()
             for level in own
-            for check in gates.check(level.metrics, each)
+            for gate in gates.check(level.metrics, each)
         )
         rows = [row for name, own in summaries.items() for row in _rows(name, own, knees[name])]
         return Findings(
             metrics,
-            [*checks, *gates.check(metrics, limits)],
+            [*gate_results, *gates.check(metrics, limits)],
             concerns=[*overall_concerns(traffic, config), *_hidden(knees)],
             notes=[
                 f"{name} has no knee up to {count(knee.max_users, 'user')}."

@@ -12,7 +12,7 @@ from ...core import values
 from ...core.errors import InputError
 from ...core.figure import Figure, Metric
 from ...core.findings import Column, Diagnosis, Findings, Table
-from ...core.gates import worst_checks
+from ...core.gates import worst_results
 from ...core.options import option
 from ...core.record import Knobs, Record
 from ...core.requests import PERCENTILES
@@ -114,11 +114,11 @@ class Latency(LoadBenchmark[LatencyConfig]):
         cells, found = self._cells(records, config.grid)
         measured = [_metrics(cell, config.timeout * 1000) for _, cell in cells]
         worst = {figure.name: figure.worst(cell[figure.name] for cell in measured) for figure in self.figures}
-        gates, checks = self._context.gates, []
+        gates, gate_results = self._context.gates, []
         for (load, _), metrics in zip(cells, measured):
             rates = (cast(float, load["rps"]),) if config.rps else ()
             own = gates.check({**metrics, **found.metrics}, gates.limits(*rates))
-            checks += [dataclasses.replace(check, rps=rates) for check in own]
+            gate_results += [dataclasses.replace(gate, rps=rates) for gate in own]
         rows = [cell_row(*cell) | {name: m.value for name, m in more.items()} for cell, more in zip(cells, measured)]
         load_column = Column("rps", "rps", "number") if config.rps else Column("concurrency", "at once", "count")
         times = {
@@ -129,7 +129,7 @@ class Latency(LoadBenchmark[LatencyConfig]):
         return dataclasses.replace(
             found,
             metrics={**worst, **found.metrics},
-            checks=worst_checks(checks),
+            gate_results=worst_results(gate_results),
             notes=list(_notes(answered)),
             diagnoses=[*found.diagnoses, *_diagnoses(answered)],
             tables=[

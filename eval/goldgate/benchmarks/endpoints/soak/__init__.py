@@ -11,7 +11,7 @@ from ....core import values
 from ....core.errors import InputError
 from ....core.figure import Figure, Metric
 from ....core.findings import Column, Concern, Diagnosis, Findings, Plot, Table
-from ....core.gates import Check
+from ....core.gates import GateResult
 from ....core.record import Record, RequestFailed, tagged
 from ....core.requests import ERROR_RATE, LATENCY, Traffic
 from ....core.wording import clip, count, duration
@@ -137,12 +137,12 @@ class Soak(RoutesBenchmark[SoakConfig]):
             "samples": Metric(traffic.samples + len(probes)),
             "failed": Metric(traffic.failed + len(failed)),
         }
-        checks = self._context.gates.check(metrics, limits)
-        labels = {**{one.name: found.label for one, found in growth.items()}, "errors": _errors(checks, traffic)}
+        gate_results = self._context.gates.check(metrics, limits)
+        labels = {**{one.name: found.label for one, found in growth.items()}, "errors": _errors(gate_results, traffic)}
         stale = {name: why for name, why in failed.items() if visits.traffic[name].reply_ms}
         return Findings(
             metrics,
-            checks,
+            gate_results,
             concerns=[
                 *overall_concerns(traffic, config),
                 *(found.concern for found in growth.values() if found.concern),
@@ -179,8 +179,8 @@ def _advice(resource: Resource, sample: Mapping[str, object]) -> str:
     return f"; check --{resource.name}-metric, what the command prints or who may read the process, {off}"
 
 
-def _errors(checks: Sequence[Check], traffic: Traffic) -> str:
-    breached = any(check.breached for check in checks if check.figure in (ERROR_RATE, LOST_TIME))
+def _errors(gate_results: Sequence[GateResult], traffic: Traffic) -> str:
+    breached = any(gate.breached for gate in gate_results if gate.figure in (ERROR_RATE, LOST_TIME))
     return NO_DATA if not traffic.samples else "ERRORS" if breached or traffic.failed == traffic.samples else "CLEAN"
 
 

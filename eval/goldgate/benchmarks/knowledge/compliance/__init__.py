@@ -124,7 +124,7 @@ class Compliance(StructuredBenchmark[ComplianceConfig, Manifest]):
         return dataclasses.replace(
             table,
             metrics={**table.metrics, "samples": Metric(0), "failed": Metric(0)},
-            checks=(),
+            gate_results=(),
             notes=[
                 f"No system was measured. The table of {count(len(self._pairs), 'pair')} is in {path}.",
                 *table.notes,

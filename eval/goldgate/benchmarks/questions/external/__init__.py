@@ -177,7 +177,7 @@ class External(Benchmark[ExternalConfig]):
             traffic.add(record)
         return dataclasses.replace(
             found,
-            checks=gates.check({**traffic.metrics(), **found.metrics}, limits),
+            gate_results=gates.check({**traffic.metrics(), **found.metrics}, limits),
             notes=[*found.notes, *notes],
             concerns=concerns,
             # As another arm, so that `compare` refuses runs of different protocols.

@@ -115,7 +115,7 @@ class Qa(Asking[QaConfig]):
         # Gates that a file pins for whole runs do not fail one that grades no answer; those typed for this run do.
         typed = {gate.figure for gate in config.gates if not gate.pinned}
         unmeasured = () if graded else {"accuracy", "provenance", "under", "over", "refused"} - typed
-        checks = self._checks(found.metrics, None if graded else _RETRIEVAL_ONLY_GATES)
+        gate_results = self._gate_results(found.metrics, None if graded else _RETRIEVAL_ONLY_GATES)
         sampled = f"--limit left {len(self.cases):,} of {count(len(gold.cases), 'question')}."
         under = found.metrics.get("under")
         hidden = (
@@ -124,7 +124,7 @@ class Qa(Asking[QaConfig]):
         return dataclasses.replace(
             found,
             concerns=[*found.concerns, *[_NEVER_REFUSES] * bool(hidden)],
-            checks=[check for name, check in checks.items() if name not in unmeasured],
+            gate_results=[gate for name, gate in gate_results.items() if name not in unmeasured],
             notes=[*found.notes, *[sampled] * (len(self.cases) < len(gold.cases))],
         )
 

@@ -149,7 +149,7 @@ class Retrieval(Asking[RetrievalConfig]):
         arms = gather_arms(records, cases, self._grades, config.k)
         must_pass = [qid for qid in self._grades if cases[qid].must_pass]
         found = retrieval_findings(arms, config.k, must_pass, config.max_error_rate)
-        return dataclasses.replace(found, checks=list(self._checks(found.metrics).values()))
+        return dataclasses.replace(found, gate_results=list(self._gate_results(found.metrics).values()))
 
 
 def _without_texts(record: Record) -> Record:

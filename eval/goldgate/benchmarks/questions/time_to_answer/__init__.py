@@ -161,5 +161,5 @@ class TimeToAnswer(Asking[TimeToAnswerConfig]):
                 unsearched.append(miss(case, Outcome.FAILED.value, f"the request failed ({record.failure})"))
         must_pass = [qid for qid in self._wanted if cases[qid].must_pass]
         found = effort_findings(efforts, must_pass, config.seconds_per_document)
-        checks = list(self._checks(found.metrics).values())
-        return dataclasses.replace(found, checks=checks, misses=[*found.misses, *unsearched])
+        gate_results = list(self._gate_results(found.metrics).values())
+        return dataclasses.replace(found, gate_results=gate_results, misses=[*found.misses, *unsearched])

@@ -12,7 +12,7 @@ from ....checks.figures import COUNTS
 from ....checks.tally import Grader, Tally
 from ....core.figure import Metric
 from ....core.findings import Concern, verdict
-from ....core.gates import Check, Gates
+from ....core.gates import GateResult, Gates
 from ....core.jsontext import canonical
 from ....core.record import Knobs, Record
 from ....core.requests import PERCENTILES, Traffic
@@ -119,7 +119,7 @@ class Judged:
     cell: Cell
     label: str
     metrics: Mapping[str, Metric]
-    checks: Sequence[Check]
+    gate_results: Sequence[GateResult]
     concerns: Sequence[Concern]
     stage_ms: Mapping[str, Mapping[str, float]]
     verdict: str
@@ -128,7 +128,7 @@ class Judged:
         return self.metrics[name].value if name in self.metrics else None
 
     def breached(self, *names: str) -> bool:
-        return any(check.breached for check in self.checks if check.figure.name in names)
+        return any(gate.breached for gate in self.gate_results if gate.figure.name in names)
 
 
 def judge_cells(grid: Grid, standard: Standard) -> list[Judged]:
@@ -140,13 +140,13 @@ def judge_cells(grid: Grid, standard: Standard) -> list[Judged]:
         parts = [f"configuration {cell.number}"] * several_knobs + [f"at {cell.rps or 0:g} rps"] * several_rates
         label = " ".join(parts)
         metrics = {**cell.metrics(standard.must_pass), **flows.get(cell.rps or 0, {})}
-        checks = [
-            dataclasses.replace(check, where=label, rps=(cell.rps,) if cell.rps else ())
-            for check in standard.gates.check(metrics, _cell_limits(standard, cell.rps))
+        gate_results = [
+            dataclasses.replace(gate, where=label, rps=(cell.rps,) if cell.rps else ())
+            for gate in standard.gates.check(metrics, _cell_limits(standard, cell.rps))
         ]
         concerns = cell.traffic.concerns(standard.max_error_rate, standard.provider)
-        outcome = verdict(concerns, checks, standard.strict)
-        judged.append(Judged(cell, label, metrics, checks, concerns, cell.stage_ms(), outcome))
+        outcome = verdict(concerns, gate_results, standard.strict)
+        judged.append(Judged(cell, label, metrics, gate_results, concerns, cell.stage_ms(), outcome))
     return judged
 
 

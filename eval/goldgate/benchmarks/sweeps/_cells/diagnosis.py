@@ -35,7 +35,7 @@ def diagnose(cells: Sequence[Judged]) -> list[Diagnosis]:
 
 
 def _latency(judged: Judged, cells: Sequence[Judged]) -> Iterator[Diagnosis]:
-    breached = [check for check in judged.checks if check.breached and check.metric.quantile]
+    breached = [gate for gate in judged.gate_results if gate.breached and gate.metric.quantile]
     rps, achieved, offered = judged.cell.rps, judged.value("achieved_rps"), judged.value("offered_rps")
     p50, p95 = judged.value("p50"), judged.value("p95")
     # A percentile that falls on quick failures stands at the timeout, and says nothing of speed.
@@ -100,7 +100,7 @@ def _accuracy(judged: Judged) -> Iterator[Diagnosis]:
         return sum(asked.share(lambda mark: mark.outcome is outcome) for asked in tally.questions.values())
 
     def is_low(name: str, value: float | None) -> bool:
-        limits = [check.limit for check in judged.checks if check.figure.name == name]
+        limits = [gate.limit for gate in judged.gate_results if gate.figure.name == name]
         return value is not None and value < min(limits, default=ACCURACY_GATES[name])
 
     # Answers to unanswerable questions lower both figures too, and have a diagnosis of their own.

@@ -9,7 +9,7 @@ from ....checks.figures import COUNTS
 from ....checks.tally import miss
 from ....core.figure import Figure, Metric
 from ....core.findings import Concern, Diagnosis, Findings, Miss
-from ....core.gates import Check, worst_checks
+from ....core.gates import GateResult, worst_results
 from ....core.requests import Traffic
 from ....core.wording import count
 from .cells import Judged, Standard, totals
@@ -33,14 +33,14 @@ def run_findings(
     traffic = Traffic.joined(judged.cell.traffic for judged in counted)
     options = configurations(cells)
     front = pareto(options)
-    checks = _checks(counted, metrics, standard)
+    gate_results = _gate_results(counted, metrics, standard)
     return Findings(
         metrics,
-        checks,
+        gate_results,
         concerns=_concerns(counted, traffic, standard),
         notes=[note for judged in counted for note in judged.cell.tally.notes()],
         misses=_misses(counted, standard),
-        diagnoses=[*traffic.diagnoses(), *diagnose(counted), *_must_pass(counted, checks, standard)],
+        diagnoses=[*traffic.diagnoses(), *diagnose(counted), *_must_pass(counted, gate_results, standard)],
         tables=cell_tables(cells, figures, front, selected),
         details={"pareto": [option.to_json() for option in front], "selected": selected and selected.to_json()},
         scores=list(sweep_scores(counted, selected is not None)),
@@ -51,11 +51,11 @@ def _metrics(cells: Sequence[Judged], name: str) -> Iterator[Metric]:
     return (judged.metrics.get(name, Metric(None)) for judged in cells)
 
 
-def _checks(cells: Sequence[Judged], metrics: Mapping[str, Metric], standard: Standard) -> list[Check]:
+def _gate_results(cells: Sequence[Judged], metrics: Mapping[str, Metric], standard: Standard) -> list[GateResult]:
     counts = {figure.name for figure in COUNTS}
     on_totals = {name: limit for name, limit in standard.limits(None).items() if name in counts}
-    of_cells = [check for one in cells for check in one.checks if on_totals.get(check.figure.name) != check.limit]
-    return [*worst_checks(of_cells), *standard.gates.check(metrics, on_totals)]
+    of_cells = [gate for one in cells for gate in one.gate_results if on_totals.get(gate.figure.name) != gate.limit]
+    return [*worst_results(of_cells), *standard.gates.check(metrics, on_totals)]
 
 
 def _concerns(cells: Sequence[Judged], traffic: Traffic, standard: Standard) -> list[Concern]:
@@ -88,9 +88,9 @@ def _misses(cells: Sequence[Judged], standard: Standard) -> list[Miss]:
     ]
 
 
-def _must_pass(cells: Sequence[Judged], checks: Sequence[Check], standard: Standard) -> Iterator[Diagnosis]:
+def _must_pass(cells: Sequence[Judged], gate_results: Sequence[GateResult], standard: Standard) -> Iterator[Diagnosis]:
     valid = all(judged.verdict != "invalid" for judged in cells)
-    if valid and any(check.figure.name == "must_pass_missed" and check.breached for check in checks):
+    if valid and any(gate.figure.name == "must_pass_missed" and gate.breached for gate in gate_results):
         unasked = sum(any(qid not in judged.cell.tally.questions for judged in cells) for qid in standard.must_pass)
         if unasked:
             remedy = "Raise --duration or --rps, or leave --duration out to ask every question."

@@ -8,7 +8,7 @@ from ....checks.correctness import Outcome
 from ....checks.figures import LOAD_FIGURES
 from ....core.figure import Figure, Metric
 from ....core.findings import Column, Plot, Table, validity
-from ....core.result import check_json, figures_json, metric_json
+from ....core.result import figures_json, gate_json, metric_json
 from .cells import Judged
 from .pareto import Configuration, configurations
 
@@ -88,7 +88,7 @@ def _categories(cells: Sequence[Judged]) -> Table:
 
 def _cell(judged: Judged, figures: Sequence[Figure]) -> dict[str, object]:
     valid = judged.verdict != "invalid"
-    failures = [check.reason for check in judged.checks if check.status == "fail" and valid]
+    failures = [gate.reason for gate in judged.gate_results if gate.status == "fail" and valid]
     return {
         "config": judged.cell.number,
         "label": judged.label,
@@ -100,5 +100,5 @@ def _cell(judged: Judged, figures: Sequence[Figure]) -> dict[str, object]:
         "reasons": [*failures, *(concern.text for concern in judged.concerns)],
         **figures_json(figures, judged.metrics, valid, described=False),
         "stage_ms": judged.stage_ms,
-        "gates": [check_json(check, valid) for check in judged.checks],
+        "gates": [gate_json(gate, valid) for gate in judged.gate_results],
     }

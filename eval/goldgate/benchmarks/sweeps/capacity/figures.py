@@ -65,11 +65,11 @@ def capacity_findings(outcome: Searched, gates: Gates, min_rps: float) -> Findin
         "failed": Metric(traffic.failed),
     }
     limits = {name: limit for name, limit in gates.limits(None, {MAX_RPS.name: min_rps}).items() if name in OF_THE_RUN}
-    checks = [dataclasses.replace(check, where=f"At {shown.cell.rps:g} rps") for check in shown.checks]
+    gate_results = [dataclasses.replace(gate, where=f"At {shown.cell.rps:g} rps") for gate in shown.gate_results]
     telling = broke[0].judged if broke else shown
     return Findings(
         metrics,
-        [*gates.check(metrics, limits), *checks],
+        [*gates.check(metrics, limits), *gate_results],
         concerns=traffic.concerns(1) if traffic.failed == traffic.samples else [*_concerns(outcome), *shown.concerns],
         failures=list(_failures(outcome)),
         notes=[*_notes(outcome), *shown.cell.tally.notes()],
@@ -95,7 +95,7 @@ def _scores(judged: Judged) -> Iterator[Score]:
 
 
 def _row(trial: Trial, confirming: bool) -> dict[str, object]:
-    broken = [check.figure.name for check in trial.broken] if trial.ending == "broke" else []
+    broken = [gate.figure.name for gate in trial.broken] if trial.ending == "broke" else []
     words = {"held": "confirmed" if confirming else "held", "behind": "harness behind"}
     return {
         "rps": trial.judged.cell.rps,
@@ -142,12 +142,12 @@ def _under_load(outcome: Searched) -> Iterator[Diagnosis]:
     broke = outcome.at(outcome.ceiling, "broke")
     if broke is None:
         return
-    trial, check = broke[0], broke[0].broken[0]
-    if check.figure.name in _QUALITY and not trial.judged.breached(*LATENCY):
+    trial, gate = broke[0], broke[0].broken[0]
+    if gate.figure.name in _QUALITY and not trial.judged.breached(*LATENCY):
         yield Diagnosis(
             "accuracy-falls-under-load",
             f"At {outcome.ceiling:g} rps the target is still fast "
-            f"(p95 {amount(trial.judged.value('p95') or 0, 'ms')}), but {check.reason}",
+            f"(p95 {amount(trial.judged.value('p95') or 0, 'ms')}), but {gate.reason}",
             "It sheds load by refusing or guessing. Look for a retrieval or rerank timeout that falls back to less "
             "context or a weaker model, and have it return an error that callers can see.",
         )

@@ -11,7 +11,7 @@ from typing import Literal
 from ....checks.correctness import Outcome
 from ....checks.tally import Grader
 from ....core.figure import Figure, Metric
-from ....core.gates import Check
+from ....core.gates import GateResult
 from ....core.record import NOT_SENT, Record
 from ....core.requests import ERROR_RATE, LATENCY, error_rate
 from ....stats.percentiles import percentile
@@ -38,7 +38,7 @@ class Trial:
 
     judged: Judged
     ending: Literal["held", "broke", "behind"]
-    broken: Sequence[Check]
+    broken: Sequence[GateResult]
 
 
 def judge_trial(records: Sequence[Record], grader: Grader, standard: Standard, timeout: float, cpu: float) -> Trial:
@@ -56,20 +56,20 @@ def judge_trial(records: Sequence[Record], grader: Grader, standard: Standard, t
         "queue_growth": _queue_growth(records),
         "goodput": _goodput(records, grader, rps, on_time),
     }
-    checks = [*cell.checks, *standard.gates.check(metrics, own)]
-    judged = dataclasses.replace(cell, metrics=metrics, checks=checks)
-    broken = sorted((check for check in checks if check.status == "fail"), key=_rank)
+    gate_results = [*cell.gate_results, *standard.gates.check(metrics, own)]
+    judged = dataclasses.replace(cell, metrics=metrics, gate_results=gate_results)
+    broken = sorted((gate for gate in gate_results if gate.status == "fail"), key=_rank)
     if _harness_at_fault(judged, broken, rps, cpu):
         return Trial(judged, "behind", broken)
     return Trial(judged, "broke" if broken else "held", broken)
 
 
-def _rank(check: Check) -> tuple[bool, bool, bool]:
+def _rank(gate: GateResult) -> tuple[bool, bool, bool]:
     """Failures also spoil latency, and refusals leave precision unmeasured, so causes go before their effects."""
-    return check.figure != ERROR_RATE, not check.breached, check.figure == QUEUE_GROWTH
+    return gate.figure != ERROR_RATE, not gate.breached, gate.figure == QUEUE_GROWTH
 
 
-def _harness_at_fault(judged: Judged, broken: Sequence[Check], rps: float, cpu: float) -> bool:
+def _harness_at_fault(judged: Judged, broken: Sequence[GateResult], rps: float, cpu: float) -> bool:
     traffic = judged.cell.traffic
     if traffic.causes[NOT_SENT]:
         return True
@@ -80,9 +80,9 @@ def _harness_at_fault(judged: Judged, broken: Sequence[Check], rps: float, cpu: 
     # Late sends can spoil any figure of time, but no larger a share of the replies than they are themselves.
     late = sum(lag > _LATE_MS for lag in traffic.lag_ms) / traffic.samples
     beyond_lag = any(
-        check.metric.value is None or abs(check.metric.value - check.limit) > late
-        for check in broken
-        if check.figure.unit == "rate" and check.figure != QUEUE_GROWTH
+        gate.metric.value is None or abs(gate.metric.value - gate.limit) > late
+        for gate in broken
+        if gate.figure.unit == "rate" and gate.figure != QUEUE_GROWTH
     )
     return bool(broken and traffic.concerns(None)) and not beyond_lag
 
