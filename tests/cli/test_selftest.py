@@ -9,7 +9,7 @@ import pytest
 from calling import ROOT
 from goldgate.cli import self_checks
 from goldgate.core.gates import GateResult
-from goldgate.grading.answer import Grade
+from goldgate.core.grade import Grade
 
 
 def test_a_vendored_copy_passes_without_packages_or_demo_files_and_leaves_nothing(tmp_path):

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from enum import Enum
 
 from ..core.case import Case
+from ..core.grade import Grade
 from ..core.record import Reply
-from ..grading.answer import Grade, grade_answer
+from ..grading.answer import grade_answer
 from ..grading.negation.cues import Cues
 
 

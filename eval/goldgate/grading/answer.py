@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import chain
 
 from ..core.errors import InputError
 from ..core.fact import Fact, parse_fact
+from ..core.grade import Grade
 from .matching import Hit, Passage, occurrences
 from .negation import Scopes
 from .negation.cues import Cues, parse_cues
@@ -17,20 +17,11 @@ from .negation.hedges import Rivals, retracts
 from .reference import Comparison
 from .repair import repairs
 
-__all__ = ["GRADER_VERSION", "Cues", "Grade", "grade_answer", "mentions", "parse_cues"]
+__all__ = ["GRADER_VERSION", "Cues", "grade_answer", "mentions", "parse_cues"]
 
 # Raise it with any change that can alter a verdict: runs of two versions are not comparable.
 GRADER_VERSION = "1"
 _QUOTE_CHARS = 80
-
-
-@dataclass(frozen=True)
-class Grade:
-    """A verdict, its reason, and the offsets in the answer of the text that decided it."""
-
-    correct: bool
-    reason: str
-    span: tuple[int, int] | None = None
 
 
 def grade_answer(

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ....core.fact import Fact
+from ....core.grade import Grade
 from ....core.wording import clip, count
-from ....grading.answer import Grade, grade_answer, mentions
+from ....grading.answer import grade_answer, mentions
 from ....grading.quoting import Output, content_words
 from .admits_unknown import admits_ignorance, blaming_clause
 from .conclusion import LADDER, Finding
