@@ -87,7 +87,7 @@ def example():
     """The code block of a page of the manual that has some words in it."""
 
     def block(page, words):
-        text = (ROOT / "ProblemMap" / page).read_text(encoding="utf-8")
+        text = (ROOT / "ProblemMap" / "reference" / page).read_text(encoding="utf-8")
         return next(code for code in re.findall(r"(?s)```\w*\n(.*?)```", text) if words in code)
 
     return block

@@ -1,6 +1,6 @@
 """Measures goldgate as a load generator, through its real commands, beside wrk, hey, k6 and Locust.
 
-Usage: python scripts/benches/load.py [PART...]      ProblemMap/transports.md gives the method.
+Usage: python scripts/benches/load.py [PART...]      ProblemMap/reference/measurements.md gives the method.
 """
 
 from __future__ import annotations

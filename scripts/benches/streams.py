@@ -1,6 +1,7 @@
 """Measures how exactly `latency` times a scripted stream with known gaps, with 1 stream and with 200.
 
-Usage: python scripts/benches/streams.py [TRANSPORT]      Linux only. ProblemMap/models.md gives the method.
+Usage: python scripts/benches/streams.py [TRANSPORT]      Linux only.
+ProblemMap/reference/measurements.md gives the method.
 """
 
 from __future__ import annotations

@@ -17,7 +17,7 @@ from result_schema import check_result
 
 pytest.importorskip("jsonschema")
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "ProblemMap").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "ProblemMap").rglob("*.md"))]
 # A gate may fail, as some examples mean it to. Any other trouble ends the script.
 PRELUDE = f"""set -eu
 python() {{ "{sys.executable}" "$@" || [ $? = 1 ]; }}

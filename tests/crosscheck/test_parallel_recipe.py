@@ -17,7 +17,9 @@ pytestmark = pytest.mark.skipif(not (shutil.which("parallel") and shutil.which("
 
 @pytest.mark.parametrize(("wrong", "code"), [({3}, 0), ({1, 2, 3, 4, 6}, 1)])
 def test_the_recipe_gates_the_merged_run(tmp_path, serve, wrong, code):
-    recipe = re.search(r"### GNU parallel\n\n```bash\n(.*?)```", (ROOT / "ProblemMap/shards.md").read_text(), re.S)[1]
+    recipe = re.search(
+        r"### GNU parallel\n\n```bash\n(.*?)```", (ROOT / "ProblemMap/reference/sweeps.md").read_text(), re.S
+    )[1]
     write_rows(tmp_path / "gold/qa.jsonl", gold_rows())
     (tmp_path / "goldgate").write_text(f'#!/bin/sh\nexec {shlex.join(HARNESS)} "$@"\n')
     (tmp_path / "goldgate").chmod(0o755)

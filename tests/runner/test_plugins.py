@@ -174,7 +174,7 @@ def test_from_python(goldgate, write, brevity, gold, serve, example):
 
 
 def test_the_manual_names_all_that_is_public():
-    page = (ROOT / "ProblemMap" / "extending.md").read_text(encoding="utf-8").partition("## The Python API")[2]
+    page = (ROOT / "ProblemMap/reference/extending.md").read_text(encoding="utf-8").partition("## The Python API")[2]
     assert not [name for name in api.__all__ if f"`{name}`" not in page and f"`{name}(" not in page]
 
 

@@ -38,7 +38,7 @@ _STARTER = Path("gold/questions.csv")
 _SAMPLE = Case("1", "What topics can you answer questions about?")
 _NONSENSE = Case("2", "What did the Qzarvexian moon council decree about flibbering?", answerable=False)
 _BY_HAND = """Give the request with --request, or put {{question}} in the URL. Or run init with no target, and fill \
-goldgate.yaml in as ProblemMap/connecting.md describes."""
+goldgate.yaml in as ProblemMap/connect.md describes."""
 _PINNED = (
     *("pipeline", "method", "ca_file", "client_cert", "client_key"),
     *("max_reply_mb", "transport", "max_in_flight", "timeout"),

@@ -125,7 +125,7 @@ def _show_suggestion(mapping: dict[str, object]) -> None:
     if mapping:
         _show("These paths fit the reply. Check them, and put them in goldgate.yaml", mapping_yaml(mapping), indent="")
     else:
-        _show("What to do", ["Set the paths under `reply:` in goldgate.yaml; see ProblemMap/connecting.md."])
+        _show("What to do", ["Set the paths under `reply:` in goldgate.yaml; see ProblemMap/connect.md."])
 
 
 def _labelled(texts: dict[str, str]) -> list[str]:

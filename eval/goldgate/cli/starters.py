@@ -16,7 +16,7 @@ from ..runner.config import ResumeConfig, RunConfig
 from ..targets.config import TargetConfig
 
 _CLASS = '''\
-"""A benchmark of your own. ProblemMap/extending.md says what it may rely on."""
+"""A benchmark of your own. ProblemMap/reference/extending.md says what it may rely on."""
 
 from dataclasses import dataclass
 

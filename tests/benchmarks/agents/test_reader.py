@@ -30,7 +30,7 @@ def test_a_scenario_overrides_what_is_shared(tmp_path):
 
 
 def test_the_manuals_example_can_be_read(tmp_path):
-    manual = (ROOT / "ProblemMap" / "scenarios.md").read_text(encoding="utf-8")
+    manual = (ROOT / "ProblemMap/reference/agents.md").read_text(encoding="utf-8")
     (path := tmp_path / "s.yaml").write_text(manual.partition("```yaml")[2].partition("```")[0], encoding="utf-8")
     assert [scenario.kind for scenario in read_scenarios(path).scenarios] == ["fault", "control", "injection"]
 

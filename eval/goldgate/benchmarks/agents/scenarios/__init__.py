@@ -219,7 +219,7 @@ class Scenarios(Benchmark[ScenariosConfig]):
 
 def _for_agents(found: Diagnosis) -> Diagnosis:
     """`goldgate probe` asks questions, and can read no finding."""
-    remedy = "Read the agent's logs and the run's records.jsonl. ProblemMap/findings.md has a finding's form."
+    remedy = "Read the agent's logs and the run's records.jsonl. ProblemMap/reference/agents.md has a finding's form."
     return dataclasses.replace(found, remedy=remedy) if "probe" in found.remedy else found
 
 

@@ -98,7 +98,9 @@ class ScenarioSet:
 
 def read_scenarios(path: Path) -> ScenarioSet:
     if path.suffix.lower() in (".jsonl", ".csv", ".tsv", ".xlsx"):
-        raise InputError(f"{path} is a table. Scenarios are written in YAML or JSON; see ProblemMap/scenarios.md.")
+        raise InputError(
+            f"{path} is a table. Scenarios are written in YAML or JSON; see ProblemMap/reference/agents.md."
+        )
     top = Keys(read_document(path), str(path), ("version", "scenarios", "poll", *_SHARED))
     if (version := top.read("version", values.whole(1), VERSION)) > VERSION:
         raise InputError(f"{path} is in format {version}, and this goldgate reads up to {VERSION}. Upgrade goldgate.")
