@@ -23,13 +23,16 @@ METRICS = {"/metrics": lambda _: "process_resident_memory_bytes 1048576\n"}
 def project(tmp_path):
     """The stored files and the samples, in the working folder."""
     for folder in (STORED, ROOT / "tests" / "release" / "samples"):
-        shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
+        shutil.copytree(folder, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("more"))
     return tmp_path
 
 
 @pytest.fixture
 def call(goldgate, project):
-    """Calls a command line in the project. `{service}` is the team's pipeline over HTTP, `{model}` a model server."""
+    """Calls a command line in the project. `{service}` is the team's pipeline over HTTP, `{model}` a model server.
+
+    `{pid}` is this process, and `{last}` the id of the last call's run.
+    """
     answer = runpy.run_path(str(STORED / "team.py"))["answer"]
     starts = {
         "service": lambda: servers.enter_context(serving(lambda sent: answer(sent["q"], {}) if "q" in sent else {})),
@@ -42,7 +45,10 @@ def call(goldgate, project):
         for name, start in starts.items():
             if f"{{{name}}}" in line and name not in started:
                 started[name] = start()
-        return goldgate(*shlex.split(line.format(**started)))
+        outcome = goldgate(*shlex.split(line.format(**started)))
+        if outcome.out.startswith("{"):
+            started["last"] = outcome.result.get("run_id")
+        return outcome
 
     with contextlib.ExitStack() as servers:
         yield run
