@@ -54,9 +54,8 @@ def grade_answer(
         grades.append(reading.states(some))
     if references:
         grade = reading.gives(references)
-        if not grade.span and (
-            changes := repairs(answer, question, [text for text in references if isinstance(text, str)])
-        ):
+        texts = [text for text in references if isinstance(text, str)]
+        if not grade.span and (changes := repairs(answer, question, texts)):
             grade = _Reading(Passage(answer, changes), question, reading.cues, expected).gives(references)
         grades.append(grade)
     return _together(grades)
@@ -100,8 +99,11 @@ class _Reading:
         """Of a fact that is retracted in the end, only the retraction. A banned one was asserted all the same."""
         for fact in facts:
             hits = list(occurrences(self.passage, fact))
-            cue = self.scopes.cancelling(hits[-1].places) if hits[1:] and not banned else None
-            yield from hits[-1:] if cue and retracts(self.passage.tokens, hits[-2], hits[-1], cue) else hits
+            if len(hits) > 1 and not banned:
+                cue = self.scopes.cancelling(hits[-1].places)
+                if cue and retracts(self.passage.tokens, hits[-2], hits[-1], cue):
+                    hits = [hits[-1]]
+            yield from hits
 
     def _judge(self, hits: Iterable[Hit], banned: bool = False, firm: bool = False) -> Grade | None:
         """A pass for the first occurrence that stands, or else a miss for the first that is cancelled."""
@@ -109,7 +111,9 @@ class _Reading:
         cancelled: set[int] = set()
         for hit in hits:
             cue = self.scopes.cancelling(hit.places) or self.rivals.superseding(hit.places, banned)
-            if cue := cue or (self.rivals.guessing(hit.places) if firm else None):
+            if firm and not cue:
+                cue = self.rivals.guessing(hit.places)
+            if cue:
                 first = first or (hit, cue)
                 cancelled.update(hit.places)
             elif cancelled.isdisjoint(hit.places):
@@ -136,7 +140,7 @@ def _together(grades: Sequence[Grade]) -> Grade:
 
 def _any_of(facts: Sequence[Fact]) -> str:
     quotes = [_quote(fact) if isinstance(fact, str) else str(fact) for fact in facts[:3]]
-    return ("any of " if facts[1:] else "") + _few(quotes, len(facts))
+    return ("any of " if len(facts) > 1 else "") + _few(quotes, len(facts))
 
 
 def _few(quotes: Sequence[str], count: int) -> str:

@@ -6,8 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import starmap
-from operator import itemgetter
 from typing import NamedTuple
 
 from . import lexicon
@@ -21,7 +19,6 @@ LINKS = ("of", "the", "de", "for", "per")
 _MAX_WORDS = 40
 _ROMAN = {numeral: str(value) for numeral, value in lexicon.ROMAN.items()}
 _OPPOSITES = [(stem(read(one)[0].key), stem(read(other)[0].key)) for one, other in lexicon.OPPOSITES]
-_SPELLING = itemgetter(slice(4))
 _ASIDE = re.compile(r"\([^()]*\)")
 
 
@@ -56,7 +53,7 @@ def opposites(form: Form) -> set[str]:
 
 def roots_of(tokens: Sequence[Token]) -> list[str]:
     """Keys that the forms of one word share, as do 8, eighth and VIII."""
-    return list(starmap(_root, map(_SPELLING, tokens)))
+    return [_root(token.key, token.kind, token.text, token.word) for token in tokens]
 
 
 @lru_cache(maxsize=2**14)
@@ -103,7 +100,6 @@ def _form(tokens: Sequence[Token]) -> Form:
     ordered = any(token.word in lexicon.DIRECTED for token in tokens[1:]) and (
         len(words) == 2 or all(word.text[0].isupper() for word in words)
     )
-    befores = [at and tokens[at - 1].word in LINKS for at, token in enumerate(tokens) if meaningful(token)]
-    return Form(
-        words, roots_of(words), frozenset(at for at, linked in enumerate(befores) if linked), listed, ordered, tokens
-    )
+    places = [at for at, token in enumerate(tokens) if meaningful(token)]
+    linked = frozenset(index for index, at in enumerate(places) if at > 0 and tokens[at - 1].word in LINKS)
+    return Form(words=words, roots=roots_of(words), linked=linked, listed=listed, ordered=ordered, tokens=tokens)

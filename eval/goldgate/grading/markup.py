@@ -27,16 +27,37 @@ def readings(text: str) -> dict[int, str]:
     """Offset to replacement. "isn't" is read as "is not", "&lt;" as "<", and 800.555.0100 as 800-555-0100."""
     edits: dict[int, str] = {}
     # Most texts hold nothing of the kind, and a plain search finds that out sooner than a pattern.
-    for match in _CONTRACTION.finditer(text) if any(map(text.lower().__contains__, _CONTRACTION_ENDS)) else ():
+    lowered = text.lower()
+    if any(ending in lowered for ending in _CONTRACTION_ENDS):
+        edits.update(_contractions(text))
+    if "<" in text or "&" in text or "\\" in text:
+        edits.update(_markup(text))
+    edits.update(_shorthand(text))
+    return edits
+
+
+def _contractions(text: str) -> dict[int, str]:
+    edits: dict[int, str] = {}
+    for match in _CONTRACTION.finditer(text):
         verb = match[match.lastindex or 0].lower()
         start = match.end(match.lastindex or 0)
         edits.update(dict.fromkeys(range(start, match.end()), ""))
         edits.update({start: CONTRACTED.get(verb, "") + " no", match.end() - 1: "t"})
         if verb == "wo":
             edits[start - 1] = ""
-    for match in _MARKUP.finditer(text) if "<" in text or "&" in text or "\\" in text else ():
+    return edits
+
+
+def _markup(text: str) -> dict[int, str]:
+    edits: dict[int, str] = {}
+    for match in _MARKUP.finditer(text):
         reading = _READ_AS.get(match.lastgroup or "", html.unescape(match[0]).replace("\xa0", " "))
         edits.update({**dict.fromkeys(range(*match.span()), ""), match.start(): reading})
+    return edits
+
+
+def _shorthand(text: str) -> dict[int, str]:
+    edits: dict[int, str] = {}
     for match in _SHORTHAND.finditer(text):
         if match.lastgroup:
             edits[match.start(match.lastgroup)] = " " if match["time"] else " inch "

@@ -47,7 +47,7 @@ class Passage:
         """Offsets of digits that only number a list or cite a source."""
         items = [match.start(1) for match in _ITEM.finditer(self.text)]
         notes = [offset for match in _NOTE.finditer(self.text) for offset in range(*match.span())]
-        return frozenset(notes + (items if items[1:] else []))
+        return frozenset(notes + (items if len(items) > 1 else []))
 
     @cached_property
     def cased(self) -> bool:

@@ -52,7 +52,8 @@ def read_number(tokens: Sequence[Token], at: int) -> tuple[Token, int] | None:
         value, used = _scaled(value, words, used)
     key = number_key(EXACT.minus(value) if signed else value) + ("th" if kind == ORDINAL else "")
     word = " ".join(words[:used])
-    return Token(key, kind, first.text, word, first.start, run[used - 1].end, first.gap, first.pause), used + signed
+    number = first._replace(key=key, kind=kind, word=word, end=run[used - 1].end)
+    return number, used + 1 if signed else used
 
 
 def _phrase(tokens: Sequence[Token], at: int) -> Sequence[Token]:
@@ -117,7 +118,7 @@ def _spelled(words: list[str]) -> tuple[Decimal, int, int]:
         value, at = max(value, 1) * scale, at + 1
         if scale > 100:
             total, value, ceiling = total + value, 0, scale
-        start = at + (words[at] == "and")
+        start = at + 1 if words[at] == "and" else at
         rest, after, rest_kind = _below_hundred(words, start)
         # In "two hundred and three hundred", the second number is not the rest of the first.
         if after > start and SCALES.get(words[after]) != scale:
@@ -125,7 +126,9 @@ def _spelled(words: list[str]) -> tuple[Decimal, int, int]:
     decimals = ""
     while at and words[at] == "point" and CARDINALS.get(words[at + 1 + len(decimals)], 10) < 10:
         decimals += str(CARDINALS[words[at + 1 + len(decimals)]])
-    return Decimal(f"{total + value}.{decimals}"), at + len(decimals) + bool(decimals), kind
+    if decimals:
+        at += 1 + len(decimals)
+    return Decimal(f"{total + value}.{decimals}"), at, kind
 
 
 def _scaled(value: Decimal, words: list[str], at: int) -> tuple[Decimal, int]:

@@ -55,7 +55,8 @@ def _value(raw: Sequence[Token], at: int, out: list[Token]) -> int:
     named = in_identifier(before, token) and before.word not in lexicon.CURRENCIES
     if token.kind == CODE and (used := _numeric_date(token, out) or (0 if named else _time(raw, at, out))):
         return used
-    number, used = read_number(raw[at : at + 1], 0) or (token, 1) if named else read_number(raw, at) or (token, 1)
+    found = read_number([token], 0) if named else read_number(raw, at)
+    number, used = found or (token, 1)
     if used == 1 and _peek(raw, at + 1).word == "s" and not raw[at + 1].gap and re.fullmatch(r"\d{3}0", token.word):
         out.append(token._replace(key=f"{token.word}s", end=raw[at + 1].end))
         return 2
@@ -100,7 +101,9 @@ def _time(raw: Sequence[Token], at: int, out: list[Token]) -> int:
         half, used = (following[0], 2) if following in ("am", "pm") else ("", 1)
     if not (half or ":" in raw[at].word) or not (match := _CLOCK.fullmatch(raw[at].word)):
         return 0
-    hour = int(match[1]) % 12 + 12 * (half == "p") if half and int(match[1]) <= 12 else int(match[1])
+    hour = int(match[1])
+    if half and hour <= 12:
+        hour = hour % 12 + (12 if half == "p" else 0)
     key = f"{hour}:{match[2] or '00'}{(match[3] or '').removesuffix(':00')}"
     if len(out) > 1 and out[-1].word == "to" and ":" in out[-2].key:
         out.pop()
@@ -120,9 +123,9 @@ def _day(number: Token, raw: Sequence[Token], at: int, out: list[Token]) -> int:
         out[-1] = out[-1]._replace(key=lexicon.MONTHS[out[-1].word])
     if not (len(digits) <= 2 and digits.isdecimal() and int(digits) <= 31):
         return 0
-    linked = _peek(raw, at).word == "of"
-    if (month := _peek(raw, at + linked)).word in lexicon.MONTHS:
-        first, end, taken = number, month.end, 2 + linked
+    skipped = 1 if _peek(raw, at).word == "of" else 0
+    if (month := _peek(raw, at + skipped)).word in lexicon.MONTHS:
+        first, end, taken = number, month.end, 2 + skipped
     else:
         back = 2 if out and out[-1].word == "the" else 1
         if len(out) < back or number.pause != FLOWS or out[-back].word not in lexicon.MONTHS:
@@ -171,7 +174,8 @@ def _amount(number: Token, raw: Sequence[Token], at: int, out: list[Token]) -> i
         if not (slash or link.word in ("per", "a", "an")):
             break
         rate = [link._replace(key="per", word="per", kind=WORD, gap=" ")]
-        if (after := _unit(raw, at + (not slash), rate)) == at + (not slash):
+        start = at if slash else at + 1
+        if (after := _unit(raw, start, rate)) == start:
             break
         out += rate
         at = after
@@ -195,7 +199,7 @@ def _unit(raw: Sequence[Token], at: int, out: list[Token]) -> int:
         out += _parts(first, [(key, UNIT if key in _MEASURES else WORD) for key in keys], " ")
         return at + 1
     power = lexicon.POWERS.get(first.word, "")
-    end = at + 1 + bool(power)
+    end = at + 2 if power else at + 1
     head, following = _peek(raw, end - 1), _peek(raw, end)
     name = unit_name(head) or (lexicon.TEMPERATURES.get(head.word, "") if head.text.isupper() else "")
     if (head.word, following.word) == ("per", "cent"):

@@ -100,11 +100,13 @@ class Comparison:
     def _chosen(self, hit: Hit, references: Sequence[str]) -> bool:
         """Whether words of the question are given as the answer, and not just repeated as a part of it."""
         tokens, first, last = self.answer.tokens, hit.places[0], hit.places[-1]
-        if last + 1 == len(tokens) and first <= (tokens[0].word in lexicon.ARTICLES):
+        opens = first == 0 or (first == 1 and tokens[0].word in lexicon.ARTICLES)
+        if opens and last + 1 == len(tokens):
             return True
         beside = self._beside(first, last)
         if self.question.holds("or"):
-            if first > 0 and "between" in (tokens[first - 1].word, tokens[first - 1].word == "and" and tokens[0].word):
+            before = tokens[first - 1].word if first > 0 else ""
+            if before == "between" or (before == "and" and tokens[0].word == "between"):
                 return False
             return not any(tokens[at].word == "or" or (at < first and tokens[at].word == "than") for at in beside)
         runs = [tokens[min(at, first) : max(at, last) + 1] for at in beside if meaningful(tokens[at])]
@@ -189,12 +191,11 @@ class Comparison:
 
     def _whole(self, form: Form, place: int) -> bool:
         tokens = self.answer.tokens
-        first = place - (
-            place > 0 and tokens[place].kind in NUMERIC and in_identifier(tokens[place - 1], tokens[place])
-        )
-        end = (
-            place + 1 + (place + 1 < len(tokens) and self.roots[place + 1] in form.roots and not tokens[place + 1].gap)
-        )
+        first, end = place, place + 1
+        if place > 0 and tokens[place].kind in NUMERIC and in_identifier(tokens[place - 1], tokens[place]):
+            first -= 1
+        if end < len(tokens) and self.roots[end] in form.roots and not tokens[end].gap:
+            end += 1
         known = first == place or self.roots[first] in self.asked or self.roots[first] in form.roots
         return known and stands_alone(self.answer, first, end)
 
@@ -266,7 +267,8 @@ class Comparison:
         """Whether a date's year is given, with or without its month, and no other date in that year."""
         if not (2 <= len(at) <= 3 and form.words[-2].key in lexicon.MONTHS and at[-1] is not None):
             return False
-        return self.dated[form.roots[-1]] == (at[-2] is not None) and self.asked.isdisjoint(("day", "birthday"))
+        own_dates = 0 if at[-2] is None else 1
+        return self.dated[form.roots[-1]] == own_dates and self.asked.isdisjoint(("day", "birthday"))
 
     def _beside(self, first: int, last: int) -> list[int]:
         """The neighbours of a run of tokens that no punctuation parts from it."""

@@ -30,7 +30,9 @@ def repairs(answer: str, question: str, references: Sequence[str]) -> dict[int, 
         for match in pattern.finditer(answer):
             changes.update(dict.fromkeys(range(*match.span("note")), " "))
     # A space lost between two small letters shows only against a reference, so other damage has to vouch for it.
-    for reference in references if changes else ():
+    if not changes:
+        return {}
+    for reference in references:
         start = answer.find(reference)
         end = start + len(reference)
         if start >= 0 and reference[0].isalpha() and reference[-1].isalpha():

@@ -57,12 +57,10 @@ def read_choice(reply: str, choices: Sequence[str], cut_off: bool = False) -> in
         last = statements[-1]
         hedged = _AND_ANOTHER.match(text, last.end()) or _AFTER_ANOTHER.search(_before(last))
         return None if hedged else _place(last, choices)
-    for stated in list(_STATED_TEXT.finditer(text))[-1:]:
-        if (
-            not cut_off
-            and not _SUPPOSED.search(_before(stated))
-            and (named := _by_text(stated["text"], choices)) is not None
-        ):
+    stated = list(_STATED_TEXT.finditer(text))
+    if stated and not cut_off and not _SUPPOSED.search(_before(stated[-1])):
+        named = _by_text(stated[-1]["text"], choices)
+        if named is not None:
             return named
     if len(listed) == 1 and labels[0] is not None:
         return labels[0]

@@ -44,7 +44,7 @@ class Scopes:
 
     def cancelling(self, places: Sequence[int]) -> Cue | None:
         """The cue that cancels an occurrence. A cue inside it is part of the fact."""
-        for at in places if self.marks else ():
+        for at in places:
             for cue in self.marks.get(at, ()):
                 if cue.first not in places and not self._polarity.asks_for(self.tokens, cue, places):
                     return cue
@@ -103,7 +103,9 @@ class Scopes:
         """Cancels back where a cue denies just what was asked, or doubts what was just said."""
         tokens = self.tokens
         if cue.name == "doubt":
-            end = cue.end + (cue.end < len(tokens) and tokens[cue.end].word in ("this", "that", "it"))
+            end = cue.end
+            if end < len(tokens) and tokens[end].word in ("this", "that", "it"):
+                end += 1
             first = self.reach.opening(cue.first)
             if first and tokens[first].word in ("i", "we") and (end == len(tokens) or tokens[end].pause == STOP):
                 self._mark(self.reach.earlier(first), cue)
@@ -141,13 +143,19 @@ class Scopes:
         text, tokens = self.text, self.tokens
         if (thought := text.rfind(_THOUGHT)) > 0:
             self._mark(self._between(0, thought), Cue("mark", -1, -1, (thought, thought + len(_THOUGHT))))
-        for struck in _STRUCK.finditer(text) if "~~" in text else ():
+        for struck in _STRUCK.finditer(text):
             self._mark(self._between(*struck.span()), Cue("mark", -1, -1, (struck.start(), struck.start() + 2)))
-        for at in range(1, len(tokens)) if "-free" in text else ():
-            if tokens[at].word == "free" and tokens[at].gap == "-":
-                self._mark([at - 1], Cue("mark", at, at + 1, (tokens[at].start, tokens[at].end)))
+        if "-free" in text:
+            for at in range(1, len(tokens)):
+                if tokens[at].word == "free" and tokens[at].gap == "-":
+                    self._mark([at - 1], Cue("mark", at, at + 1, (tokens[at].start, tokens[at].end)))
+        if "?" in text:
+            self._mark_questions()
+
+    def _mark_questions(self) -> None:
+        text, tokens = self.text, self.tokens
         first = 0
-        for end in range(1, len(tokens) + 1) if "?" in text else ():
+        for end in range(1, len(tokens) + 1):
             if end == len(tokens) or tokens[end].pause >= BREAK:
                 if text[tokens[end - 1].end : tokens[end - 1].end + 4].lstrip("*_` ").startswith("?"):
                     self._mark_question(first, end)

@@ -65,7 +65,8 @@ def _longest(tokens: Sequence[Token], words: list[str], tree: _Tree) -> Iterator
                 break
         if name:
             contracted = first and words[first] == "not" and tokens[first].start <= tokens[first - 1].end
-            yield Cue(name, first, done, (tokens[first - bool(contracted)].start, tokens[done - 1].end))
+            start = tokens[first - 1].start if contracted else tokens[first].start
+            yield Cue(name, first, done, (start, tokens[done - 1].end))
 
 
 @lru_cache(maxsize=16)

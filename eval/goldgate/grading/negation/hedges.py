@@ -42,8 +42,12 @@ class Rivals:
 
     def guessing(self, places: Sequence[int]) -> Cue | None:
         """The "or" and the other number, in a pair such as "16.2 or 18 bar"."""
-        lefts = range(max(places[0] - _LOOK_BACK, 0), places[0] + 1) if self._is_amount(places) else ()
-        return next(filter(None, (self._guess(left, places[0]) for left in lefts)), None)
+        if not self._is_amount(places):
+            return None
+        for left in range(max(places[0] - _LOOK_BACK, 0), places[0] + 1):
+            if cue := self._guess(left, places[0]):
+                return cue
+        return None
 
     def _is_amount(self, places: Sequence[int]) -> bool:
         return bool(places) and self.tokens[places[0]].kind == NUMBER and places[-1] < self._end(places[0])
@@ -90,7 +94,9 @@ class Rivals:
         tokens, joiner = self.tokens, self._end(left)
         if tokens[left].kind != NUMBER or joiner + 1 >= len(tokens) or tokens[joiner].word != "or":
             return None
-        right = joiner + 1 + (tokens[joiner + 1].word in ("maybe", "perhaps") or is_adverb(tokens[joiner + 1]))
+        right = joiner + 1
+        if tokens[right].word in ("maybe", "perhaps") or is_adverb(tokens[right]):
+            right += 1
         if right == len(tokens) or tokens[right].kind != NUMBER or at not in (left, right):
             return None
         end, other, unit = self._end(right), tokens[left + right - at].key, self._unit(right)

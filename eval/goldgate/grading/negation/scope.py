@@ -61,7 +61,8 @@ class Reach:
 
     def earlier(self, at: int) -> list[int]:
         """The phrase that a pronoun points back to, from the clause that starts at a place."""
-        at -= at > 1 and (self._name(at - 1) == "end" or self.tokens[at - 1].word in lexicon.RETRACTIONS | {"no"})
+        if at > 1 and (self._name(at - 1) == "end" or self.tokens[at - 1].word in lexicon.RETRACTIONS | {"no"}):
+            at -= 1
         return self._subject(at, plural=False) if self.tokens[at].pause or self._name(at) == "end" else []
 
     def opening(self, at: int) -> int:
@@ -157,7 +158,8 @@ class Reach:
             if at > start and token.pause > COMMA and not (token.pause == BREAK and self._aside(at)):
                 return
             if self._ends(at) and (length or not self._passed_over(at)):
-                yield from [at] if token.word in BOUNDS and token.word != "within" else []
+                if token.word in BOUNDS and token.word != "within":
+                    yield at
                 return
             if at > start and (("," in token.gap and not _dated(tokens, at)) or token.word == "and"):
                 if at > listed and not (listed := self._list_end(cue, at)):
