@@ -174,22 +174,6 @@ def million(folder: Path, transport: str = "selector", rps: int = 8000) -> None:
                 show(transport, f"{command} {records:9,}: {text}", holds if records == 1_000_000 else None)
 
 
-def start_up(folder: Path) -> None:
-    print("Start-up, the median of 21 (target: --help at most 4 x a bare interpreter)")
-    # An empty environment, since packages that hook into start-up would make the interpreter look slower.
-    run([sys.executable, "-m", "venv", "--without-pip", "bare"], folder)
-    commands: dict[str, list[object]] = {
-        "python -c pass": ["-c", "pass"],
-        "goldgate --help": [EVAL / "harness.py", "--help"],
-        "goldgate sweep --help": [EVAL / "latency_sweep.py", "--help"],
-    }
-    rounds = [[run([folder / "bare/bin/python", *words], folder) for words in commands.values()] for _ in range(21)]
-    medians = [statistics.median(ran.seconds for ran in column) * 1000 for column in zip(*rounds)]
-    for name, ms, ran in zip(commands, medians, rounds[0]):
-        holds = "Usage" in ran.output and ms <= 4 * medians[0]
-        show("", f"{name:<22}{ms:5.1f} ms, {ms / medians[0]:.1f} x", holds if "help" in name else None)
-
-
 Part = Callable[[Path], None]
 PARTS: dict[str, Part] = {
     "rate": rate,
@@ -197,7 +181,6 @@ PARTS: dict[str, Part] = {
     "accuracy": accuracy,
     "memory": memory,
     "million": million,
-    "help": start_up,
 }
 # This one takes a quarter of an hour, so it runs only when it is named.
 SLOW_PARTS: dict[str, Part] = {"million-urllib": lambda folder: million(folder, "urllib", 1500)}

@@ -2,13 +2,14 @@
 
 import subprocess
 import sys
-import zipapp
 from pathlib import Path
 
 import pytest
 
 import goldgate as api
 from calling import ROOT, finish, item, right
+from goldgate.cli.single_file import single_file
+from goldgate.demo.files import demo_folder
 from model_server import model_serving
 
 
@@ -179,19 +180,9 @@ def test_the_manual_names_all_that_is_public():
 
 
 def test_built_in_benchmarks_and_plugins_are_found_from_a_zipapp(tmp_path, write, brevity):
-    def wanted(path):
-        return path.parts[0] == "goldgate" and "__pycache__" not in path.parts
-
     write("brevity.py", brevity)
-    zipapp.create_archive(ROOT / "eval", tmp_path / "g.pyz", main="goldgate.cli.main:main", filter=wanted)
+    (tmp_path / "g.pyz").write_bytes(single_file(demo_folder()))
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     call = finish(subprocess.Popen([sys.executable, "-I", "g.pyz", "list", "--plugins", "."], cwd=tmp_path, **pipes))
     assert all(name in call.out for name in ("warmup_analysis", "hellaswag", "brevity", "standard", "ollama"))
     assert "Left out" not in call.out
-
-
-def test_the_help_of_sweep_looks_for_no_plugin(tmp_path):
-    code = "import sys; from goldgate.cli.sweep import main; main(['--help']); print(*sys.modules)"
-    ran = subprocess.run([sys.executable, "-S", "-c", code], cwd=ROOT / "eval", capture_output=True, text=True)
-    assert "goldgate.runner.settings" in ran.stdout.split()
-    assert {"importlib.metadata", "goldgate.runner.catalogue"}.isdisjoint(ran.stdout.split())

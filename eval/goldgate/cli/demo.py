@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..core import values
 from ..core.options import option
+from ..demo.server import make_server
 from ..report.text import write
 from .arguments import parse_arguments
 from .help import show_help
@@ -29,8 +30,6 @@ def main(argv: Sequence[str]) -> int:
     arguments = parse_arguments(argv, DemoConfig)
     if arguments.help:
         return show_help("demo [flags]", _ABOUT, DemoConfig, _EXAMPLES)
-    from ..demo.server import make_server
-
     config = arguments.settings("demo", DemoConfig)
     with make_server(config.port, config.corpus, config.llm, model=config.model) as server:
         url = f"http://127.0.0.1:{server.server_port}/"

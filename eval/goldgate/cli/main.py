@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import importlib
+import signal
 import sys
 from collections.abc import Sequence
 
 from ..core.errors import InputError, crash_message, suggestion
 from ..core.version import __version__
+from ..report.text import wrap, write
+from .output import show_traceback, show_wrong_call
 
 # Each has a module of its name here, with `main(argv) -> int`.
 COMMANDS = {
@@ -49,25 +52,19 @@ invalid, 130 interrupted.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    name, *rest = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    words = sys.argv[1:] if argv is None else argv
+    name, *rest = words or ["--help"]
     if name in ("--help", "-h", "help"):
         if rest and rest[0] in COMMANDS:
             return main([*rest, "--help"])
         print(_HELP.format(commands="\n".join(f"  {key:<10}{about}" for key, about in COMMANDS.items())), end="")
-        return 0 if argv or sys.argv[1:] else 2
+        return 0 if words else 2
     if name == "--version":
         print(f"goldgate {__version__}")
-        return 0
-    if name in ("sweep", "score") and rest in (["--help"], ["-h"]):
-        from .ready_help import TEXTS
-
-        print(TEXTS[name], end="")
         return 0
     _interrupt_on_termination()
     try:
         if name not in COMMANDS:
-            from .output import show_wrong_call
-
             message = f'"{name.partition("=")[0][:40]}" is not a command. {suggestion(name, COMMANDS)}'
             return show_wrong_call("", message, "--json" in rest)
         code: int = importlib.import_module(f"{__package__}.{name}").main(rest)
@@ -77,29 +74,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _fail(name, rest, str(error), 2)
     except Exception as error:
-        from .output import show_traceback
-
         show_traceback(error)
         return _fail(name, rest, crash_message(error), 3)
 
 
 def _fail(name: str, argv: Sequence[str], message: str, code: int) -> int:
-    from ..report.text import wrap, write
-
     if name in _MEASURING:
-        from .output import show_wrong_call
-
         show_wrong_call(name, message, "--json" in argv)
     else:
-        parts = f"{'ERROR: ' * (code != 130)}{message}".splitlines()
+        parts = (message if code == 130 else f"ERROR: {message}").splitlines()
         write(sys.stderr, "".join(f"{line}\n" for part in parts for line in wrap(part, rest="  ")))
     return code
 
 
 def _interrupt_on_termination() -> None:
     """CI systems cancel a job with SIGTERM, which should leave the same partial result as Ctrl-C."""
-    import signal
-
     for name in ("SIGTERM", "SIGHUP"):
         try:
             if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:

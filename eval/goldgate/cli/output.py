@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
+import traceback
 from collections.abc import Iterator
 
 from ..checks.figures import SWEEP_FIGURES
@@ -37,8 +38,6 @@ def show_wrong_call(name: str, message: str, json: bool) -> int:
 
 def show_traceback(error: BaseException | None) -> None:
     if error and os.environ.get("GOLDGATE_DEBUG"):
-        import traceback
-
         traceback.print_exception(type(error), error, error.__traceback__)
 
 

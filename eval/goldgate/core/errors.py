@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import difflib
+import traceback
 from collections.abc import Iterable
 
 
@@ -11,8 +13,6 @@ class InputError(Exception):
 
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or all of them when none is near."""
-    import difflib
-
     names = sorted(known)
     if nearest := difflib.get_close_matches(name.lower(), names, n=1):
         return f'Did you mean "{nearest[0]}"?'
@@ -21,8 +21,6 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 def crash_message(error: BaseException) -> str:
     """An unforeseen error in one sentence, with the line that raised it."""
-    import traceback
-
     frames = traceback.extract_tb(error.__traceback__)
     place = f" at {frames[-1].filename}, line {frames[-1].lineno}" if frames else ""
     return (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
-import pkgutil
+import importlib.resources
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -62,5 +62,11 @@ class Registry(Generic[T]):
 
 def modules_in(package: str) -> list[str]:
     """The full names of a package's modules and subpackages, apart from those that start with _."""
-    found = pkgutil.iter_modules(importlib.import_module(package).__path__)
-    return [f"{package}.{module.name}" for module in found if not module.name.startswith("_")]
+    # Not `pkgutil.iter_modules`: from Python 3.13 it fails in a zipapp once loading a plugin has reset the caches.
+    entries = importlib.resources.files(package).iterdir()
+    names = [
+        entry.name.removesuffix(".py")
+        for entry in entries
+        if entry.name.endswith(".py") or (entry / "__init__.py").is_file()
+    ]
+    return [f"{package}.{name}" for name in sorted(names) if not name.startswith(("_", "."))]

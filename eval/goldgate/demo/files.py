@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import atexit
 import os
+import shutil
+import tempfile
+import zipfile
 from functools import cache
 from pathlib import Path
 
@@ -35,10 +38,6 @@ def demo_folder() -> Path:
 
 def _unpacked() -> Path:
     """Child processes share their parent's copy, since one that is killed could not remove its own."""
-    import shutil
-    import tempfile
-    import zipfile
-
     inside = _HERE.relative_to(_HOME) / "data"
     if not os.path.isdir(os.environ.get(_UNPACKED, "")):
         try:

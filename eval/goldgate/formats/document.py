@@ -8,6 +8,7 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.jsontext import is_finite, parse_json
 from .files import read_text
+from .yaml_subset import parse_yaml
 
 MAX_DOCUMENT_MB = 1
 
@@ -15,8 +16,6 @@ MAX_DOCUMENT_MB = 1
 def read_document(path: Path) -> object:
     text = read_text(path, MAX_DOCUMENT_MB)
     if path.suffix.lower() != ".json":
-        from .yaml_subset import parse_yaml
-
         return parse_yaml(text, str(path))
     try:
         value = parse_json(text)

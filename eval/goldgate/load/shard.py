@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from datetime import datetime
 
 from ..core import values
 
@@ -33,8 +34,6 @@ def read_shard(raw: object) -> Shard:
 
 def read_moment(raw: object) -> float:
     """Unix seconds. A date must name its zone, since the machines of a run need not share one."""
-    from datetime import datetime
-
     try:
         return values.between(1e9, 1e11)(raw)
     except ValueError:
