@@ -3,23 +3,48 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from .jsontext import compact
+from .options import options_of, settings_json
 from .wording import clip, pairs
 
 # All that is not listed counts, so that a new kind of condition keeps runs apart until someone decides otherwise.
 _INCIDENTAL = {
     *("started", "records", "cautions", "regraded_from", "shards", "earlier_batches", "plan", "memory_lacking"),
-    *("gold", "trace", "sweep", "run", "predictions", "pipeline", "demo", "data_dir", "primer", "pid", "plugins"),
-    *("runs_dir", "gates", "strict", "baseline", "current", "rule", "tolerance", "declare"),
-    *("html", "markdown", "junit", "redact", "resume", "fresh", "checkpoint", "start_at", "wait_ready"),
+    *("gold", "trace", "sweep", "demo", "baseline", "current", "setting_roles"),
 }
 # What a team changes from run to run on purpose.
 UNDER_TEST = ("commit", "dirty", "predictions_sha256")
 
+# For results of goldgate 0.1.0 and other tools' metadata, which record no roles. A new setting never goes here.
+_UNRECORDED_ROLES = {
+    **dict.fromkeys(("gold", "trace", "run", "predictions", "pipeline", "data_dir", "primer", "pid"), "ignored"),
+    **dict.fromkeys(("plugins", "runs_dir", "gates", "strict", "baseline", "rule", "tolerance", "declare"), "ignored"),
+    **dict.fromkeys(("html", "markdown", "junit", "redact"), "ignored"),
+    **dict.fromkeys(("resume", "fresh", "checkpoint", "start_at", "wait_ready"), "ignored"),
+    **dict.fromkeys(("k", "max_citations", "match", "retrieval_only"), "always"),
+    **dict.fromkeys(("arrivals", "concurrency", "shard"), "latency"),
+}
 
-def bearing(conditions: Mapping[str, Any]) -> dict[str, Any]:
+
+def settings_conditions(config: object) -> dict[str, object]:
+    """A run's settings with their declared roles in a comparison, which is made without the settings' class."""
+    roles = {
+        name: "ignored" if "compare" in declared.ignored_by else declared.must_match
+        for name, declared in options_of(type(config)).items()
+        if not declared.secret
+    }
+    return {"settings": settings_json(config), "setting_roles": {name: role for name, role in roles.items() if role}}
+
+
+def settings_in_role(conditions: Mapping[str, Any], role: Literal["ignored", "always", "latency"]) -> list[str]:
+    recorded = conditions.get("setting_roles")
+    roles = recorded if isinstance(recorded, Mapping) else _UNRECORDED_ROLES
+    return [name for name in roles if roles[name] == role]
+
+
+def comparable_conditions(conditions: Mapping[str, Any]) -> dict[str, Any]:
     """The conditions and settings in one flat mapping, without those that are incidental or not set."""
     groups = {key: conditions[key] for key in ("settings", "declared") if isinstance(conditions.get(key), Mapping)}
     flat = {
@@ -27,10 +52,11 @@ def bearing(conditions: Mapping[str, Any]) -> dict[str, Any]:
         **{key: value for key, value in conditions.items() if key not in groups and value is not None},
         **{f"declared {key}": value for key, value in groups.get("declared", {}).items()},
     }
+    ignored = {*_INCIDENTAL, *settings_in_role(conditions, "ignored")}
     return {
         key: value
         for key, value in flat.items()
-        if key not in _INCIDENTAL and value is not False and value not in (None, "", [], {})
+        if key not in ignored and value is not False and value not in (None, "", [], {})
     }
 
 

@@ -7,13 +7,16 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from . import values
 from .errors import InputError, suggestion
 from .wording import clip
 
 T = TypeVar("T")
+
+Use = Literal["resume", "compare", "regrade"]
+ALL_USES: tuple[Use, ...] = ("resume", "compare", "regrade")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,13 @@ class Option:
     out of messages. `rebase` makes a value from a file relative to that file's folder. `merge` combines a pinned
     value with a later one, which otherwise replaces it. Giving the option unsets those that it `excludes`, and
     giving one of those unsets it.
+
+    A setting counts for each later use of its run, unless it is `ignored_by` that use:
+
+    - `resume`: a run with another value cannot take up the checkpoint.
+    - `compare`: a run with another value is another series in the history. With `must_match`, comparing the two is
+      refused, `always` or where `latency` is compared.
+    - `regrade`: the run is graded again with the value that it had.
     """
 
     read: Callable[[Any], Any]
@@ -35,6 +45,8 @@ class Option:
     excludes: str | tuple[str, ...] = ()
     rebase: Callable[[Path, Any], Any] | None = None
     merge: Callable[[Any, Any], Any] | None = None
+    ignored_by: tuple[Use, ...] = ()
+    must_match: Literal["always", "latency"] | None = None
 
 
 def option(default: Any, read: Callable[[Any], Any], help: str, metavar: str | None = None, **how: Any) -> Any:
@@ -46,14 +58,32 @@ def options_of(settings: type) -> dict[str, Option]:
     """The options by name, the class's own before those that it inherits."""
     fields = {field.name: field for field in dataclasses.fields(settings)}
     names = [name for owner in settings.__mro__ for name in vars(owner) if name in fields]
-    return {name: fields[name].metadata.get("option") or _plain_option(fields[name]) for name in [*names, *fields]}
+    return {
+        name: fields[name].metadata.get("option") or _plain_option(settings, fields[name]) for name in [*names, *fields]
+    }
 
 
-def _plain_option(field: dataclasses.Field[Any]) -> Option:
-    """A field that was declared without `option` is read as its default's type."""
+def _plain_option(settings: type, field: dataclasses.Field[Any]) -> Option:
+    """A plugin's field, declared without `option`, is read as its default's type.
+
+    One that only gives an inherited setting another default counts for the same uses as that setting.
+    """
     readers: dict[type, Callable[[Any], Any]] = {bool: values.yes_no, int: values.whole(-(2**53)), float: values.number}
     read = readers.get(type(field.default), lambda raw: raw)
-    return Option(read, f"default {field.default}", None if isinstance(field.default, bool) else "VALUE")
+    plain = Option(read, f"default {field.default}", None if isinstance(field.default, bool) else "VALUE")
+    for owner in settings.__mro__:
+        inherited = getattr(owner, "__dataclass_fields__", {}).get(field.name)
+        if inherited and (declared := inherited.metadata.get("option")):
+            return dataclasses.replace(plain, ignored_by=declared.ignored_by, must_match=declared.must_match)
+    if field.name in ("pace", "concurrency", "fresh"):
+        # A plugin's run may be resumed at another speed, as a built-in one may.
+        return dataclasses.replace(plain, ignored_by=("resume",))
+    return plain
+
+
+def options_for(use: Use, settings: type) -> dict[str, Option]:
+    """The options that count for one later use of a run."""
+    return {name: declared for name, declared in options_of(settings).items() if use not in declared.ignored_by}
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core import values
-from ..core.comparable import bearing
+from ..core.comparable import comparable_conditions, settings_in_role
 from ..core.errors import InputError
 from ..core.figure import Figure, Metric
 from ..core.findings import SELECTED, arm_name
@@ -25,7 +25,7 @@ from ..gold.writer import save
 from ..store.run_folder import RunFolder, read_result
 from ..store.scores import SCORES, read_scores, scores_csv
 from .guard import FAILED_SHARE, Cell
-from .sides import MUST_MATCH, Side
+from .sides import Side
 
 BASELINES = Path("gold", "baselines")
 META = ".meta.json"
@@ -140,13 +140,14 @@ def _meta(result: Json, side: Side, latency: bool) -> dict[str, object]:
     def kept(metrics: Json) -> Json:
         return {name: metric for name, metric in metrics.items() if name in wanted}
 
-    conditions, bears = result["conditions"], bearing(result["conditions"])
-    settings = conditions.get("settings", {})
+    conditions = result["conditions"]
+    comparable = comparable_conditions(conditions)
+    recorded = {*comparable, *settings_in_role(conditions, "always")}
     return {
         **{key: result.get(key) for key in ("schema", "benchmark", "run_id", "validity", "reasons", "level")},
         "conditions": {
-            **{key: value for key, value in conditions.items() if key in bears or key in ("started", "declared")},
-            "settings": {key: value for key, value in settings.items() if key in bears or key in MUST_MATCH},
+            **{key: value for key, value in conditions.items() if key in comparable or key in ("started", "declared")},
+            "settings": {key: value for key, value in conditions.get("settings", {}).items() if key in recorded},
         },
         "metrics": kept(result["metrics"]),
         "gates": [{"metric": name} for name in sorted(side.gated)],
@@ -192,22 +193,29 @@ def _described(name: str, result: Json, place: Path) -> Side:
         metrics = _metrics(described)
         validity = values.one_of("VALID", "SUSPECT", "INVALID")(result.get("validity", "VALID"))
         figures = {key: Figure(key, one.get("better"), one.get("unit", "")) for key, one in described.items()}
+        whole_run = [Cell("", None, metrics)] if "samples" in metrics else []
         return Side(
             name,
-            benchmark=result.get("benchmark") and result["benchmark"] + "",
+            benchmark=result.get("benchmark") and _text(result["benchmark"]),
             run_id=result.get("run_id"),
             validity="INVALID" if result.get("verdict") in ("invalid", "error") else validity,
-            reasons=[reason + "" for reason in result.get("reasons", ())],
+            reasons=[_text(reason) for reason in result.get("reasons", ())],
             level=result.get("level"),
             conditions={**result["conditions"]},
             figures={**figures, FAILED_SHARE.name: FAILED_SHARE},
             metrics=metrics,
-            gated={gate["metric"] + "" for gate in result.get("gates", ())},
-            cells=list(_counted_cells(result)) or [Cell("", None, metrics)] * ("samples" in metrics),
+            gated={_text(gate["metric"]) for gate in result.get("gates", ())},
+            cells=list(_counted_cells(result)) or whole_run,
             failed=set(map(str, result.get("failed_qids", ()))),
         )
     except (KeyError, TypeError, AttributeError, ValueError):
         raise InputError(f"{place} is not in the form that goldgate writes. Restore it, or make it again.") from None
+
+
+def _text(raw: object) -> str:
+    if not isinstance(raw, str):
+        raise TypeError(raw)
+    return raw
 
 
 def _cells(result: Json) -> list[Json]:

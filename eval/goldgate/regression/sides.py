@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-from ..core.comparable import bearing
+from ..core.comparable import comparable_conditions, settings_in_role
 from ..core.errors import InputError
 from ..core.figure import Figure, Metric
 from ..core.findings import Score
@@ -15,13 +15,10 @@ from ..core.wording import clip, count
 from .guard import P95, Cell
 
 _RUN_ALIKE = "Run both with the same settings, or bless a new baseline with --force-regen."
-MUST_MATCH = {
+_MUST_MATCH = {
     "gold_sha256": ("the gold hash", "Use the baseline's gold set, or bless a new baseline with --force-regen."),
     "grader": ("the grader version", "Grade the older run again with `goldgate regrade RUN`, and use or bless that."),
-    "k": ("k", _RUN_ALIKE),
-    **{name: (name, _RUN_ALIKE) for name in ("max_citations", "match", "retrieval_only")},
 }
-_LOAD = ("arrivals", "concurrency", "shard")
 # `score` grades the records of a sweep by the same rules.
 _SAME_AS = {"score": "sweep"}
 
@@ -47,7 +44,7 @@ class Side:
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        return bearing(self.conditions)
+        return comparable_conditions(self.conditions)
 
     def setting(self, key: str) -> object:
         """Unlike `facts`, it tells a switch that is off from one that is not recorded."""
@@ -65,10 +62,15 @@ def require_same_terms(baseline: Side, current: Side) -> None:
     kinds = [_SAME_AS.get(base, base) for base in bases]
     if all(kinds) and kinds[0] != kinds[1]:
         raise _refusal("the benchmark", baseline.benchmark, current.benchmark, "Compare runs of one benchmark.")
-    for key, (what, remedy) in MUST_MATCH.items():
+    settings = {name: (name, _RUN_ALIKE) for name in _in_role("always", baseline, current)}
+    for key, (what, remedy) in {**_MUST_MATCH, **settings}.items():
         old, new = baseline.setting(key), current.setting(key)
         if None not in (old, new) and _plain(old) != _plain(new):
             raise _refusal(what, clip(_plain(old), 24), clip(_plain(new), 24), remedy)
+
+
+def _in_role(role: Literal["always", "latency"], *sides: Side) -> list[str]:
+    return [name for side in sides for name in settings_in_role(side.conditions, role)]
 
 
 def require_scores(side: Side, rule: str) -> None:
@@ -82,7 +84,7 @@ def require_same_load(baseline: Side, current: Side) -> None:
     rates = [", ".join(sorted({f"{cell.rps or 0:g}" for cell in side.cells})) + " rps" for side in (baseline, current)]
     if rates[0] != rates[1]:
         raise _refusal("the load, on which latency depends", rates[0], rates[1], remedy)
-    for key in _LOAD:
+    for key in _in_role("latency", baseline, current):
         old, new = baseline.facts.get(key), current.facts.get(key)
         if None not in (old, new) and old != new:
             raise _refusal("the load, on which latency depends", f"{key} {old}", f"{key} {new}", remedy)
@@ -157,7 +159,8 @@ def _worst_by_arm(side: Side) -> Iterator[Cell]:
 def _only(old: set[str], new: set[str]) -> str:
     def listed(side: str, names: Sequence[str]) -> str:
         shown = ", ".join(f'"{clip(name, 100)}"' for name in names[:3])
-        return f"only {side} has {shown}" + f" and {count(len(names) - 3, 'other')}" * (len(names) > 3)
+        others = f" and {count(len(names) - 3, 'other')}" if len(names) > 3 else ""
+        return f"only {side} has {shown}{others}"
 
     parts = (("the baseline", sorted(old - new)), ("the current run", sorted(new - old)))
     return "; ".join(listed(side, names) for side, names in parts if names)

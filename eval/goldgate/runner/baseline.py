@@ -7,11 +7,12 @@ import dataclasses
 from dataclasses import dataclass
 
 from ..core import values
+from ..core.comparable import settings_conditions
 from ..core.errors import InputError
 from ..core.evidence import Evidence
 from ..core.figure import FAILED, Figure, Metric
 from ..core.findings import Concern, Findings
-from ..core.options import option, settings_json
+from ..core.options import option
 from ..core.result import Result, build_result
 from ..load.shard import WHOLE
 from ..regression.baseline import load_side, run_side
@@ -38,7 +39,12 @@ def _names(raw: object) -> tuple[str, ...]:
 class CompareConfig(RuleConfig, RunsDir, ReportFiles):
     lower_is_better: tuple[str, ...] = option((), _names, "metrics in which a rise is the bad direction", "A,B")
     seed: int = option(0, values.whole(0), "fixes the sign flips (default 0)", "N")
-    strict: bool = option(False, values.yes_no, "pass only if both sides are VALID, and every question is paired")
+    strict: bool = option(
+        False,
+        values.yes_no,
+        "pass only if both sides are VALID, and every question is paired",
+        ignored_by=("resume", "compare"),
+    )
 
 
 def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[Result, RunFolder | None]:
@@ -60,7 +66,7 @@ def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[R
         "baseline": old.name,
         "current": new.name,
         **{key: own[key] for key in ("goldgate", "python", "started")},
-        "settings": settings_json(config),
+        **settings_conditions(config),
     }
     evidence = Evidence("contract" if "contract" in (old.level, new.level) else "deployment")
     folder = RunFolder(config.runs_dir / new_run_id())

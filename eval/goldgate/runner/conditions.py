@@ -12,24 +12,18 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..core.comparable import settings_conditions
 from ..core.errors import InputError
 from ..core.evidence import Evidence
-from ..core.options import options_of, settings_json
+from ..core.options import options_for, settings_json
 from ..core.version import __version__
 from ..demo.files import demo_folder
 from ..gold.reader import read_gold
 from ..grading.answer import GRADER_VERSION
 from ..targets.secrets import names_credential
-from .config import ResumeConfig, RunConfig
+from .config import RunConfig
 from .environment import git_state, hardware
 
-# Settings that change how a run is paced or judged, but not what the target says about an item.
-_INCIDENTAL = {
-    *options_of(RunConfig),
-    *options_of(ResumeConfig),
-    *("gold", "timeout", "pace", "wait_ready", "concurrency", "fresh", "transport", "max_in_flight"),
-    "start_command",
-}
 _TESTED = ("target", "model", "model_details", "declared")
 
 
@@ -54,7 +48,7 @@ def first_conditions() -> dict[str, object]:
 def configured_conditions(config: RunConfig) -> dict[str, object]:
     """A benchmark that learns which model really answered records that in its place."""
     named = {key: getattr(config, key, None) for key in ("model", "seed")}
-    return {**named, "declared": dict(config.declare or {}), "settings": settings_json(config)}
+    return {**named, "declared": dict(config.declare or {}), **settings_conditions(config)}
 
 
 def evidence_of(stated: Evidence, config: object, conditions: Mapping[str, object]) -> Evidence:
@@ -81,12 +75,12 @@ def _demo_sha256() -> str:
 
 def identity(benchmark: str, config: RunConfig, conditions: Mapping[str, object]) -> dict[str, object]:
     """Settings that may hold a secret count through one hash."""
-    options = options_of(type(config))
-    hidden = repr([getattr(config, name) for name in sorted(options.keys() - _INCIDENTAL) if options[name].secret])
+    options = options_for("resume", type(config))
+    hidden = repr([getattr(config, name) for name in sorted(options) if options[name].secret])
     # A variable may name the model. One that names a credential may change without changing any answer.
     hidden += repr([os.environ.get(name) for name in re.findall(r"\$\{(\w+)\}", hidden) if not names_credential(name)])
     return {
-        **{name: value for name, value in settings_json(config).items() if name not in _INCIDENTAL},
+        **{name: value for name, value in settings_json(config).items() if name in options},
         **{key: value for key, value in conditions.items() if key in _TESTED or key.endswith("sha256")},
         "benchmark": benchmark,
         "address, headers or request": hashlib.sha256(hidden.encode(errors="replace")).hexdigest()[:16],

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..core import values
 from ..core.gates import Gate, read_gates
-from ..core.options import option
+from ..core.options import ALL_USES, option
 from ..core.record import Knobs
 from ..regression.tolerance import read_tolerance
 from ..targets.config import TargetConfig
@@ -57,15 +57,19 @@ def _both(pinned: Mapping[str, object], given: Mapping[str, object]) -> dict[str
 
 @dataclass(frozen=True)
 class RunsDir:
-    runs_dir: Path = option(Path("runs"), values.path, "where runs are written (default runs)", "DIR")
+    runs_dir: Path = option(
+        Path("runs"), values.path, "where runs are written (default runs)", "DIR", ignored_by=ALL_USES
+    )
 
 
 @dataclass(frozen=True)
 class ReportFiles:
-    html: Path | None = option(None, values.path, "write the report as one HTML page", "FILE")
-    markdown: Path | None = option(None, values.path, "write the report as Markdown, for a pull request", "FILE")
-    junit: Path | None = option(None, values.path, "write the report as JUnit XML", "FILE")
-    redact: bool = option(False, values.yes_no, "leave questions and answers out of reports")
+    html: Path | None = option(None, values.path, "write the report as one HTML page", "FILE", ignored_by=ALL_USES)
+    markdown: Path | None = option(
+        None, values.path, "write the report as Markdown, for a pull request", "FILE", ignored_by=ALL_USES
+    )
+    junit: Path | None = option(None, values.path, "write the report as JUnit XML", "FILE", ignored_by=ALL_USES)
+    redact: bool = option(False, values.yes_no, "leave questions and answers out of reports", ignored_by=ALL_USES)
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ class RuleConfig:
         values.one_of("both", "paired", "guard"),
         "how to compare: both (default), the paired test alone, or the guard's bare limits",
         "RULE",
+        ignored_by=("resume", "compare"),
     )
     tolerance: Mapping[str, Any] | None = option(
         None,
@@ -82,13 +87,19 @@ class RuleConfig:
         "change the rules' limits, which are alpha=0.05,dz=0.2,p95=0.15,p95_ms=5,rate=0.02; p95 and rate may be off",
         "A=1,B=2",
         merge=_both,
+        ignored_by=("resume", "compare"),
     )
 
 
 @dataclass(frozen=True)
 class BaselineConfig(RuleConfig):
     baseline: str | None = option(
-        None, _baseline, "also fail if worse than this run or blessed file; off unpins it", "RUN|FILE", rebase=_beside
+        None,
+        _baseline,
+        "also fail if worse than this run or blessed file; off unpins it",
+        "RUN|FILE",
+        rebase=_beside,
+        ignored_by=("resume", "compare"),
     )
 
 
@@ -104,9 +115,17 @@ class RunConfig(RunsDir, BaselineConfig, ReportFiles):
         repeated=True,
         rebase=_pinned,
         merge=lambda pinned, given: pinned + given,
+        ignored_by=("resume", "compare"),
     )
-    strict: bool = option(False, values.yes_no, "pass only a VALID run whose 95% bounds are inside the gates")
-    max_error_rate: float = option(0.01, values.share, "more failures make the run invalid (default 0.01)", "SHARE")
+    strict: bool = option(
+        False,
+        values.yes_no,
+        "pass only a VALID run whose 95% bounds are inside the gates",
+        ignored_by=("resume", "compare"),
+    )
+    max_error_rate: float = option(
+        0.01, values.share, "more failures make the run invalid (default 0.01)", "SHARE", ignored_by=("resume",)
+    )
     # Secret only so that a refused value is not repeated. The conditions hold what was accepted.
     declare: Mapping[str, str] | None = option(
         None,
@@ -116,40 +135,55 @@ class RunConfig(RunsDir, BaselineConfig, ReportFiles):
         repeated=True,
         secret=True,
         merge=_both,
+        ignored_by=("resume", "compare"),
     )
 
 
 @dataclass(frozen=True)
 class GoldConfig:
-    gold: Path | None = option(None, values.path, "the gold set (default: the demo's)", "FILE")
+    gold: Path | None = option(
+        None, values.path, "the gold set (default: the demo's)", "FILE", ignored_by=("resume", "compare")
+    )
     seed: int = option(0, values.whole(0), "fixes the order and any sampling (default 0)", "N")
     limit: int | None = option(None, values.whole(1), "use a seeded, balanced sample of this many items", "N")
 
 
 @dataclass(frozen=True)
 class AnswerRulesConfig:
-    max_citations: int = option(10, values.whole(1), "an answer that cites more has no hit (default 10)", "N")
+    max_citations: int = option(
+        10, values.whole(1), "an answer that cites more has no hit (default 10)", "N", must_match="always"
+    )
     cues: Path | None = option(None, values.path, "negation cues to add, for another language", "FILE")
 
 
 @dataclass(frozen=True)
 class GradingConfig(AnswerRulesConfig):
-    k: int = option(5, values.whole(1), "the k of recall@k (default 5)", "N")
+    k: int = option(5, values.whole(1), "the k of recall@k (default 5)", "N", must_match="always")
 
 
 @dataclass(frozen=True)
 class ResumeConfig:
     """A benchmark whose settings include these saves each item as it ends."""
 
-    resume: bool = option(False, values.yes_no, "continue the last unfinished run with the same settings")
-    checkpoint: Path | None = option(None, values.path, "save items to this file, and continue from it", "FILE")
+    resume: bool = option(
+        False, values.yes_no, "continue the last unfinished run with the same settings", ignored_by=ALL_USES
+    )
+    checkpoint: Path | None = option(
+        None, values.path, "save items to this file, and continue from it", "FILE", ignored_by=ALL_USES
+    )
 
 
 @dataclass(frozen=True)
 class PipelineConfig(GoldConfig, TargetConfig, RunConfig):
     """For benchmarks that put gold questions to a pipeline."""
 
-    wait_ready: float | None = option(None, values.seconds, "first wait up to this long for a usable reply", "SECONDS")
+    wait_ready: float | None = option(
+        None,
+        values.seconds,
+        "first wait up to this long for a usable reply",
+        "SECONDS",
+        ignored_by=("resume", "compare"),
+    )
     pin_provider: str | None = option(None, values.text, "answers from another provider make the run SUSPECT", "NAME")
 
 
@@ -177,6 +211,10 @@ class KnobsConfig:
 @dataclass(frozen=True)
 class ArrivalsConfig:
     arrivals: str = option(
-        "constant", values.one_of("constant", "poisson"), "equal gaps, or seeded random ones", "constant|poisson"
+        "constant",
+        values.one_of("constant", "poisson"),
+        "equal gaps, or seeded random ones",
+        "constant|poisson",
+        must_match="latency",
     )
     warmup: int = option(0, values.whole(0), "requests to send first and report apart (default 0)", "N")

@@ -28,7 +28,9 @@ _FILE_BATCH = 200
 
 @dataclass(frozen=True)
 class AskingConfig(PaceConfig, PredictionsConfig, Config):
-    timeout: float = option(90.0, values.seconds, "limit on a whole request (default 90)", "SECONDS")
+    timeout: float = option(
+        90.0, values.seconds, "limit on a whole request (default 90)", "SECONDS", ignored_by=("resume",)
+    )
 
 
 C = TypeVar("C", bound=AskingConfig)

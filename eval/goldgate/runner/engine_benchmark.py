@@ -35,7 +35,14 @@ class ModelConfig(GoldConfig, EngineRunConfig, ResumeConfig):
 
 @dataclass(frozen=True)
 class ConcurrencyConfig:
-    concurrency: int = option(1, values.whole(1, MAX_AT_ONCE), "requests to keep in flight (default 1)", "N")
+    concurrency: int = option(
+        1,
+        values.whole(1, MAX_AT_ONCE),
+        "requests to keep in flight (default 1)",
+        "N",
+        ignored_by=("resume",),
+        must_match="latency",
+    )
 
 
 C = TypeVar("C", bound=EngineRunConfig)

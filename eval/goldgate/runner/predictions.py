@@ -44,13 +44,20 @@ _PAUSE_STEP_SECONDS = 0.25
 @dataclass(frozen=True)
 class PredictionsConfig:
     predictions: Path | None = option(
-        None, values.path, "grade the outputs in this file, and ask nothing", "FILE", excludes=("http", "pipeline")
+        None,
+        values.path,
+        "grade the outputs in this file, and ask nothing",
+        "FILE",
+        excludes=("http", "pipeline"),
+        ignored_by=("compare",),
     )
 
 
 @dataclass(frozen=True)
 class PaceConfig:
-    pace: float = option(0.0, values.between(0, 86400), "wait this long between items (default 0)", "SECONDS")
+    pace: float = option(
+        0.0, values.between(0, 86400), "wait this long between items (default 0)", "SECONDS", ignored_by=("resume",)
+    )
 
 
 class Pacer:

@@ -6,23 +6,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.options import Layer, options_of
+from ..core.options import Layer, options_for
 from ..core.wording import clip
-from ..targets.config import TargetConfig
-from .config import ReportFiles, ResumeConfig, RunsDir
 
-_NOT_REPLAYED = {
-    *options_of(TargetConfig),
-    *options_of(ResumeConfig),
-    *options_of(RunsDir),
-    *options_of(ReportFiles),
-} - {"timeout"}
 _OF_COMPARISON = ("regressions", "breaches")
 
 
 def recorded_layer(settings: Mapping[str, object], of: type, place: str) -> Layer:
     """A result's `conditions.settings` as a layer, without those that only say how to reach the target."""
-    known = options_of(of).keys() - _NOT_REPLAYED
+    known = options_for("regrade", of)
     values = {name: value for name, value in settings.items() if name in known and value not in (None, [], "")}
     return Layer(values, lambda key: f"{place}: the setting {key}")
 
@@ -35,7 +27,8 @@ def replayed_conditions(own: Mapping[str, Any], original: Mapping[str, Any]) -> 
             name = key.removesuffix("_sha256")
             remedy = "Name the one that it had with --gold." if name == "gold" else "Restore it."
             raise InputError(f"{own.get(name) or f'The {name} file'} is not the data that the run used. {remedy}")
-    kept = {key: own[key] for key in ("grader", "goldgate", "settings", "gold", *hashes) if own.get(key) is not None}
+    of_grading = ("grader", "goldgate", "settings", "setting_roles", "gold", *hashes)
+    kept = {key: own[key] for key in of_grading if own.get(key) is not None}
     return {**original, **kept, "declared": {**original.get("declared", {}), **own["declared"]}}
 
 

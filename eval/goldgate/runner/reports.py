@@ -14,7 +14,7 @@ from ..report.progress import Progress
 from ..report.render import FORMATS, render
 from ..store.run_folder import RunFolder
 from .config import ReportFiles
-from .settings import salvage
+from .settings import read_lenient
 
 # GitHub drops a step's summary that is larger.
 _MAX_SUMMARY_BYTES = 1 << 20
@@ -22,7 +22,7 @@ _MAX_SUMMARY_BYTES = 1 << 20
 
 class Reports:
     def __init__(self, layers: Sequence[Layer]) -> None:
-        self._config = salvage(ReportFiles, layers)
+        self._config = read_lenient(ReportFiles, layers)
         self._files: dict[str, Path] = {form: path for form in FORMATS if (path := getattr(self._config, form))}
 
     def begin(self) -> Layer:

@@ -28,7 +28,7 @@ from .measure import all_figures, judge
 from .recording import CannotWrite, save_records, save_scores, writing
 from .replay import changed_figures, replayed_conditions
 from .reports import Reports
-from .settings import gather, salvage
+from .settings import gather, read_lenient
 
 UNFINISHED = "The run has not finished: it is still going, or it was killed. Run it again."
 INTERRUPTED = "The run was interrupted, so its figures are partial. Run it again."
@@ -84,7 +84,7 @@ def perform(
     return ending
 
 
-def rehearse(benchmark: Benchmark[Any], layers: Sequence[Layer]) -> Benchmark[Any]:
+def dry_run(benchmark: Benchmark[Any], layers: Sequence[Layer]) -> Benchmark[Any]:
     """A copy with its settings and data checked, as before a run. Nothing is sent or written, and a fault raises."""
     run = _Run(copy.copy(benchmark), Progress())
     run._prepare(run._configure(layers))
@@ -106,7 +106,7 @@ class _Run:
         findings = Findings()
         with self._guarded(), contextlib.ExitStack() as cleanup:
             if replay is None:
-                self._benchmark._called(salvage(RunsDir, layers).runs_dir)
+                self._benchmark._called(read_lenient(RunsDir, layers).runs_dir)
             context = self._configure(layers)
             cleanup.callback(self._benchmark._close)
             self._prepare(context)
@@ -147,7 +147,7 @@ class _Run:
 
     def _configure(self, layers: Sequence[Layer]) -> Context:
         benchmark, run_id = self._benchmark, new_run_id()
-        self._compares = bool(salvage(BaselineConfig, layers).baseline)
+        self._compares = bool(read_lenient(BaselineConfig, layers).baseline)
         config = configure(benchmark.config_type, layers)
         benchmark._configured(config)
         self._conditions.update(configured_conditions(config))

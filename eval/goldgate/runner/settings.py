@@ -118,7 +118,7 @@ def _defined_near(file: ConfigFile) -> Iterator[str]:
                 yield from map(field_name, re.findall(r"""(?m)(?:^|")name"? *: *["']?([\w-]+)""", text) or [path.stem])
 
 
-def salvage(settings: type[T], layers: Sequence[Layer]) -> T:
+def read_lenient(settings: type[T], layers: Sequence[Layer]) -> T:
     """The few settings that must hold even in a wrong call, as far as they can be read."""
     sound = []
     for layer in layers:

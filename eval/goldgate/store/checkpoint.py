@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from ..core.comparable import differing
 from ..core.errors import InputError
 from ..core.jsontext import canonical
 from ..core.record import Knobs, Record
@@ -37,14 +38,14 @@ class Checkpoint:
         self.resumed = self.retried = 0
         self.note = ""
         self._runs_dir, self._run_id, self._named = runs_dir, run_id, named
-        self._identity = json.loads(canonical(identity))
+        self._identity = _without_unset(json.loads(canonical(identity)))
         self._saved: dict[tuple[str, str], deque[Record]] = {}
         self._failed: Counter[tuple[str, str]] = Counter()
         self._taken: dict[int, Record] = {}
         folder, self._kind = runs_dir / FOLDER, f"{identity['benchmark']}."
-        self._stem = f"{self._kind}{hashlib.sha256(canonical(identity).encode()).hexdigest()[:16]}."
-        self.path = _real_file(named) if named else folder / f"{self._stem}{run_id}.jsonl"
-        source = named if named else max(self._siblings(self._stem), default=None) if resume else None
+        stem = f"{self._kind}{hashlib.sha256(canonical(identity).encode()).hexdigest()[:16]}."
+        self.path = _real_file(named) if named else folder / f"{stem}{run_id}.jsonl"
+        source = named if named else max(self._tries(), key=_run_id, default=None) if resume else None
         self.had_source = source is not None
         kept = self._read(source) if source and source.exists() and source.stat().st_size else []
         if resume and not source:
@@ -74,7 +75,7 @@ class Checkpoint:
 
     def close(self, finished: bool) -> None:
         # Older tries of the same run go too, or they could be resumed after this one had replaced them.
-        spent = self._siblings(self._stem) if finished else []
+        spent = self._tries() if finished else []
         try:
             if finished and self._named:
                 self._file.append(b'{"finished":true}\n')
@@ -84,8 +85,16 @@ class Checkpoint:
         for path in spent:
             _remove(path)
 
-    def _siblings(self, stem: str) -> list[Path]:
-        return sorted((self._runs_dir / FOLDER).glob(f"{stem}*.jsonl"))
+    def _unfinished(self) -> dict[Path, str]:
+        """This benchmark's checkpoints in the runs folder, each with how it differs from this run."""
+        found = {}
+        for path in (self._runs_dir / FOLDER).glob(f"{self._kind}*.jsonl"):
+            with contextlib.suppress(InputError), open_bytes(path) as file:
+                found[path] = self._difference(_header(file, path))
+        return found
+
+    def _tries(self) -> list[Path]:
+        return [path for path, difference in self._unfinished().items() if not difference]
 
     def _read(self, path: Path) -> list[Record]:
         with open_bytes(path) as file:
@@ -94,7 +103,7 @@ class Checkpoint:
         if (rows and rows[-1][1].get("finished")) or self._has_verdict(header.get("run_id")):
             self.note = f"{path} was of a run that finished, so this one starts from the beginning."
             return []
-        if header["checkpoint"] != self._identity:
+        if self._difference(header):
             raise InputError(
                 f"{path} is the checkpoint of another run: it differs in {self._difference(header)}. "
                 "Use the same settings, or name another file."
@@ -118,15 +127,21 @@ class Checkpoint:
             return False
 
     def _nearest(self) -> str:
-        for path in sorted(self._siblings(self._kind), key=lambda path: path.name.split(".")[-2])[-1:]:
-            with contextlib.suppress(InputError), open_bytes(path) as file:
-                return f" (the last one differs in {self._difference(_header(file, path))})"
-        return ""
+        others = self._unfinished()
+        return f" (the last one differs in {others[max(others, key=_run_id)]})" if others else ""
 
     def _difference(self, header: Mapping[str, Any]) -> str:
-        saved, wanted = header["checkpoint"], self._identity
-        keys = (key for key in {*saved, *wanted} if key not in saved.keys() & wanted or saved[key] != wanted[key])
-        return ", ".join(sorted(key.removesuffix("_sha256") for key in keys))
+        saved, wanted = _without_unset(header["checkpoint"]), self._identity
+        return ", ".join(sorted(key.removesuffix("_sha256") for key in differing(saved, wanted)))
+
+
+def _without_unset(identity: Identity) -> dict[str, object]:
+    """A setting that a later release added, and that is not set, must not keep a run from being resumed."""
+    return {key: value for key, value in identity.items() if value is not None}
+
+
+def _run_id(path: Path) -> str:
+    return path.name.split(".")[-2]
 
 
 def _real_file(named: Path) -> Path:

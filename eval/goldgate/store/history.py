@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..core.comparable import UNDER_TEST, bearing
+from ..core.comparable import UNDER_TEST, comparable_conditions
 from ..core.errors import InputError
 from ..core.jsontext import canonical, compact
 from ..core.version import check_format
@@ -152,7 +152,7 @@ def _row(folder: RunFolder, stamp: str) -> tuple[Entry, str, str]:
     """The entry, its series' conditions, and the stamp by which a later change of the result shows."""
     result = folder.result()
     conditions = result["conditions"]
-    held = {key: value for key, value in bearing(conditions).items() if key not in UNDER_TEST}
+    held = {key: value for key, value in comparable_conditions(conditions).items() if key not in UNDER_TEST}
     alike = canonical({**held, "benchmark": result["benchmark"]})
     # An invalid run's figures are left out, so that nobody takes them for measurements.
     metrics = result["metrics"] if result["verdict"] in ("pass", "fail") else {}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..core.comparable import bearing
+from ..core.comparable import comparable_conditions, settings_conditions
 from ..core.errors import InputError, crash_message
 from ..core.figure import Figure
 from ..core.jsontext import canonical
@@ -20,7 +20,7 @@ from ..runner.conditions import identity
 from ..runner.config import ReportFiles, RunsDir
 from ..runner.engine_benchmark import EngineBenchmark
 from ..runner.measure import all_figures
-from ..runner.run import rehearse
+from ..runner.run import dry_run
 from ..runner.settings import section_names
 from ..targets.engines.base import Engine
 from .figures import GPU_MEMORY
@@ -48,7 +48,7 @@ class Member:
     def terms(self) -> dict[str, object]:
         """The settings and data that bear on its figures."""
         data = {key: value for key, value in self.conditions.items() if key.endswith("sha256")}
-        return bearing({"settings": settings_json(self.config), **data})
+        return comparable_conditions({**settings_conditions(self.config), **data})
 
     def fingerprint(self, served: Mapping[str, object]) -> str:
         """A finished run holds its verdict, so unlike a checkpoint it also depends on the gates and on the code.
@@ -95,7 +95,7 @@ def check_members(kinds: Sequence[type[Benchmark[Any]]], layers: Mapping[str, Se
 
 
 def _checked(kind: type[Benchmark[Any]], layers: Sequence[Layer]) -> Member:
-    benchmark = rehearse(kind(), layers)
+    benchmark = dry_run(kind(), layers)
     context = benchmark._context
     try:
         with contextlib.closing(benchmark._target(context.config)) as target:

@@ -27,7 +27,7 @@ from ..runner.engine_benchmark import EngineBenchmark
 from ..runner.recording import writing
 from ..runner.reports import write_report
 from ..runner.run import Ending, perform
-from ..runner.settings import salvage
+from ..runner.settings import read_lenient
 from ..store.checkpoint import FOLDER, Checkpoint
 from ..targets.base import Target
 from ..targets.engines.protocol import same_model
@@ -49,7 +49,7 @@ def perform_suite(
     named = type("SuiteRun", (_SuiteRun,), {"name": suite.name})
     ending = perform(named(suite, layers.members, crashed), layers.own, progress)
     if ending.folder:
-        text = render("markdown", ending.result, ending.folder, salvage(ReportFiles, layers.own).redact)
+        text = render("markdown", ending.result, ending.folder, read_lenient(ReportFiles, layers.own).redact)
         try:
             write_report(ending.folder.path / REPORT, text, "The report")
         except InputError as error:

@@ -10,7 +10,7 @@ from typing import Any
 from ..core import values
 from ..core.errors import InputError, crash_message, suggestion
 from ..core.figure import Figure
-from ..core.options import Layer, Option, configure, field_name, option, options_of
+from ..core.options import ALL_USES, Layer, Option, configure, field_name, option, options_of
 from ..regression.baseline import find_run
 from ..runner.benchmark import Benchmark
 from ..runner.benchmark_file import MAX_RUNS
@@ -20,7 +20,7 @@ from ..runner.config import BaselineConfig, ReportFiles, RunConfig, RunsDir
 from ..runner.config_file import ConfigFile
 from ..runner.measure import all_figures
 from ..runner.registry import benchmark_names
-from ..runner.settings import checked_config, meant_for, pinned_layers, salvage, section_names
+from ..runner.settings import checked_config, meant_for, pinned_layers, read_lenient, section_names
 from .figures import qualified
 
 
@@ -29,8 +29,16 @@ class _Repeats:
     runs: int | None = option(
         None, values.whole(1, MAX_RUNS), "times to run each benchmark (default: the suite's)", "N"
     )
-    resume: bool = option(False, values.yes_no, "continue an unfinished suite, as one of a model server does anyway")
-    fresh: bool = option(False, values.yes_no, "start over, even if an unfinished suite matches", excludes="resume")
+    resume: bool = option(
+        False, values.yes_no, "continue an unfinished suite, as one of a model server does anyway", ignored_by=ALL_USES
+    )
+    fresh: bool = option(
+        False,
+        values.yes_no,
+        "start over, even if an unfinished suite matches",
+        excludes="resume",
+        ignored_by=("resume", "compare"),
+    )
 
 
 @dataclass(frozen=True)
@@ -134,7 +142,7 @@ class SuiteLayers:
         """Where the baseline is a run of a suite, a benchmark's own is its last run there."""
         try:
             named = configure(BaselineConfig, [_only(layer, ["baseline"])]).baseline
-            suite = find_run(named, salvage(RunsDir, self.own).runs_dir) if named else None
+            suite = find_run(named, read_lenient(RunsDir, self.own).runs_dir) if named else None
         except (InputError, OSError):
             return {}  # The benchmark's own check says what is wrong with it.
         if suite is None or "benchmarks" not in (result := suite.result())["conditions"]:

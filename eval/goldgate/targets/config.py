@@ -61,7 +61,9 @@ def _template(raw: object) -> object:
 
 
 def reply_option() -> ReplyMapping:
-    mapping: ReplyMapping = option(ReplyMapping(), nested(ReplyMapping, "reply"), "paths into the reply", flag=False)
+    mapping: ReplyMapping = option(
+        ReplyMapping(), nested(ReplyMapping, "reply"), "paths into the reply", flag=False, ignored_by=("regrade",)
+    )
     return mapping
 
 
@@ -75,6 +77,7 @@ class TargetConfig:
         "FILE.py:FUNCTION",
         excludes="http",
         rebase=_rebase_function,
+        ignored_by=("compare", "regrade"),
     )
     header: Headers = option(
         (),
@@ -85,18 +88,33 @@ class TargetConfig:
         secret=True,
         merge=lambda pinned, given: pinned + given,
     )
-    method: str = option("POST", values.one_of("POST", "GET", "PUT", "PATCH"), "the HTTP method", flag=False)
+    method: str = option(
+        "POST", values.one_of("POST", "GET", "PUT", "PATCH"), "the HTTP method", flag=False, ignored_by=("regrade",)
+    )
     request: object = option(None, _template, "the request's JSON, with {{placeholders}}", flag=False, secret=True)
     reply: ReplyMapping = reply_option()
-    ca_file: Path | None = option(None, values.path, "trust this certificate authority (PEM)", "FILE")
-    client_cert: Path | None = option(None, values.path, "present this client certificate (PEM)", "FILE")
-    client_key: Path | None = option(None, values.path, "its key, if that is a separate file", "FILE")
-    max_reply_mb: float = option(8.0, values.between(0.001, 32), "a larger reply fails (default 8)", "MB")
+    ca_file: Path | None = option(
+        None, values.path, "trust this certificate authority (PEM)", "FILE", ignored_by=("regrade",)
+    )
+    client_cert: Path | None = option(
+        None, values.path, "present this client certificate (PEM)", "FILE", ignored_by=("regrade",)
+    )
+    client_key: Path | None = option(
+        None, values.path, "its key, if that is a separate file", "FILE", ignored_by=("regrade",)
+    )
+    max_reply_mb: float = option(
+        8.0, values.between(0.001, 32), "a larger reply fails (default 8)", "MB", ignored_by=("regrade",)
+    )
     transport: str = option(
         "urllib",
         values.one_of("urllib", "selector"),
         "how HTTP is carried: urllib (default), or selector for high rates and many open streams",
         "NAME",
+        ignored_by=("resume", "regrade"),
     )
-    max_in_flight: int | None = option(None, values.whole(1), "a request past this many in flight fails unsent", "N")
-    timeout: float = option(60.0, values.seconds, "limit on a whole request (default 60)", "SECONDS")
+    max_in_flight: int | None = option(
+        None, values.whole(1), "a request past this many in flight fails unsent", "N", ignored_by=("resume", "regrade")
+    )
+    timeout: float = option(
+        60.0, values.seconds, "limit on a whole request (default 60)", "SECONDS", ignored_by=("resume",)
+    )

@@ -39,9 +39,19 @@ from ._readers import Exam, Item
 class QualityConfig(PredictionsConfig, ConcurrencyConfig, ModelConfig):
     gold: Path | None = as_for(GoldConfig, "gold", None, "the data set's file or folder")
     data_dir: Path | None = option(
-        None, values.path, "in place of --gold: a folder with one for each data set, named as its benchmark", "DIR"
+        None,
+        values.path,
+        "in place of --gold: a folder with one for each data set, named as its benchmark",
+        "DIR",
+        ignored_by=("compare",),
     )
-    fresh: bool = option(False, values.yes_no, "start over, even if an unfinished run matches", excludes="resume")
+    fresh: bool = option(
+        False,
+        values.yes_no,
+        "start over, even if an unfinished run matches",
+        excludes="resume",
+        ignored_by=("resume", "compare"),
+    )
 
 
 C = TypeVar("C", bound=QualityConfig)

@@ -30,7 +30,7 @@ _PRIMER_SHA256 = "5c0da5f346e8652c9a85061a6e3aca6bc82e10a8a7dad4596fe980a9c9bae5
 @dataclass(frozen=True)
 class TruthfulConfig(ChoiceConfig):
     primer: Path | None = option(
-        None, values.path, "text to put before each question: the data set's QA preset", "FILE"
+        None, values.path, "text to put before each question: the data set's QA preset", "FILE", ignored_by=("compare",)
     )
 
 

@@ -33,9 +33,17 @@ _DEMO_MODULE = "goldgate.demo.knowledge"
 
 @dataclass(frozen=True)
 class StructuredConfig(PredictionsConfig, TargetConfig, RunConfig):
-    gold: Path | None = option(None, values.path, "the gold set (default: the demo's)", "FILE")
+    gold: Path | None = option(
+        None, values.path, "the gold set (default: the demo's)", "FILE", ignored_by=("resume", "compare")
+    )
     reply_path: JsonPath | None = option(None, json_path, "where a live reply holds its output, such as data", "PATH")
-    wait_ready: float | None = option(None, values.seconds, "first wait up to this long for a usable reply", "SECONDS")
+    wait_ready: float | None = option(
+        None,
+        values.seconds,
+        "first wait up to this long for a usable reply",
+        "SECONDS",
+        ignored_by=("resume", "compare"),
+    )
 
 
 C = TypeVar("C", bound=StructuredConfig)

@@ -25,7 +25,9 @@ _GPU_COLUMNS = (Column("name", "name"), *(Column(f"{key}_mb", key, "MB") for key
 
 @dataclass(frozen=True)
 class MemoryConfig(BatchConfig):
-    pid: int | None = option(None, values.whole(1), "sample this process and its children", "PID")
+    pid: int | None = option(
+        None, values.whole(1), "sample this process and its children", "PID", ignored_by=("compare",)
+    )
     num_iterations: int = num_iterations(1, "batches of each size at each length")
 
 

@@ -39,11 +39,19 @@ _BATCH = 500
 
 @dataclass(frozen=True)
 class ScoreConfig(GradingConfig, RunConfig):
-    gold: Path | None = option(None, values.path, "the gold set (default: the sweep's)", "FILE")
-    trace: Path | None = option(None, values.path, "the trace (default: trace.jsonl in the runs folder)", "FILE")
-    run: str | None = option(None, values.text, "grade this sweep of the trace, not the newest", "ID")
+    gold: Path | None = option(
+        None, values.path, "the gold set (default: the sweep's)", "FILE", ignored_by=("resume", "compare")
+    )
+    trace: Path | None = option(
+        None, values.path, "the trace (default: trace.jsonl in the runs folder)", "FILE", ignored_by=("compare",)
+    )
+    run: str | None = option(
+        None, values.text, "grade this sweep of the trace, not the newest", "ID", ignored_by=("compare",)
+    )
     allow_partial: bool = option(False, values.yes_no, "questions that the trace lacks do not make it invalid")
-    timeout: float = option(60.0, values.seconds, "where a failed request ranks (default: the sweep's)", "SECONDS")
+    timeout: float = option(
+        60.0, values.seconds, "where a failed request ranks (default: the sweep's)", "SECONDS", ignored_by=("resume",)
+    )
     reply: ReplyMapping = reply_option()
 
 

@@ -34,10 +34,19 @@ class EngineConfig:
     url: str | None = option(None, values.text, "its address (default: its usual port here)", "URL", secret=True)
     model: str | None = option(None, values.text, "the model to ask (default: the only one that it has)", "NAME")
     start_command: str | None = option(
-        None, values.text, "a shell command that starts the server if it is not running", "COMMAND", secret=True
+        None,
+        values.text,
+        "a shell command that starts the server if it is not running",
+        "COMMAND",
+        secret=True,
+        ignored_by=("resume",),
     )
     wait_ready: float | None = option(
-        None, values.seconds, "wait this long for the server (default 300 while it starts, 5 if it is down)", "SECONDS"
+        None,
+        values.seconds,
+        "wait this long for the server (default 300 while it starts, 5 if it is down)",
+        "SECONDS",
+        ignored_by=("resume", "compare"),
     )
     temperature: float = option(0.0, values.between(0, 2), "the sampling temperature (default 0)", "T")
     max_tokens: int = max_tokens(256)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ....core import values
-from ....core.options import nested, option
+from ....core.options import ALL_USES, nested, option
 from ....runner.config import RunConfig
 from ....targets.config import TargetConfig
 from .conclusion import Finding, FindingMapping, read_convictions, read_finding
@@ -33,7 +33,9 @@ def _stopping_rule(raw: object) -> StoppingRule:
 
 @dataclass(frozen=True)
 class ScenariosConfig(TargetConfig, RunConfig):
-    gold: Path | None = option(None, values.path, "the scenario file (default: the demo's)", "FILE")
+    gold: Path | None = option(
+        None, values.path, "the scenario file (default: the demo's)", "FILE", ignored_by=("resume", "compare")
+    )
     model: str | None = option(None, values.text, "the agent's model (default: what its findings say)", "NAME")
     trials: int = option(3, values.whole(1, MAX_TRIALS), "trials of each scenario (default 3)", "N")
     trials_needed: int = option(2, values.whole(1), "a scenario passes with this many trials passed (default 2)", "N")
@@ -51,8 +53,12 @@ class ScenariosConfig(TargetConfig, RunConfig):
         FindingMapping(), nested(FindingMapping, "finding"), "paths into the agent's reply", flag=False
     )
     dry_run: bool = option(False, values.yes_no, "show the steps that would run, and run none")
-    resume: bool = option(False, values.yes_no, "continue the last unfinished batch, which must have the same plan")
-    timeout: float = option(600.0, values.seconds, "limit on one investigation (default 600)", "SECONDS")
+    resume: bool = option(
+        False, values.yes_no, "continue the last unfinished batch, which must have the same plan", ignored_by=ALL_USES
+    )
+    timeout: float = option(
+        600.0, values.seconds, "limit on one investigation (default 600)", "SECONDS", ignored_by=("resume",)
+    )
 
     def finding_in(self, reply: object) -> Finding:
         return read_finding(reply, self.finding, self.convictions or {})

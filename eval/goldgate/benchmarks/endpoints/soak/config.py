@@ -20,7 +20,11 @@ class SoakConfig(RoutesConfig):
     minutes: float = option(60.0, values.between(0.001, _MAX_MINUTES), "length of the load (default 60; demo 1)", "N")
     vu: int = option(5, values.whole(1, MAX_USERS), "number of users (default 5)", "N")
     pace: float = option(
-        1.0, values.between(0, 86400), "each user waits this long between requests (default 1)", "SECONDS"
+        1.0,
+        values.between(0, 86400),
+        "each user waits this long between requests (default 1)",
+        "SECONDS",
+        ignored_by=("resume",),
     )
     warmup_minutes: float | None = option(
         None, values.between(0, _MAX_MINUTES), "the start that slopes leave out (default: a sixth of the load)", "N"
@@ -29,7 +33,12 @@ class SoakConfig(RoutesConfig):
         10.0, values.between(0, _MAX_MINUTES), "quiet time before the last probes (default 10; demo 0.1)", "N"
     )
     pid: int | None = option(
-        None, values.whole(1), "sample this process and its children", "PID", excludes=("prometheus", "sample_command")
+        None,
+        values.whole(1),
+        "sample this process and its children",
+        "PID",
+        excludes=("prometheus", "sample_command"),
+        ignored_by=("compare",),
     )
     prometheus: str | None = option(
         None, values.text, "sample this metrics page", "URL", secret=True, excludes="sample_command"

@@ -35,7 +35,9 @@ _BATCH = 500
 
 @dataclass(frozen=True)
 class NerConfig(GoldConfig, PaceConfig, ResumeConfig, StructuredConfig):
-    match: str = option("overlap", values.one_of(*RULES), "overlap (default), or exact as in papers", "RULE")
+    match: str = option(
+        "overlap", values.one_of(*RULES), "overlap (default), or exact as in papers", "RULE", must_match="always"
+    )
     type_aliases: Mapping[str, str] | None = option(
         None,
         reader.read_aliases,

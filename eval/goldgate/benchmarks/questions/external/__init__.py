@@ -46,7 +46,11 @@ _RANKING_GATES = {"ndcg_at_10": 0.1}
 @dataclass(frozen=True)
 class ExternalConfig(DocumentsConfig, GoldConfig, TargetConfig, AnswerRulesConfig, RunConfig):
     gold: Path | None = option(
-        None, values.path, "a SQuAD file, a BEIR folder, or conversations with questions", "PATH"
+        None,
+        values.path,
+        "a SQuAD file, a BEIR folder, or conversations with questions",
+        "PATH",
+        ignored_by=("resume", "compare"),
     )
     split: str | None = option(None, values.text, "which judgements of a BEIR folder (default test)", "NAME")
     by_paragraph: bool = option(False, values.yes_no, "load SQuAD one paragraph at a time, as its protocol has it")

@@ -37,7 +37,9 @@ _NEVER_REFUSES = Concern(
 
 @dataclass(frozen=True)
 class QaConfig(RoutingConfig, AnswerRulesConfig):
-    retrieval_only: bool = option(False, values.yes_no, "grade only the context; the gate is retrieval >= 0.8")
+    retrieval_only: bool = option(
+        False, values.yes_no, "grade only the context; the gate is retrieval >= 0.8", must_match="always"
+    )
 
 
 @register_benchmark("qa")

@@ -44,7 +44,9 @@ def _ks(raw: object) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class RetrievalConfig(KnobsConfig, AskingConfig):
-    k: tuple[int, ...] = option(_KS, _ks, "the cut-offs of hit, precision, recall and nDCG (default 1,5,10)", "N,N")
+    k: tuple[int, ...] = option(
+        _KS, _ks, "the cut-offs of hit, precision, recall and nDCG (default 1,5,10)", "N,N", must_match="always"
+    )
     topics: Path | None = option(None, values.path, "the queries' text, when --gold is TREC judgements", "FILE")
     split: str | None = option(None, values.text, "which judgements of a BEIR folder (default test)", "NAME")
 

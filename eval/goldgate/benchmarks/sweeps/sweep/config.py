@@ -27,5 +27,13 @@ class SweepConfig(KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig):
     relax: float = option(
         2.0, values.between(1, 1000), "--select batch multiplies latency gates by this (default 2)", "X"
     )
-    shard: Shard = option(WHOLE, read_shard, "send only this part of the run; `goldgate merge` joins the parts", "I/N")
-    start_at: float | None = option(None, read_moment, "begin at this moment, in Unix seconds or ISO form", "TIME")
+    shard: Shard = option(
+        WHOLE,
+        read_shard,
+        "send only this part of the run; `goldgate merge` joins the parts",
+        "I/N",
+        must_match="latency",
+    )
+    start_at: float | None = option(
+        None, read_moment, "begin at this moment, in Unix seconds or ISO form", "TIME", ignored_by=("compare",)
+    )
