@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 
 import pytest
 
@@ -154,3 +155,43 @@ def test_the_function_imports_its_neighbours(start, name, files):
 def test_a_function_that_cannot_be_loaded_is_an_input_error(start, name, source, message):
     with pytest.raises(InputError, match=message):
         start(name, {"pipeline.py": source})
+
+
+LAZILY_ANNOTATED = """
+import dataclasses, functools, os, typing
+if typing.TYPE_CHECKING:
+    from absent import Knobs
+
+@dataclasses.dataclass
+class Answer:
+    claim: str
+    citations: list[Knobs]
+
+def plain(question: str, knobs: Knobs) -> Knobs:
+    return {"answer_json": Answer(question, []), "retrieved_ids": []}
+
+def stub_only(question: os.OnlyInStubs, knobs: len[int]):
+    return plain(question, knobs)
+
+class Rag:
+    async def __call__(self, question, knobs: Knobs | None):
+        return plain(question, knobs)
+
+instance, partial = Rag(), functools.partial(plain)
+wrapped = functools.wraps(plain)(lambda *arguments: plain(*arguments))
+
+def one_argument(question: Knobs): ...
+"""
+lazy_annotations = pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated on import")
+
+
+@lazy_annotations
+@pytest.mark.parametrize("name", ["plain", "stub_only", "instance", "partial", "wrapped"])
+def test_annotations_are_never_evaluated(start, name):
+    assert said(ask(start(f"rag.py:{name}", {"rag.py": LAZILY_ANNOTATED}), "hello")) == "hello"
+
+
+@lazy_annotations
+def test_an_annotation_does_not_hide_a_wrong_signature(start):
+    with pytest.raises(InputError, match="two arguments"):
+        start("rag.py:one_argument", {"rag.py": LAZILY_ANNOTATED})

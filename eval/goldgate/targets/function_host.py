@@ -72,12 +72,21 @@ def _load(source: str, name: str) -> Callable[..., Any]:
         advice = suggestion(name, functions) if functions else "Define it at the top level."
         raise InputError(f'it has no function "{name}". {advice}') from None
     try:
-        inspect.signature(function).bind("question", {})
+        _signature(function).bind("question", {})
     except TypeError:
         raise InputError(f"it cannot be called with two arguments. Define it as {name}(question, knobs).") from None
     except ValueError:
         pass  # Compiled functions may have no signature to check.
     return function
+
+
+def _signature(function: Callable[..., Any]) -> inspect.Signature:
+    """From Python 3.14 a signature evaluates annotations, which may name what only a type checker imports."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(function, annotation_format=Format.STRING)
+    return inspect.signature(function)
 
 
 def _import_file(path: Path) -> object:
@@ -90,7 +99,8 @@ def _import_file(path: Path) -> object:
         sys.path.append(str(path.parent))
         return importlib.import_module(".".join(parts))
     sys.path.insert(0, str(root))
-    spec = importlib.util.spec_from_file_location("_" * (path.stem in sys.modules) + path.stem, path)
+    name = f"_{path.stem}" if path.stem in sys.modules else path.stem
+    spec = importlib.util.spec_from_file_location(name, path)
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
