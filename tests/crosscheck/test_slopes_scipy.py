@@ -2,7 +2,8 @@
 
 import pytest
 
-from goldgate.stats.slopes import fit_slope, student_95
+from goldgate.stats.slopes import fit_slope
+from goldgate.stats.student import student_95
 
 numpy = pytest.importorskip("numpy")
 stats = pytest.importorskip("scipy.stats")

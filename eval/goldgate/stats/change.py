@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
+from .student import student_95
+
 POWER = 0.8
 
 _NORMAL = NormalDist()
 _Z = _NORMAL.inv_cdf(0.975)
-# Student's 97.5% points for 1 to 4 degrees of freedom, below where the series in `_student` holds.
-_FEW = (12.7062, 4.3027, 3.1824, 2.7764)
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Spread:
         """Student's interval for the mean."""
         if self.n < 2:
             return None
-        margin = _student(self.n - 1) * self.sd / math.sqrt(self.n)
+        margin = student_95(self.n - 1) * self.sd / math.sqrt(self.n)
         return self.mean - margin, self.mean + margin
 
 
@@ -91,17 +91,3 @@ def exceedance_p(exceeding: int, n: int, rank: int, others: int) -> float:
 
 def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
-
-
-def _student(freedom: int) -> float:
-    """The 97.5% point of Student's distribution, by Fisher's series in 1 / freedom."""
-    if freedom <= len(_FEW):
-        return _FEW[freedom - 1]
-    terms = (
-        _Z,
-        (_Z**3 + _Z) / 4,
-        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
-        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
-        (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
-    )
-    return math.fsum(term / freedom**power for power, term in enumerate(terms))

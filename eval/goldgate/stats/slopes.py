@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-MIN_POINTS = 4
+from .student import student_95
 
-_INTEGRAL_STEPS = 400
+MIN_POINTS = 4
 
 
 @dataclass(frozen=True)
@@ -38,23 +38,6 @@ def fit_slope(times: Sequence[float], values: Sequence[float]) -> Slope | None:
     freedom = max(MIN_POINTS, n * (1 - alike) / (1 + alike)) - 2
     margin = student_95(freedom) * math.sqrt(unexplained / freedom / spread)
     return Slope(slope, slope - margin, slope + margin)
-
-
-def student_95(freedom: float) -> float:
-    """The 0.975 quantile of Student's t, for any degrees of freedom from 1 up, whole or not."""
-    scale = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2)) / math.sqrt(freedom * math.pi)
-
-    def density(t: float) -> float:
-        return scale * math.exp(-(freedom + 1) / 2 * math.log1p(t * t / freedom))
-
-    # Newton's method on Simpson's integral. It starts below the root of a concave function, so it never overshoots.
-    t, change = 1.9, 1.0
-    while abs(change) > 1e-9:
-        width = t / _INTEGRAL_STEPS
-        inner = sum((4 if i % 2 else 2) * density(i * width) for i in range(1, _INTEGRAL_STEPS))
-        change = (0.475 - (density(0) + inner + density(t)) * width / 3) / density(t)
-        t += change
-    return t
 
 
 def _centred(values: Sequence[float]) -> list[float]:
