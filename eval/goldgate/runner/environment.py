@@ -7,8 +7,9 @@ import functools
 import os
 import platform
 import re
-import subprocess
 from pathlib import Path
+
+from ..targets.process import run_command
 
 _GIT_SECONDS = 3
 # GitHub Actions, GitLab, Jenkins and Azure Pipelines. A job's container often has no git.
@@ -27,10 +28,9 @@ def git_state() -> dict[str, object]:
     """`dirty` is whether tracked files have changed since the commit. Each is None where it is not known."""
     # Without optional locks git writes nothing, so a read-only tree and a commit in progress are both safe.
     command = ["git", "--no-optional-locks", "status", "--porcelain=v2", "--branch", "--untracked-files=no"]
-    with contextlib.suppress(OSError, subprocess.SubprocessError):
+    with contextlib.suppress(OSError):
         if any((folder / ".git").exists() for folder in (Path.cwd(), *Path.cwd().parents)):
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS)
-            status = done.stdout.decode(errors="replace")
+            status = run_command(command, _GIT_SECONDS).stdout
             if commit := re.search(rf"^# branch\.oid ({_COMMIT.pattern})$", status, re.MULTILINE):
                 return {"commit": commit[1], "dirty": any(line[:1] != "#" for line in status.splitlines())}
     named = (os.environ.get(name, "") for name in _CI_COMMITS)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-import subprocess
 from typing import NamedTuple
 
 from ..core.record import RequestFailed
 from ..core.wording import clip
+from .process import run_command
 from .samplers import NO_SAMPLE, SAMPLE_SECONDS
 
 _QUERY = ("nvidia-smi", "--query-gpu=index,name,memory.used,memory.total", "--format=csv,noheader,nounits")
@@ -26,13 +26,11 @@ class Gpu(NamedTuple):
 def read_gpus() -> list[Gpu]:
     """Every GPU, with what all processes use of it. Raises RequestFailed."""
     try:
-        ran = subprocess.run(
-            _QUERY, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=SAMPLE_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
+        ran = run_command(_QUERY, SAMPLE_SECONDS)
+    except OSError as error:
         problem = "is not installed" if isinstance(error, FileNotFoundError) else "cannot be run, or does not end"
         raise RequestFailed(NO_SAMPLE, f"nvidia-smi {problem}") from None
-    if ran.returncode or not (rows := _ROW.findall(ran.stdout)):
+    if ran.code or not (rows := _ROW.findall(ran.stdout)):
         raise RequestFailed(NO_SAMPLE, f"nvidia-smi lists no GPU: {clip(ran.stdout + ran.stderr, 120).rstrip('.')}")
     return [Gpu(int(number), name, _size(used), _size(total)) for number, name, used, total in rows]
 

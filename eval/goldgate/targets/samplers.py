@@ -6,9 +6,6 @@ import contextlib
 import math
 import os
 import re
-import signal
-import subprocess
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -24,6 +21,7 @@ from .http.address import origin, read_address
 from .http.call import Call
 from .http.readers import TextReader
 from .http.service import open_transport
+from .process import run_command
 from .secrets import Secrets
 
 SAMPLE_SECONDS = 10.0
@@ -36,7 +34,7 @@ _SERIES = re.compile(r'([A-Za-z_:][\w:]*)\s*(?:\{((?:[^"}]|"(?:[^"\\]|\\.)*")*)\
 
 @dataclass(frozen=True)
 class Sample:
-    """None stands for what the source does not give. `started` changes when the target is started anew."""
+    """None stands for what the source does not give. `started` changes when the target is restarted."""
 
     memory_mb: float | None
     connections: float | None
@@ -63,7 +61,8 @@ class ProcessSampler:
         family = [self._pid]
         for parent in family:
             family += [pid for pid, (above, _) in table.items() if above == parent and pid != os.getpid()]
-        family = family[not self._itself :]
+        if not self._itself:
+            family = family[1:]
         try:
             sockets: int | None = len({name for pid in family for name in _sockets(pid)})
         except PermissionError:
@@ -161,27 +160,16 @@ class CommandSampler:
         if len(numbers) not in (1, 2) or None in numbers:
             wanted = "the memory in MB and then the connections, such as 512.5 12"
             raise RequestFailed(NO_SAMPLE, f"the command must print {wanted}, and nothing else")
-        return Sample(numbers[0], numbers[1] if numbers[1:] else None)
+        return Sample(numbers[0], numbers[1] if len(numbers) == 2 else None)
 
     def _output(self) -> str:
-        # A file, since a child that the command leaves behind would hold a pipe open.
-        with tempfile.TemporaryFile() as file:
-            quiet = subprocess.DEVNULL
-            process = subprocess.Popen(
-                self._command, shell=True, stdin=quiet, stdout=file, stderr=quiet, start_new_session=True
-            )
-            try:
-                code = process.wait(self._seconds)
-            except subprocess.TimeoutExpired:
-                raise RequestFailed(NO_SAMPLE, f"the command took over {duration(self._seconds)}") from None
-            finally:
-                if process.poll() is None:
-                    os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
-                    process.wait()
-            if code:
-                raise RequestFailed(NO_SAMPLE, f"the command exited with code {code}; run it by itself to see why")
-            file.seek(0)
-            return file.read(1000).decode(errors="replace")
+        try:
+            ran = run_command(self._command, self._seconds)
+        except TimeoutError:
+            raise RequestFailed(NO_SAMPLE, f"the command took over {duration(self._seconds)}") from None
+        if ran.code:
+            raise RequestFailed(NO_SAMPLE, f"the command exited with code {ran.code}; run it by itself to see why")
+        return ran.stdout[:1000]
 
 
 def _number(word: str) -> float | None:

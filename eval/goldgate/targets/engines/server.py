@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import signal
 import subprocess
 import sys
 import threading
@@ -12,6 +10,7 @@ from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
+from ..process import end_group, start_command
 from .jobs import Json
 
 _WINDOWS = sys.platform == "win32"
@@ -25,15 +24,8 @@ class Launched:
     """A start command that is running, with whatever it has started."""
 
     def __init__(self, command: str) -> None:
-        # Its own session keeps Ctrl-C from reaching it, and lets `stop` end its children too.
-        self._process = subprocess.Popen(
-            command if _WINDOWS else ["/bin/sh", "-c", _TETHER, "sh", command],
-            shell=_WINDOWS,
-            stdin=subprocess.DEVNULL if _WINDOWS else subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
+        tethered = command if _WINDOWS else ["/bin/sh", "-c", _TETHER, "sh", command]
+        self._process = start_command(tethered, stderr=subprocess.STDOUT)
         self.pid = self._process.pid
         self._lines: deque[bytes] = deque(maxlen=_KEPT_LINES)
         # The children share the pipe, so this thread ends only when they all have.
@@ -50,22 +42,15 @@ class Launched:
 
     def stop(self) -> None:
         try:
-            self._signal(force=False)
+            end_group(self._process, force=False)
             self._listener.join(_GRACE_SECONDS)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(0 if self._listener.is_alive() else _GRACE_SECONDS)
         finally:
-            self._signal(force=True)
+            end_group(self._process, force=True)
             self._process.wait()
             if self._process.stdin:
                 self._process.stdin.close()
-
-    def _signal(self, force: bool) -> None:
-        with contextlib.suppress(OSError):
-            if sys.platform == "win32":
-                subprocess.run(["taskkill", "/T", "/F", "/PID", str(self.pid)], capture_output=True, check=False)
-            else:
-                os.killpg(self.pid, signal.SIGKILL if force else signal.SIGTERM)
 
     def _listen(self) -> None:
         assert self._process.stdout

@@ -26,7 +26,7 @@ class Halt(Exception):
     """The batch cannot go on. The message says why, and what to do."""
 
 
-class Adrift(Blocked):
+class InjectionPending(Blocked):
     """A call that injects the fault got no answer, so the fault may yet arrive after its revert."""
 
 
@@ -47,7 +47,8 @@ def inject(scenario: Scenario, rig: Rig, journal: FaultJournal, interrupts: Inte
             with interrupts.allowed():
                 ran = rig.run(step, tethered=True)
         if ran.problem:
-            raise (Adrift if ran.adrift else Blocked)(f"the fault could not be injected: {_failed(step, ran.problem)}")
+            blocker = InjectionPending if ran.pending else Blocked
+            raise blocker(f"the fault could not be injected: {_failed(step, ran.problem)}")
 
 
 def unhealthy(probes: Iterable[Step], rig: Rig) -> str:

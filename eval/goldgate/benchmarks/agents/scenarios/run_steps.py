@@ -24,9 +24,10 @@ from ....targets.http.address import Address, read_address
 from ....targets.http.call import Call, Head
 from ....targets.http.readers import body_text
 from ....targets.http.service import open_transport
+from ....targets.process import MAX_OUTPUT_MB
 from ....targets.secrets import MAX_DETAIL, Secrets
 from ....targets.template import fill_json, fill_text
-from .command import MAX_OUTPUT_MB, Ran, run_command
+from .command import StepResult, run_step_command
 from .steps import Step
 
 MAX_QUERY_CHARS = 4000
@@ -76,16 +77,16 @@ class Rig:
         if installed and not shutil.which(program if Path(program).name == program else self.folder / program):
             raise InputError(f'{place}: "{step.argv[0]}" is not a program that can be run from {self.folder}.')
 
-    def run(self, step: Step, tethered: bool = False) -> Ran:
+    def run(self, step: Step, tethered: bool = False) -> StepResult:
         return self._run(step, lambda template, _: template, tethered)
 
-    def probe(self, step: Step) -> Ran:
+    def probe(self, step: Step) -> StepResult:
         return self.expecting(step, self.run(step))
 
-    def expecting(self, step: Step, ran: Ran) -> Ran:
+    def expecting(self, step: Step, ran: StepResult) -> StepResult:
         if ran.problem or step.expect is None or mentions(ran.output, step.expect):
             return ran
-        return Ran(ran.output, self._said(f'"{step.expect}" is not in its output: {ran.output}'.rstrip(": ")))
+        return StepResult(ran.output, self._said(f'"{step.expect}" is not in its output: {ran.output}'.rstrip(": ")))
 
     def wait_until(self, probe: Step) -> str:
         """Nothing once the probe holds, or else why it did not in time."""
@@ -94,7 +95,7 @@ class Rig:
                 return ""
         return f"`{clip(str(probe), 120)}` still fails after {duration(probe.wait)} ({problem})"
 
-    def query(self, tool: Step, query: object) -> Ran:
+    def query(self, tool: Step, query: object) -> StepResult:
         """Run a tool on an agent's query. That is put in last, so it can name no variable."""
         named = query if isinstance(query, dict) else {}
         case = Case("", "", extra={"query": query, **{f"query.{name}": value for name, value in named.items()}})
@@ -110,23 +111,23 @@ class Rig:
             return word
 
         if len(json.dumps(query)) > MAX_QUERY_CHARS:
-            return Ran(problem=f"it is longer than {MAX_QUERY_CHARS:,} characters")
+            return StepResult(problem=f"it is longer than {MAX_QUERY_CHARS:,} characters")
         try:
             return self._run(tool, fill)
         except InputError:
-            return Ran(problem="it lacks an argument that the tool takes")
+            return StepResult(problem="it lacks an argument that the tool takes")
         except ValueError as error:
-            return Ran(problem=str(error))
+            return StepResult(problem=str(error))
 
-    def _run(self, step: Step, fill: Callable[[Any, str], Any], tethered: bool = False) -> Ran:
+    def _run(self, step: Step, fill: Callable[[Any, str], Any], tethered: bool = False) -> StepResult:
         if step.argv:
             argv = [fill(word, "argv") for word in self._filled(list(step.argv), "A step")]
-            ran = run_command(argv, self.folder, step.timeout, tethered)
+            ran = run_step_command(argv, self.folder, step.timeout, tethered)
         else:
             ran = self._call(step, fill)
         return dataclasses.replace(ran, problem=self._said(ran.problem))
 
-    def _call(self, step: Step, fill: Callable[[Any, str], Any]) -> Ran:
+    def _call(self, step: Step, fill: Callable[[Any, str], Any]) -> StepResult:
         # An address's own values are hidden in its errors only. In a trace they may be the very evidence.
         own = Secrets()
         address = self._address(step, own, "A step")
@@ -142,10 +143,11 @@ class Rig:
             transport.close()
         outcome = arrivals[0].outcome if arrivals else Failure("timeout", f"no reply within {duration(step.timeout)}")
         if not isinstance(outcome, Mapping):
-            return Ran("", own.mask(str(outcome)), True, isinstance(outcome, Failure) and outcome.cause == "timeout")
+            timed_out = isinstance(outcome, Failure) and outcome.cause == "timeout"
+            return StepResult(problem=own.mask(str(outcome)), broken=True, pending=timed_out)
         status, text = int(str(outcome["status"])), str(outcome["text"])
         problem = "" if 200 <= status < 300 else own.mask(f"http {status}: {text}".rstrip(": "))
-        return Ran(text, problem, status >= 500 or status in (401, 403, 429), status == 504)
+        return StepResult(text, problem, broken=status >= 500 or status in (401, 403, 429), pending=status == 504)
 
     def _config(self, step: Step) -> TargetConfig:
         ca_file = self.folder / step.ca_file if step.ca_file else None

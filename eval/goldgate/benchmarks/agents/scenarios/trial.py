@@ -15,7 +15,7 @@ from .alerts import Alert, Watch
 from .conclusion import Finding
 from .config import ScenariosConfig
 from .fault_journal import FaultJournal
-from .faults import Adrift, Halt, fault_of, inject, restore, still_in_place, unhealthy
+from .faults import Halt, InjectionPending, fault_of, inject, restore, still_in_place, unhealthy
 from .plan import CUT_SHORT, Plan
 from .reader import Scenario
 from .run_steps import Blocked, Rig
@@ -57,7 +57,9 @@ class Trials:
                         alert = self.watch.new_alert(scenario.alert, before)
                     record = self._investigation(scenario, number, alert, interrupts)
                 except Blocked as blocker:
-                    doubt = "the call that injects it timed out, and may yet arrive" * isinstance(blocker, Adrift)
+                    doubt = "the call that injects it timed out, and may yet arrive" * isinstance(
+                        blocker, InjectionPending
+                    )
                     record = Record(scenario.id, data={"trial": number, "blocked": str(blocker)})
                 yield record
             finally:
