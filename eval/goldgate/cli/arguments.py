@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ..core.errors import suggestion
+from ..core.errors import nearest_name
 from ..core.options import Layer, configure, field_name, options_of
 from ..runner.settings import gather
 
@@ -66,11 +66,14 @@ def parse_arguments(argv: Sequence[str], settings: type, max_words: int = 0) -> 
             values[name] = value if equals else rest.pop()
     config, json, wants_help = (values.pop(name, None) for name in ("config", "json", "help"))
     layer = Layer(values, flag_name, problem=problems[0] if problems else "")
-    return Arguments(words, layer, None if config is None else str(config), bool(json), bool(wants_help))
+    return Arguments(
+        words, layer, config=None if config is None else str(config), json=bool(json), help=bool(wants_help)
+    )
 
 
 def _unknown(flag: str, settings: type, known: Sequence[str]) -> str:
     if field_name(flag[2:]) in options_of(settings):
         return f'{flag} is not a flag. Set "{field_name(flag[2:])}" in goldgate.yaml.'
-    advice = suggestion(flag, map(flag_name, known))
-    return f"{flag[:40]} is not a flag of this command. {advice if advice.startswith('Did') else 'See --help.'}"
+    nearest = nearest_name(flag, map(flag_name, known))
+    advice = f'Did you mean "{nearest}"?' if nearest else "See --help."
+    return f"{flag[:40]} is not a flag of this command. {advice}"

@@ -39,14 +39,12 @@ def main(argv: Sequence[str]) -> int:
         raise InputError("bless has no --json. Use its exit code.")
     folder = find_run("".join(arguments.words), config.runs_dir)
     path, side = bless(folder, config.out, config.force_regen, config.latency)
-    doubts = ["it failed its gates"] * (folder.result()["verdict"] == "fail")
-    doubts += ["it is SUSPECT, as every comparison with it will be"] * (side.validity == "SUSPECT")
-    say(
-        [
-            f"Blessed {side.name}: {count(len({score.qid for score in side.scores}), 'question')}.",
-            *(f"Warning: {doubt}." for doubt in doubts),
-            f"Commit {path} and {path.with_suffix(META)}.",
-            f"Then add to the command: --baseline {shlex.quote(str(path))}",
-        ]
-    )
+    lines = [f"Blessed {side.name}: {count(len({score.qid for score in side.scores}), 'question')}."]
+    if folder.result()["verdict"] == "fail":
+        lines.append("Warning: it failed its gates.")
+    if side.validity == "SUSPECT":
+        lines.append("Warning: it is SUSPECT, as every comparison with it will be.")
+    lines.append(f"Commit {path} and {path.with_suffix(META)}.")
+    lines.append(f"Then add to the command: --baseline {shlex.quote(str(path))}")
+    say(lines)
     return 0

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -30,7 +29,10 @@ _USUAL_FORMS: Sequence[object] = (
     {"query": {"text": _QUESTION}},
 )
 # What a service says to a request of the wrong shape. Anything else would not change with the shape.
-_WRONG_SHAPE = ("http 400", "http 422", "http 500", "bad reply", "error reply", "connection lost", "broken stream")
+# The causes of failure that another form of request, or another mapping of the reply, may cure.
+_REJECTED = ("http 400", "http 422", "http 500")
+_UNREADABLE = ("bad reply", "broken stream")
+_WRONG_SHAPE = (*_REJECTED, *_UNREADABLE, "error reply", "connection lost")
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,12 @@ class Discovery:
         failure = self.last.record.failure
         return failure is not None and failure.cause not in _WRONG_SHAPE
 
+    @property
+    def cause(self) -> str:
+        """That of the last exchange's failure, if it had one."""
+        failure = self.last.record.failure
+        return failure.cause if failure else ""
+
 
 def exchange(service: Service, case: Case, knobs: Knobs, timeout: float) -> Exchange:
     service.transcript = []
@@ -78,7 +86,7 @@ def discover(config: TargetConfig, answerable: Case, unanswerable: Case) -> Disc
     best = max(tries, key=lambda one: _merit(one, answerable))
     if best.last.record.reply is None:
         # A reply that could not be read tells more than a complaint about the request.
-        return max(tries, key=lambda one: (one.unreachable, not str(one.last.record.failure).startswith("http")))
+        return max(tries, key=lambda one: (one.unreachable, one.cause not in _REJECTED))
     refusal = _exchange(config, best.request, best.reply, unanswerable)
     reply = refusal.record.reply
     if reply and reply.refused:
@@ -99,7 +107,7 @@ def _forms(config: TargetConfig, tries: Sequence[Discovery]) -> Iterator[object]
 def _try(config: TargetConfig, request: object, case: Case) -> Discovery:
     first = _exchange(config, request, {}, case)
     failure = first.record.failure
-    if failure and re.match("bad reply|broken stream", failure.cause) and (paths := suggest_mapping(first.text, case)):
+    if failure and failure.cause in _UNREADABLE and (paths := suggest_mapping(first.text, case)):
         return Discovery(request, paths, _exchange(config, request, paths, case))
     return Discovery(request, {}, first)
 

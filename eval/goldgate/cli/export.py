@@ -43,7 +43,8 @@ def main(argv: Sequence[str]) -> int:
     if os.path.lexists(path) and not config.force:
         raise InputError(f"{path} exists. Give --out another name, or replace it with --force.")
     names = export(folder, path)
-    more = [f"  and {len(names) - _LISTED:,} more"] * (len(names) > _LISTED)
-    say([f"Wrote {path}, with:", *(f"  {name}" for name in names[:_LISTED]), *more])
+    say([f"Wrote {path}, with:", *(f"  {name}" for name in names[:_LISTED])])
+    if len(names) > _LISTED:
+        say([f"  and {len(names) - _LISTED:,} more"])
     say([f"Anyone gets the same figures with: goldgate regrade {shlex.quote(path.name)}"])
     return 0

@@ -21,7 +21,7 @@ _SHOWN = 100
 def _run(_: GoldFile, files: Sequence[Path]) -> int:
     new_path = files[-1]
     new, new_cases = _state(new_path)
-    old_path = files[0] if files[1:] else require_manifest(new_path).path
+    old_path = files[0] if len(files) > 1 else require_manifest(new_path).path
     old, old_cases = _state(old_path)
     found = changes(old, new)
     say([*_lines(found, old_cases, new_cases), f"From {old_path} to {new_path}: {found}."])

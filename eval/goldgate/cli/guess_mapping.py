@@ -80,12 +80,13 @@ def suggest_fields(complaint: str, value: str) -> list[object]:
     words = " ".join(str(item) for items in found.values() for item in items) if found else complaint
     for name, _ in Counter(_QUESTION_FIELD.findall(words[:2000])).most_common(3):
         form = _nested(max(re.findall(rf"(?:\w+\.)*{name}\b", words[:2000]), key=len).split("."), value)
-        forms += [form] * (form not in forms)
+        if form not in forms:
+            forms.append(form)
     return forms
 
 
 def _nested(path: Sequence[str], value: str) -> dict[str, object]:
-    return {path[0]: _nested(path[1:], value) if path[1:] else value}
+    return {path[0]: _nested(path[1:], value) if len(path) > 1 else value}
 
 
 def mapping_yaml(mapping: Mapping[str, object]) -> list[str]:

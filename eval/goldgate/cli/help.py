@@ -34,6 +34,8 @@ def show_help(usage: str, about: str, settings: type, examples: Sequence[str] = 
 def entries(pairs: Sequence[tuple[str, str]], column: int = _COLUMN) -> list[str]:
     lines = []
     for name, text in pairs:
-        fits = len(name) + 4 <= column
-        lines += [f"  {name}"] * (not fits) + wrap(text, f"  {name if fits else ''}".ljust(column))
+        if len(name) + 4 <= column:
+            lines += wrap(text, f"  {name}".ljust(column))
+        else:
+            lines += [f"  {name}", *wrap(text, " " * column)]
     return lines

@@ -31,7 +31,7 @@ _USAGE = "history [show RUN | trend FIGURE | prune | rebuild] [flags]"
 _ABOUT = """List past runs, show one, give a figure's trend, or delete old runs.
 
 A trend keeps runs whose conditions differ in separate series. The index is kept up to date from the run folders; \
-`rebuild` makes it anew."""
+`rebuild` makes it again."""
 _EXAMPLES = (
     "history --benchmark sweep --verdict fail --since 2025-03-01",
     "history trend precision",
@@ -137,14 +137,21 @@ def _prune(entries: Sequence[Entry], config: HistoryConfig, as_json: bool) -> in
         old = config.older_than is None or "" < entry.started <= before
         if seen[entry.benchmark] > (config.keep or 0) and old and _may_delete(config.runs_dir / entry.run_id):
             doomed.append(entry.run_id)
-    for name in () if config.dry_run else doomed:
-        try:
-            shutil.rmtree(config.runs_dir / name)
-        except OSError as error:
-            raise InputError(f"{error.filename} cannot be deleted: {error.strerror}. Check its permissions.") from None
-    done = f"{'Would delete' if config.dry_run else 'Deleted'} {len(doomed):,} of {count(len(entries), 'run')}.\n"
-    names = "".join(f"{name}\n" for name in reversed(doomed)) * config.dry_run
-    return _answer({"pruned": doomed[::-1], "dry_run": config.dry_run}, names + done, as_json)
+    share = f"{len(doomed):,} of {count(len(entries), 'run')}"
+    if config.dry_run:
+        text = "".join(f"{name}\n" for name in reversed(doomed)) + f"Would delete {share}.\n"
+    else:
+        for name in doomed:
+            _delete(config.runs_dir / name)
+        text = f"Deleted {share}.\n"
+    return _answer({"pruned": doomed[::-1], "dry_run": config.dry_run}, text, as_json)
+
+
+def _delete(folder: Path) -> None:
+    try:
+        shutil.rmtree(folder)
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be deleted: {error.strerror}. Check its permissions.") from None
 
 
 def _may_delete(path: Path) -> bool:

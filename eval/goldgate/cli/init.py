@@ -71,7 +71,7 @@ def main(argv: Sequence[str]) -> int:
         answerable = max((case for case in cases if case.answerable), key=lambda case: case.must_pass, default=_SAMPLE)
         unanswerable = next((case for case in cases if not case.answerable), _NONSENSE)
         found = discover(config, answerable, unanswerable)
-        if "{{" in (config.http or "") and str(found.last.record.failure).startswith("http 405"):
+        if "{{" in (config.http or "") and found.cause == "http 405":
             found = discover(config := dataclasses.replace(config, method="GET"), answerable, unanswerable)
         if failure := found.last.record.failure:
             remedy = (found.unreachable and remedy_for(failure.cause)) or _BY_HAND
@@ -90,15 +90,17 @@ def main(argv: Sequence[str]) -> int:
     if program == single_file.NAME and not Path(program).exists():
         _create(Path(program), single_file.single_file(demo_folder()))
     _create(Path("runs/.gitignore"), b"*\n!.gitignore\n")
-    steps = [
-        *([] if found or existing else ["Name your system in goldgate.yaml, under http or pipeline."]),
-        *[f"Put your own questions in {_STARTER.as_posix()}, in place of the examples."] * starter,
-        *(f"A secret was kept out of the file. Export it as {name}." for name in moved),
-        f"Try the gate: python3 {program} sweep",
-        *_job(config.ci, init_files.command(program, settings.name), secrets),
-        *([f"Give the CI job {', '.join(secrets)} as a secret."] if secrets else []),
-        "Commit these files.",
-    ]
+    steps = []
+    if not found and not existing:
+        steps.append("Name your system in goldgate.yaml, under http or pipeline.")
+    if starter:
+        steps.append(f"Put your own questions in {_STARTER.as_posix()}, in place of the examples.")
+    steps += [f"A secret was kept out of the file. Export it as {name}." for name in moved]
+    steps.append(f"Try the gate: python3 {program} sweep")
+    steps += _job(config.ci, init_files.command(program, settings.name), secrets)
+    if secrets:
+        steps.append(f"Give the CI job {', '.join(secrets)} as a secret.")
+    steps.append("Commit these files.")
     if found:
         _describe(found, kept=existing)
     write(
@@ -163,7 +165,7 @@ def _create(path: Path, content: bytes, mode: int = 0o666) -> None:
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
     except OSError as error:
-        raise InputError(f"{path} cannot be written: {error.strerror}. Mend that, and run init again.") from None
+        raise InputError(f"{path} cannot be written: {error.strerror}. Fix that, and run init again.") from None
     _say(f"Wrote {path.as_posix()}")
 
 

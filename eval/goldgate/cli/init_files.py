@@ -69,6 +69,8 @@ sweep:
 
 def github_job(command: str, secrets: Sequence[str]) -> str:
     env = "".join(f"\n          {name}: ${{{{ secrets.{name} }}}}" for name in secrets)
+    if env:
+        env = f"\n        env:{env}"
     return f"""\
 name: goldgate
 on: [pull_request, workflow_dispatch]
@@ -81,7 +83,7 @@ jobs:
       - uses: actions/checkout@v4
       # If the job has to start your service, do that here, and set wait_ready in goldgate.yaml.
       - name: Gate the release
-        run: {_value(command)}{env and f"{chr(10)}        env:{env}"}
+        run: {_value(command)}{env}
       - uses: actions/upload-artifact@v4
         if: always()
         with:

@@ -81,9 +81,10 @@ def _laid_out(text: str) -> list[str]:
         if isinstance(value, dict) and text.count("\n") > 30:
             keys = (f"{json.dumps(key)}: {json.dumps(item, ensure_ascii=False)}" for key, item in value.items())
             text = "{\n" + ",\n".join(f"  {clip(line, 600)}" for line in keys) + "\n}"
-    return text[:MAX_SHOWN].splitlines() + [f"... and {len(text) - MAX_SHOWN:,} more characters"] * (
-        len(text) > MAX_SHOWN
-    )
+    lines = text[:MAX_SHOWN].splitlines()
+    if len(text) > MAX_SHOWN:
+        lines.append(f"... and {len(text) - MAX_SHOWN:,} more characters")
+    return lines
 
 
 def _show_failure(record: Record, text: str, case: Case) -> int:

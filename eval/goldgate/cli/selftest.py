@@ -35,7 +35,7 @@ def main(argv: Sequence[str]) -> int:
         raise InputError(arguments.flags.problem)
     _say([f"goldgate {__version__} on Python {platform.python_version()}"])
     failed = [name for name, part in PARTS.items() if not _holds(name, part)]
-    remedy = "Do not gate with this copy: install it afresh, and check that this machine allows loopback connections."
+    remedy = "Do not gate with this copy: reinstall it, and check that this machine allows loopback connections."
     _say(wrap(f"FAIL: {', '.join(failed)}. {remedy}", rest="  ") if failed else ["PASS: the harness works here."])
     return 1 if failed else 0
 

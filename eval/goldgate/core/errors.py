@@ -11,11 +11,16 @@ class InputError(Exception):
     """A wrong call or input. The message names the place and the remedy; the command exits with 2."""
 
 
+def nearest_name(name: str, known: Iterable[str]) -> str | None:
+    matches = difflib.get_close_matches(name.lower(), list(known), n=1)
+    return matches[0] if matches else None
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or all of them when none is near."""
     names = sorted(known)
-    if nearest := difflib.get_close_matches(name.lower(), names, n=1):
-        return f'Did you mean "{nearest[0]}"?'
+    if nearest := nearest_name(name, names):
+        return f'Did you mean "{nearest}"?'
     return f"Choose from: {', '.join(names)}." if names else "Remove it."
 
 

@@ -45,6 +45,13 @@ compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 canonical = json.JSONEncoder(separators=(",", ":"), allow_nan=False, sort_keys=True).encode
 
 
+def require_text(value: object) -> str:
+    """Raises TypeError, as picking apart JSON of another shape does."""
+    if not isinstance(value, str):
+        raise TypeError(f"text was expected, not {kind_of(value)}")
+    return value
+
+
 def kind_of(value: object) -> str:
     """The name of a value's JSON type, for messages that must not quote the value."""
     for kind, name in ((bool, "true or false"), (str, "text"), ((int, float), "a number"), (list, "a list")):

@@ -116,7 +116,7 @@ class _Builder:
         if kind in ("ASSERT", "ASSERT_NOT"):
             direction, inside = value
             back = inside.getwidth()[0] if direction < 0 else 0
-            return _Look(self.sequence(inside, flags, None), back, kind == "ASSERT", then)
+            return _Look(self.sequence(inside, flags, None), back=back, wanted=kind == "ASSERT", then=then)
         if kind not in ("MAX_REPEAT", "MIN_REPEAT"):
             raise ValueError("has a back-reference, an atomic group or a possessive repeat. Write it without.")
         least, most, inside = value

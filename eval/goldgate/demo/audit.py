@@ -41,6 +41,8 @@ def audit(documents: Sequence[Document]) -> Iterator[dict[str, str]]:
 
 def _register(documents: Sequence[Document]) -> Iterator[tuple[str, str]]:
     for document in documents:
-        for sentence in sentences(document.text) if document.title.startswith("Asset register") else ():
+        if not document.title.startswith("Asset register"):
+            continue
+        for sentence in sentences(document.text):
             if kind := _CLASS.search(sentence):
                 yield from ((tag, kind[1].removesuffix("s")) for tag in tags(sentence))

@@ -23,13 +23,13 @@ def build_graph(documents: Sequence[Document]) -> Graph:
 def _edges(document: Document) -> Iterator[Edge]:
     topics = _names(document.title)
     if document.id in topics:
-        yield from (Edge(document.id, "concerns", topic, True) for topic in topics if topic != document.id)
+        yield from (Edge(document.id, "concerns", topic, verified=True) for topic in topics if topic != document.id)
     for sentence in sentences(document.text):
         if verb := _VERB.search(sentence):
             subjects = _names(sentence[: verb.start()])
-            for source in (subjects or topics)[:1]:
+            if sources := subjects or topics:
                 for target in _names(sentence[verb.end() :]):
-                    yield Edge(source, verb[1].replace(" ", "_"), target, bool(subjects))
+                    yield Edge(sources[0], verb[1].replace(" ", "_"), target, verified=bool(subjects))
 
 
 def _names(text: str) -> list[str]:

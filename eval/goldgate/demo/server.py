@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import parse_qs
 
 from ..core.errors import InputError
-from ..core.jsontext import parse_json
+from ..core.jsontext import parse_json, require_text
 from ..gold.corpus import Document, read_corpus
 from .files import demo_file
 from .llm import ModelError, ModelWriter
@@ -122,8 +122,10 @@ class _Handler(BaseHTTPRequestHandler):
 def _ingest(scopes: Scopes, name: str, body: bytes) -> tuple[int, dict[str, Any]]:
     try:
         rows = parse_json(body.decode("utf-8-sig"))["documents"]
-        # Adding to "" refuses whatever is not text.
-        documents = [Document("" + row["id"], "" + row.get("title", ""), "" + row["text"]) for row in rows]
+        documents = [
+            Document(require_text(row["id"]), require_text(row.get("title", "")), require_text(row["text"]))
+            for row in rows
+        ]
     except (ValueError, LookupError, TypeError):
         documents = []
     if not documents:

@@ -139,8 +139,10 @@ class Workbook:
 
     @cached_property
     def _formats(self) -> dict[int, str]:
+        if "styles" not in self._by_kind:
+            return {}
         codes, used = dict(BUILT_IN), []
-        for tag, parents, attributes, _ in self._elements(self._by_kind["styles"]) if "styles" in self._by_kind else ():
+        for tag, parents, attributes, _ in self._elements(self._by_kind["styles"]):
             if tag == "numFmt" and "numFmts" in parents:
                 codes[int(attributes["numFmtId"])] = attributes["formatCode"][:255]
             elif tag == "xf" and "cellXfs" in parents:
@@ -151,8 +153,10 @@ class Workbook:
         """The parts that `part` refers to, by id, each as its kind and path."""
         folder, file = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{file}.rels")
+        if listing not in self._parts:
+            return {}
         found = {}
-        for tag, _, attributes, _ in self._elements(listing) if listing in self._parts else ():
+        for tag, _, attributes, _ in self._elements(listing):
             if tag == "Relationship":
                 path = posixpath.normpath(posixpath.join(folder, attributes["Target"])).lstrip("/").lower()
                 found[attributes["Id"]] = posixpath.basename(attributes["Type"]), path
@@ -199,7 +203,10 @@ class Workbook:
 def _column(letters: str) -> int:
     if not re.fullmatch("[A-Z]{1,3}", letters):
         raise ValueError(letters)
-    return 26 * (_column(letters[:-1]) + 1 if letters[:-1] else 0) + ord(letters[-1]) - ord("A")
+    number = 0
+    for letter in letters:
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number - 1
 
 
 def _unescape(text: str) -> str:

@@ -42,7 +42,8 @@ def number_text(stored: str, code: str, from_1904: bool) -> str:
     if "%" in pattern:
         return f"{(number * 100).normalize():f}%"
     if re.fullmatch("0+", pattern) and value.is_integer():
-        return f"{before}{number:0{len(pattern) + (value < 0)}f}{after}".strip()
+        width = len(pattern) + 1 if value < 0 else len(pattern)
+        return f"{before}{number:0{width}f}{after}".strip()
     if pattern.endswith(",") or re.search(r"0[-)]+0", pattern):
         return Unreadable(f"is the number {number:f}, which its format shows as something else. {_RETYPE}")
     return f"{before}{number:f}{after}".strip()
@@ -58,7 +59,9 @@ def _parts(code: str) -> tuple[str, str, str]:
         text = literal[1:].removesuffix('"') if literal else " " if sign == " " else None
         if text is None and not decoration:
             # Text between digits, as in 000\-0000, is part of the pattern.
-            pattern += ("-" if after and sign == "0" else "") + ("#" if sign[1:] else sign.lower())
+            if after and sign == "0":
+                pattern += "-"
+            pattern += "#" if sign.lower() == "general" else sign.lower()
             after = ""
         elif text and pattern:
             after += text

@@ -105,7 +105,7 @@ def _categories(cases: Sequence[Case]) -> Iterator[str]:
     for name in sizes:
         spellings.setdefault(bare(name.replace("+", "plus").replace("#", "sharp")), []).append(name)
     for names in spellings.values():
-        if names[1:]:
+        if len(names) > 1:
             yield f"the categories {quoted(names)} differ only in spelling, and are counted apart. Choose one."
         elif sizes[names[0]] == 1:
             yield f"the category {quoted(names)} has one question, so it scores 0 or 1. Add more, or merge it."

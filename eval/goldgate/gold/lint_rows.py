@@ -86,7 +86,7 @@ def unsupported(case: Case, corpus: Mapping[str, Document]) -> Iterator[str]:
         if inside := next(_inside_words(choices, texts), None):
             yield f'{_shown(inside[0])} is in {cited} only as part of "{inside[1]}". Write the fact in whole words.'
         else:
-            others = " nor is any other that may stand for it," if choices[1:] else ""
+            others = " nor is any other that may stand for it," if len(choices) > 1 else ""
             yield f"{_shown(choices[0])} is not in {cited},{others} so the row may be wrong. Check fact and citation."
 
 
@@ -96,8 +96,10 @@ def _gives(text: str, case: Case) -> bool:
 
 def _inside_words(facts: Sequence[Fact], texts: Sequence[str]) -> Iterator[tuple[Fact, str]]:
     for fact in facts:
-        for text in texts if isinstance(fact, str) else ():
-            if found := re.search(re.escape(str(fact)), text, re.IGNORECASE):
+        if not isinstance(fact, str):
+            continue
+        for text in texts:
+            if found := re.search(re.escape(fact), text, re.IGNORECASE):
                 before = re.split(r"\s", text[max(found.start() - 20, 0) : found.start()])[-1]
                 after = re.split(r"\s", text[found.end() : found.end() + 20])[0]
                 yield fact, clip(before + found[0] + after.rstrip(".,;:"), 100)

@@ -61,9 +61,8 @@ class GoldSet:
         names = sorted({name for case in self.cases for name in case.extra if not name.startswith(SET_ASIDE)})
         meant = {name: difflib.get_close_matches(name.lower(), FIELDS, n=1, cutoff=0.85) for name in names}
         for case in self.cases:
-            for name in case.extra if case.answerable and not case.has_facts else ():
-                if bare(name) in _ANSWER_NAMES:
-                    meant[name] = ["reference_answers"]
+            if case.answerable and not case.has_facts:
+                meant |= {name: ["reference_answers"] for name in case.extra if bare(name) in _ANSWER_NAMES}
         return [
             f'{self.path}: the field "{name}" is not used in grading. Did you mean "{near[0]}"?'
             for name, near in meant.items()

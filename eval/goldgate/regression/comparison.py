@@ -28,7 +28,8 @@ from .tolerance import Tolerance
 REGRESSIONS = Figure("regressions", "lower", "count", "paired tests that got worse")
 BREACHES = Figure("breaches", "lower", "count", "guard limits broken")
 FIGURES = (
-    *(REGRESSIONS, BREACHES),
+    REGRESSIONS,
+    BREACHES,
     Figure("warnings", "lower", "count", "guard limits passed, but not beyond doubt"),
     Figure("got_worse", "lower", "count", "questions that got worse"),
     Figure("got_better", "higher", "count", "questions that got better"),
@@ -98,10 +99,16 @@ def _guarded(baseline: Side, current: Side, limits: Tolerance) -> list[Figure]:
         return []
     known = {**baseline.figures, **current.figures}
     names = {"precision", *baseline.gated, *current.gated}
-    names |= {FAILED_SHARE.name} if baseline.failed or current.failed else set()
-    rates = [one for name, one in known.items() if name in names and one.unit == "rate" and one.better]
-    timed = limits.p95 is not None and baseline.timed and current.timed
-    return [*(rates if limits.rate is not None else ()), *([known[P95]] if timed else ())]
+    if baseline.failed or current.failed:
+        names.add(FAILED_SHARE.name)
+    guarded = []
+    if limits.rate is not None:
+        guarded += [
+            figure for name, figure in known.items() if name in names and figure.unit == "rate" and figure.better
+        ]
+    if limits.p95 is not None and baseline.timed and current.timed:
+        guarded.append(known[P95])
+    return guarded
 
 
 def _directions(baseline: Side, current: Side, lower: Collection[str]) -> tuple[dict[str, str], dict[str, str]]:
@@ -142,7 +149,9 @@ def _metrics(tests: Sequence[Test], judging: int, moves: Sequence[Move]) -> dict
 def _concerns(baseline: Side, current: Side) -> Iterator[Concern]:
     for role, side in (("The baseline", baseline), ("The current run", current)):
         if side.validity == "INVALID":
-            yield Concern(" ".join([f"{role}, {side.name}, is invalid, so nothing is known.", *side.reasons[:1]]), True)
+            yield Concern(
+                " ".join([f"{role}, {side.name}, is invalid, so nothing is known.", *side.reasons[:1]]), fatal=True
+            )
         elif side.validity == "SUSPECT":
             # A result's reasons list its failed gates first, and what weakens it last.
             yield Concern(" ".join([f"{role}, {side.name}, is SUSPECT.", *side.reasons[-1:]]))
@@ -193,8 +202,10 @@ def _diagnoses(tests: Sequence[Test], moves: Sequence[Move]) -> Iterator[Diagnos
 
 
 def _first_few(texts: Sequence[str], key: str) -> list[str]:
-    more = len(texts) - _MAX_REASONS
-    return [*texts[:_MAX_REASONS], *[f'And {more:,} more; see "{key}" in the result.'] * (more > 0)]
+    shown = list(texts[:_MAX_REASONS])
+    if more := len(texts) - len(shown):
+        shown.append(f'And {more:,} more; see "{key}" in the result.')
+    return shown
 
 
 def _nothing_to_compare(rule: str) -> str:

@@ -70,7 +70,16 @@ def guard(
             if not (p * len(watched) < limits.alpha * _ALPHA_SHARE or _paired_drop(tests, after.arm, figure)):
                 why = "that is within noise"
         moves.append(
-            Move(after, figure, was, new.value, ci95, allowed, "warn" if why else "fail" if breached else "pass", why)
+            Move(
+                cell=after,
+                figure=figure,
+                before=was,
+                after=new.value,
+                ci95=ci95,
+                allowed=allowed,
+                status="warn" if why else "fail" if breached else "pass",
+                why=why,
+            )
         )
     return moves
 

@@ -73,9 +73,21 @@ def paired_tests(
         spread, significant = Spread.of([pair.worse for pair in pairs]), exceeds(limits.alpha, adjusted)
         all_worse = stratum is None and spread.dz == math.inf and spread.n >= _FEWEST_ALL_WORSE
         regressed = all_worse or (significant and not exceeds(limits.dz, spread.dz))
-        least = detectable_drop(spread, _step(pairs, spread), limits.alpha / len(groups), limits.dz)
+        detectable = detectable_drop(spread, _step(pairs, spread), limits.alpha / len(groups), limits.dz)
         tests.append(
-            Test(arm, stratum, metric, metric in lower, pairs, spread, p, adjusted, significant, regressed, least)
+            Test(
+                arm=arm,
+                stratum=stratum,
+                metric=metric,
+                lower_is_better=metric in lower,
+                pairs=pairs,
+                spread=spread,
+                p=p,
+                adjusted_p=adjusted,
+                significant=significant,
+                regressed=regressed,
+                detectable=detectable,
+            )
         )
     return tests
 

@@ -19,8 +19,12 @@ _SHOWN_FLIPS = 5
 _SHOWN_STRATA = 3
 _SHORT_ARM = 16
 _CHANGE_COLUMNS = (
-    *(Column("status", ""), Column("label", "figure"), Column("before", "before", "text")),
-    *(Column("now", "now", "text"), Column("change", "change", "text"), Column("range", "95% range", "text")),
+    Column("status", ""),
+    Column("label", "figure"),
+    Column("before", "before", "text"),
+    Column("now", "now", "text"),
+    Column("change", "change", "text"),
+    Column("range", "95% range", "text"),
     Column("p", "Holm p", "text"),
 )
 _FLIP_COLUMNS = (Column("qid", "id"), Column("question", "question"), Column("before", "before"), Column("now", "now"))
@@ -100,12 +104,12 @@ def as_misses(found: Findings) -> Findings:
     rows: Any = next(table.rows for table in found.tables if table.key == "flipped")
     misses = {
         row["qid"]: Miss(
-            row["qid"],
-            "got worse",
-            f"{row['metric']} went from {row['baseline']:.4g} to {row['current']:.4g}",
-            row["question"],
-            row["baseline_answer"] and f"as before: {row['baseline_answer']}",
-            row["current_answer"],
+            qid=row["qid"],
+            kind="got worse",
+            reason=f"{row['metric']} went from {row['baseline']:.4g} to {row['current']:.4g}",
+            question=row["question"],
+            expected=f"as before: {row['baseline_answer']}" if row["baseline_answer"] else "",
+            answer=row["current_answer"],
             category=row["stratum"],
         )
         for row in reversed(rows)
@@ -120,8 +124,11 @@ def _change(test: Test) -> tuple[float, Sequence[float] | None]:
     """As the score moved, whichever way is bad."""
     sign = 1 if test.lower_is_better else -1
     most = 1 if all(0 <= score.value <= 1 for pair in test.pairs for score in pair[:2]) else math.inf
-    ci95 = test.spread.ci95 and sorted(max(-most, min(most, sign * bound)) + 0.0 for bound in test.spread.ci95)
-    return sign * test.spread.mean + 0.0, ci95
+    # Adding 0.0 turns -0.0 into 0.0, which would otherwise be shown with its sign.
+    change = sign * test.spread.mean + 0.0
+    if test.spread.ci95 is None:
+        return change, None
+    return change, sorted(max(-most, min(most, sign * bound)) + 0.0 for bound in test.spread.ci95)
 
 
 def _test_row(test: Test) -> dict[str, object]:
@@ -135,7 +142,7 @@ def _test_row(test: Test) -> dict[str, object]:
         "baseline": _short(test.before),
         "current": _short(test.after),
         "change": _short(change),
-        "ci95": ci95 and list(map(_short, ci95)),
+        "ci95": list(map(_short, ci95)) if ci95 else None,
         "dz": _short(test.spread.dz),
         "p": test.p,
         "p_holm": test.adjusted_p,
@@ -153,7 +160,7 @@ def _move_row(move: Move) -> dict[str, object]:
         "baseline": move.before,
         "current": move.after,
         "change": _short(change),
-        "ci95": move.ci95 and list(map(_short, move.ci95)),
+        "ci95": list(map(_short, move.ci95)) if move.ci95 else None,
         "allowed": _short(move.allowed),
         "status": move.status,
     }
@@ -191,7 +198,7 @@ def _test_line(test: Test, labels: Labels) -> dict[str, str]:
 def _move_line(move: Move, labels: Labels) -> dict[str, str]:
     unit, after = move.figure.unit, move.after
     return {
-        "status": move.status.replace("pass", ""),
+        "status": "" if move.status == "pass" else move.status,
         "label": labels.of_move(move),
         "before": amount(move.before, unit),
         "now": "-" if after is None else amount(after, unit),
@@ -205,7 +212,9 @@ def _flip_table(way: str, moved: Sequence[Pair], questions: Mapping[str, str]) -
     """Each question once, by its largest move."""
     firsts = {pair.after.qid: pair for pair in reversed(moved)}
     shown = [firsts[qid] for qid in dict.fromkeys(pair.after.qid for pair in moved)][:_SHOWN_FLIPS]
-    more = f' (first {_SHOWN_FLIPS} of {len(firsts):,}; see "flipped" in the result)' * (len(firsts) > _SHOWN_FLIPS)
+    title = f"Got {way}"
+    if len(firsts) > _SHOWN_FLIPS:
+        title += f' (first {_SHOWN_FLIPS} of {len(firsts):,}; see "flipped" in the result)'
     rows = [
         {
             "qid": pair.after.qid,
@@ -216,7 +225,7 @@ def _flip_table(way: str, moved: Sequence[Pair], questions: Mapping[str, str]) -
         for pair in shown
     ]
     columns = [column for column in _FLIP_COLUMNS if any(row[column.key] for row in rows)]
-    return Table(f"shown_{way}", f"Got {way}{more}", columns, rows)
+    return Table(f"shown_{way}", title, columns, rows)
 
 
 def _differences(old: Mapping[str, object], new: Mapping[str, object]) -> Table:

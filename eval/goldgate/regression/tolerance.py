@@ -44,7 +44,8 @@ def _limit(name: str, raw: object) -> float | None:
     try:
         return _READERS[name](raw)
     except ValueError as error:
-        raise ValueError(f"For {name}: {error}{' Write 0.15 for 15%, or off.' * may_be_off}") from None
+        example = " Write 0.15 for 15%, or off." if may_be_off else ""
+        raise ValueError(f"For {name}: {error}{example}") from None
 
 
 def exceeds(value: float, limit: float) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..core.gates import limit_text
@@ -47,22 +48,22 @@ def line_chart(
         return ""
     every = [point for points in series.values() for point in points]
     across = x if isinstance(x, Axis) else _axis([at for at, _ in every], (), _LEFT, _RIGHT, x, zero=False)
-    up = _axis([value for _, value in every], limits, _BOTTOM, _TOP, y, zero)
+    up = _axis([value for _, value in every], limits, _BOTTOM, _TOP, y, zero=zero)
     parts = [*svg.x_rules(across, _TOP, _BOTTOM), *svg.y_rules(up, _LEFT, _RIGHT), *_level_gates(up, limits, y)]
     for number, (name, points) in enumerate(series.items()):
-        kept = list(points[:: -(-len(points) // MAX_POINTS)])
+        kept = list(points[:: math.ceil(len(points) / MAX_POINTS)])
         colour = f"c{number % COLOURS}"
-        parts.append(
-            svg.path([(across.at(a), up.at(b)) for a, b in kept], f"trace {colour}{' dashed' * (number >= COLOURS)}")
-        )
-        for at, value in kept if len(kept) <= 40 else ():
-            parts.append(svg.dot(across.at(at), up.at(value), colour, f"{name}: {value_text(value, y['unit'])}"))
+        style = f"trace {colour}" if number < COLOURS else f"trace {colour} dashed"
+        parts.append(svg.path([(across.at(a), up.at(b)) for a, b in kept], style))
+        if len(kept) <= 40:
+            for at, value in kept:
+                parts.append(svg.dot(across.at(at), up.at(value), colour, f"{name}: {value_text(value, y['unit'])}"))
     return svg.figure(title, _HEIGHT, parts, list(series) if len(series) > 1 else (), _off_scale(up, limits, y))
 
 
 def plot_axis(ticks: Sequence[tuple[float, str]], title: str) -> Axis:
     """A horizontal axis with ticks of its own."""
-    return Axis(ticks[0][0], ticks[-1][0], _LEFT, _RIGHT, ticks, title)
+    return Axis(low=ticks[0][0], high=ticks[-1][0], start=_LEFT, end=_RIGHT, ticks=ticks, title=title)
 
 
 def _lines(plot: Json, rows: Sequence[Json], result: Json) -> str:
@@ -70,7 +71,9 @@ def _lines(plot: Json, rows: Sequence[Json], result: Json) -> str:
     for row in rows:
         for y in plot["y"]:
             at, value = _number(row.get(plot["x"]["key"])), _number(row.get(y["key"]))
-            names = [str(row.get(plot["by"], ""))] * bool(plot["by"]) + [y["heading"]] * (len(plot["y"]) > 1)
+            names = [str(row.get(plot["by"], ""))] if plot["by"] else []
+            if len(plot["y"]) > 1:
+                names.append(y["heading"])
             if at is not None and value is not None:
                 series.setdefault(" ".join(names) or y["heading"], []).append((at, value))
     limits = [limit for y in plot["y"] for limit in limits_on(result, y["key"])]
@@ -96,8 +99,11 @@ def _points(plot: Json, rows: Sequence[Json], result: Json) -> str:
         name = str(row.get(plot["by"], ""))
         tip = f"{name}: {value_text(a, x['unit'])}, {value_text(b, y['unit'])}"
         parts.append(svg.dot(across.at(a), up.at(b), "c0" if row.get("pareto") else "c1", tip, 5))
-        parts.append(svg.text(across.at(a) - 7, up.at(b) - 5, clip(name, 12), "end", "name") * (len(points) <= 20))
-    legend = ["on the frontier", "beaten"][: 1 + any(not row.get("pareto") for _, _, row in points)]
+        if len(points) <= 20:
+            parts.append(svg.text(across.at(a) - 7, up.at(b) - 5, clip(name, 12), "end", "name"))
+    legend = ["on the frontier"]
+    if not all(row.get("pareto") for _, _, row in points):
+        legend.append("beaten")
     note = f"{_off_scale(across, x_limits, x)} {_off_scale(up, y_limits, y)}".strip()
     return svg.figure(plot["title"], _HEIGHT, parts, legend if "pareto" in rows[0] else (), note)
 
@@ -110,9 +116,10 @@ def _bars(plot: Json, rows: Sequence[Json], result: Json) -> str:
     metrics = [row[y["key"]] if isinstance(row[y["key"]], Mapping) else row for row, _ in bars]
     ends = [bound for metric in metrics for bound in metric.get("ci95") or () if bound is not None]
     limits, bottom = limits_on(result, y["key"]), 18 + _ROW * len(bars)
-    across = _axis(
-        [*(value for _, value in bars), *ends, *[1.0] * (y["unit"] == "rate")], limits, _NAMES_WIDTH, _RIGHT, y
-    )
+    covered = [value for _, value in bars] + ends
+    if y["unit"] == "rate":
+        covered.append(1.0)
+    across = _axis(covered, limits, _NAMES_WIDTH, _RIGHT, y)
     parts = svg.x_rules(across, 18, bottom)
     for number, ((row, value), metric) in enumerate(zip(bars, metrics)):
         name, level, bounds = str(row.get(plot["x"]["key"], "")), 18 + _ROW * (number + 0.5), metric.get("ci95")
@@ -124,7 +131,8 @@ def _bars(plot: Json, rows: Sequence[Json], result: Json) -> str:
             low, high = map(across.at, bounds)
             parts.append(svg.line(low, level, high, level, "whisker"))
             parts += [svg.line(end, level - 4, end, level + 4, "whisker") for end in (low, high)]
-    note = "Whiskers are 95% intervals, and n is in brackets." * bool(ends) + _more(len(rows))
+    note = "Whiskers are 95% intervals, and n is in brackets." if ends else ""
+    note += _more(len(rows))
     return svg.figure(plot["title"], bottom + 40, [*parts, *_upright_gates(across, limits, 18, bottom)], note=note)
 
 
@@ -156,7 +164,7 @@ def _stack(plot: Json, rows: Sequence[Json], result: Json) -> str:
 
 
 def _more(rows: int) -> str:
-    return f" The first {MAX_BARS} of {rows:,} are drawn." * (rows > MAX_BARS)
+    return f" The first {MAX_BARS} of {rows:,} are drawn." if rows > MAX_BARS else ""
 
 
 def _number(value: object, key: str = "value") -> float | None:
@@ -166,7 +174,7 @@ def _number(value: object, key: str = "value") -> float | None:
 
 def _axis(values: list[float], limits: Sequence[float], start: float, end: float, of: Json, zero: bool = True) -> Axis:
     near = [limit for limit in limits if of["unit"] == "rate" or abs(limit) <= _REACH * max(map(abs, values))]
-    return svg.axis([*values, *near], start, end, of["heading"], of["unit"], zero)
+    return svg.axis([*values, *near], start, end, title=of["heading"], unit=of["unit"], zero=zero)
 
 
 def _level_gates(up: Axis, limits: Sequence[float], of: Json) -> Iterator[str]:

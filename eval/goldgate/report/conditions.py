@@ -19,12 +19,11 @@ def evidence_text(result: Mapping[str, Any]) -> str:
 def conditions_text(conditions: Mapping[str, Any]) -> str:
     """The settings are left to the result itself."""
     named = {**{key: key.removesuffix("_sha256") for key in conditions if key.endswith("_sha256")}, **_BRIEF}
-    parts = [
-        f"{name} {condition_text(key, conditions[key])}"
-        + " with changes" * (key == "commit" and bool(conditions.get("dirty")))
-        for key, name in {**named, "goldgate": "goldgate", "python": "Python"}.items()
-        if conditions.get(key) not in (None, [])
-    ]
+    parts = []
+    for key, name in {**named, "goldgate": "goldgate", "python": "Python"}.items():
+        if conditions.get(key) not in (None, []):
+            dirty = " with changes" if key == "commit" and conditions.get("dirty") else ""
+            parts.append(f"{name} {condition_text(key, conditions[key])}{dirty}")
     declared = [f"{key} {condition_text('', value)}" for key, value in (conditions.get("declared") or {}).items()]
     sentences = [
         ", ".join(parts),

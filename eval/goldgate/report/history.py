@@ -28,8 +28,9 @@ def listing(entries: Sequence[Entry], total: int) -> str:
     widths = [max(map(len, column)) for column in zip(*rows)][:-1]
     room = max(12, 80 - sum(widths) - 2 * len(widths))
     lines = ["  ".join([*map(str.ljust, row, widths), _tail(row[-1], room)]).rstrip() for row in rows]
-    more = [f"The newest {len(entries):,} of {count(total, 'run')}; --last 0 shows all."] * (total > len(entries))
-    return printable("".join(line.replace("\n", " ") + "\n" for line in [*lines, *more]))
+    if total > len(entries):
+        lines.append(f"The newest {len(entries):,} of {count(total, 'run')}; --last 0 shows all.")
+    return printable("".join(line.replace("\n", " ") + "\n" for line in lines))
 
 
 def trend_text(figure: str, series: Sequence[Mapping[str, Any]]) -> str:
@@ -49,7 +50,7 @@ def _series(figure: str, series: Mapping[str, Any], apart: Sequence[str]) -> lis
     top = 1 if unit == "rate" else max((abs(run["value"] or 0) for run in runs), default=0) or 1
     shown = ["-" if run["value"] is None else amount(run["value"], unit) for run in runs]
     width = max(map(len, shown))
-    lines = wrap(title + (own and f", with {own}"), rest="  ")
+    lines = wrap(f"{title}, with {own}" if own else title, rest="  ")
     for run, value in zip(runs, shown):
         bar = "#" * round(_BAR * min(1, abs(run["value"] or 0) / top))
         verdict = _verdict(run["verdict"], run["validity"])

@@ -27,7 +27,7 @@ def page(result: Json, pictures: Sequence[str] = ()) -> str:
     sections = [
         _section("Diagnosis", "".join(map(_diagnosis, result["diagnoses"]))),
         _section("Gates", _gates(result), "gates"),
-        _section("Pictures", drawn and f'<div class="pictures">{drawn}</div>'),
+        _section("Pictures", f'<div class="pictures">{drawn}</div>' if drawn else ""),
         _section("Other figures" if phrases.has_verdict(result) else "Seen, but not to be trusted", _figures(result)),
         *_within(_TABLES_BYTES, _tables(result)),
         _section(f"Missed: {result['misses_total']:,}", _misses(result), "misses"),
@@ -50,7 +50,10 @@ def page(result: Json, pictures: Sequence[str] = ()) -> str:
 
 
 def _section(heading: str, content: str, name: str = "") -> str:
-    return content and f"\n<section{name and f' id={name}'}><h2>{escape(heading)}</h2>{content}</section>"
+    if not content:
+        return ""
+    anchor = f" id={name}" if name else ""
+    return f"\n<section{anchor}><h2>{escape(heading)}</h2>{content}</section>"
 
 
 def _list(texts: Sequence[str]) -> str:
@@ -79,20 +82,21 @@ def _figures(result: Json) -> str:
         f"<dd>{escape(phrases.value_text(metric['value'], metric['unit']))}</dd></div>"
         for name, metric in phrases.other_figures(result)
     )
-    return tiles and f'<dl class="tiles">{tiles}</dl>'
+    return f'<dl class="tiles">{tiles}</dl>' if tiles else ""
 
 
 def _tables(result: Json) -> Iterator[str]:
     for table, cells in phrases.shown_tables(result, MAX_ROWS):
-        more = f'<p class="quiet">{escape(phrases.left_out_text(table, cells))}</p>' * bool(cells.left_out)
+        more = f'<p class="quiet">{escape(phrases.left_out_text(table, cells))}</p>' if cells.left_out else ""
         yield _section(table["title"], _table(table["title"], cells.headings, cells.numeric, cells.rows) + more)
 
 
 def _table(title: str, headings: Sequence[str], numeric: Sequence[bool], rows: Iterable[Sequence[str]]) -> str:
     """A wide table scrolls within its own frame, which the keyboard can reach."""
+    classes = [" class=n" if is_number else "" for is_number in numeric]
 
     def cells(tag: str, texts: Sequence[str]) -> str:
-        return "".join(f"<{tag}{' class=n' * right}>{_toned(text, tag)}</{tag}>" for text, right in zip(texts, numeric))
+        return "".join(f"<{tag}{style}>{_toned(text, tag)}</{tag}>" for text, style in zip(texts, classes))
 
     body = "".join(f"<tr>{cells('td', row)}</tr>" for row in rows)
     return (
@@ -112,7 +116,7 @@ def _misses(result: Json) -> str:
         return ""
     shown = result["misses"][: len(cards)]
     choices = "".join(_choice(key, sorted({miss[key] for miss in shown} - {""})) for key in ("kind", "category"))
-    more = f'<p class="quiet">The first {len(cards):,} are here.</p>' * (len(cards) < result["misses_total"])
+    more = f'<p class="quiet">The first {len(cards):,} are here.</p>' if len(cards) < result["misses_total"] else ""
     search = '<label>search<input type="search"></label>'
     return f'{more}<div id="filter" role="search" hidden>{search}{choices}<output></output></div>{"".join(cards)}'
 
@@ -126,7 +130,7 @@ def _choice(key: str, names: Sequence[str]) -> str:
 def _miss(miss: Json) -> str:
     parts = [(key, _marked(miss) if key == "answer" else escape(text)) for key, text in phrases.miss_parts(miss)]
     tags = " · ".join(map(escape, filter(None, (miss["qid"], miss["category"], miss["kind"]))))
-    must_pass = ' · <span class="word fail">must pass</span>' * miss["must_pass"]
+    must_pass = ' · <span class="word fail">must pass</span>' if miss["must_pass"] else ""
     return (
         f'<article data-kind="{escape(miss["kind"])}" data-category="{escape(miss["category"])}">'
         f'<p class="quiet">{tags}{must_pass}</p>'

@@ -72,7 +72,8 @@ def _cases(result: Json) -> Iterator[_Case]:
     for gate, row in zip(result["gates"], phrases.gate_rows(result)):
         outcome = {"pass": "", "fail": "failure", "skipped": "skipped"}[row.status] if judged else "error"
         reason = gate.get("reason", "")
-        yield _Case("gates", f"{row.figure} {row.limit}", outcome, reason, reason + advice * (outcome == "failure"))
+        detail = reason + advice if outcome == "failure" else reason
+        yield _Case("gates", f"{row.figure} {row.limit}", outcome, reason, detail)
     by_item: dict[str, list[Json]] = {}
     for miss in result["misses"]:
         by_item.setdefault(miss["qid"], []).append(miss)

@@ -44,13 +44,18 @@ def _blocks(result: Json) -> Iterator[str]:
         yield _table(phrases.GATE_HEADINGS, [False, False, True, True, True, False], rows)
     others = [f"{name} {phrases.value_text(one['value'], one['unit'])}" for name, one in phrases.other_figures(result)]
     lead = "Also" if phrases.has_verdict(result) else "Seen, but not to be trusted"
-    yield _text(phrases.requests_text(result) + f" {lead}: {', '.join(others)}." * bool(others))
+    summary = phrases.requests_text(result)
+    if others:
+        summary += f" {lead}: {', '.join(others)}."
+    yield _text(summary)
     if found := result["diagnoses"]:
         items = (f"{_text(one['finding'])} **Fix:** {_text(one['remedy'])} See {_code(one['see'])}." for one in found)
         yield f"### Diagnosis\n\n{_bullets(items)}"
     if misses := result["misses"][:MAX_MISSES]:
         total = result["misses_total"]
-        heading = f"Missed: {total:,}" + f", of which the first {len(misses)}" * (total > len(misses))
+        heading = f"Missed: {total:,}"
+        if total > len(misses):
+            heading += f", of which the first {len(misses)}"
         yield _folded(heading, _bullets(map(_miss, misses)), shut=result["verdict"] != "fail")
     for table, cells in phrases.shown_tables(result, MAX_ROWS):
         shown = _table(list(map(_text, cells.headings)), cells.numeric, [list(map(_text, row)) for row in cells.rows])
@@ -59,7 +64,8 @@ def _blocks(result: Json) -> Iterator[str]:
 
 
 def _miss(miss: Json) -> str:
-    head = f"{_code(miss['qid'], 80)}{' **must pass**' * miss['must_pass']} {_code(miss['question'])}".rstrip()
+    mark = " **must pass**" if miss["must_pass"] else ""
+    head = f"{_code(miss['qid'], 80)}{mark} {_code(miss['question'])}".rstrip()
     return "\n".join([head, *(f"  - {label}: {_code(text)}" for label, text in phrases.miss_parts(miss))])
 
 
@@ -93,5 +99,5 @@ def _escaped(text: str) -> str:
 def _code(text: str, limit: int = 400) -> str:
     line = printable(clip(text, limit))
     fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
-    pad = " " * ("`" in line)
+    pad = " " if "`" in line else ""
     return f"{fence}{pad}{line}{pad}{fence}" if line else ""

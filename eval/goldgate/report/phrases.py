@@ -64,12 +64,12 @@ def gate_rows(result: Json) -> list[GateRow]:
         rates = ",".join(f"{rate:g}" for rate in gate.get("rps", ())) if names.count(gate["metric"]) > 1 else ""
         rows.append(
             GateRow(
-                gate["status"],
-                gate["metric"] + (rates and f"@{rates}rps"),
-                "-" if skipped else value_text(gate["value"], unit),
-                f"{gate['op']} {limit_text(gate['limit'], unit)}",
-                interval_text(gate["ci95"], unit),
-                figure.get("about", ""),
+                status=gate["status"],
+                figure=f"{gate['metric']}@{rates}rps" if rates else gate["metric"],
+                value="-" if skipped else value_text(gate["value"], unit),
+                limit=f"{gate['op']} {limit_text(gate['limit'], unit)}",
+                interval=interval_text(gate["ci95"], unit),
+                meaning=figure.get("about", ""),
             )
         )
     return rows
@@ -100,7 +100,9 @@ def table_rows(result: Json, table: Json) -> list[Json]:
 def shown_tables(result: Json, limit: int) -> Iterator[tuple[Json, Cells]]:
     for table in result["tables"]:
         if table["columns"] and (rows := table_rows(result, table)):
-            columns = [{"key": "", "heading": "", "unit": ""}] * ("" in rows[0]) + table["columns"]
+            columns = table["columns"]
+            if "" in rows[0]:
+                columns = [{"key": "", "heading": "", "unit": ""}, *columns]
             texts = [[value_text(row.get(one["key"]), one["unit"]) for one in columns] for row in rows[:limit]]
             numeric = [bool(one["unit"]) for one in columns]
             yield table, Cells([one["heading"] for one in columns], numeric, texts, len(rows) - len(texts))

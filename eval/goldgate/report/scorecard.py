@@ -89,7 +89,9 @@ def _misses(result: Json) -> list[str]:
         names = list(dict.fromkeys(miss["qid"] for miss in misses))
         listed = ", ".join(clip(name, 30) for name in names[:8]) + (" and more" if len(names) > 8 else "")
         return wrap(f'Missed, within the gates: {listed}. The reasons are under "misses" in the result.', rest="  ")
-    lines = ["Missed" + (f' (first {MAX_MISSES} of {total:,}; see "misses" in the result)' * (total > MAX_MISSES))]
+    lines = [
+        f'Missed (first {MAX_MISSES} of {total:,}; see "misses" in the result)' if total > MAX_MISSES else "Missed"
+    ]
     for miss in misses[:MAX_MISSES]:
         mark = " (must pass)" if miss["must_pass"] else ""
         lines += wrap(f"{miss['qid']}{mark}: {clip(miss['question'], 200) or miss['kind']}", "  ", "    ")

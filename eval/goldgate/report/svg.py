@@ -38,7 +38,7 @@ class Axis:
 
 def axis(values: Iterable[float], start: float, end: float, title: str, unit: str, zero: bool = True) -> Axis:
     """An axis with round ticks that covers the values. One of rates never runs past 1."""
-    found = [*values, *[0.0] * zero]
+    found = [*values, 0.0] if zero else list(values)
     low, high = min(found, default=0), max(found, default=1)
     if high - low <= 1e-9 * max(abs(high), 1):
         low, high = (low - 0.1, high) if unit == "rate" and high == 1 else (low, high + max(abs(high) / 10, 0.1))
@@ -47,7 +47,7 @@ def axis(values: Iterable[float], start: float, end: float, title: str, unit: st
     first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
     ticks = [(n * step, f"{round(n * step, 9):,.10g}") for n in range(first, last + 1)]
     named = f"{title} ({unit})" if unit not in ("", "rate", "count", "number", title) else title
-    return Axis(first * step, last * step, start, end, ticks, named)
+    return Axis(low=first * step, high=last * step, start=start, end=end, ticks=ticks, title=named)
 
 
 def text(x: float, y: float, content: str, anchor: str = "middle", kind: str = "") -> str:

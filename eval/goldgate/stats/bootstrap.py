@@ -14,7 +14,7 @@ MAX_BLOCKS = 500
 def resampled_totals(documents: Sequence[Mapping[int, int]], width: int, seed: int) -> Iterator[list[int]]:
     """The totals of each resample. A document maps some of the columns below `width` to its counts.
 
-    Past MAX_BLOCKS, documents are dealt into that many blocks at random, and the blocks are resampled. The totals
+    Past MAX_BLOCKS, documents are split into that many blocks at random, and the blocks are resampled. The totals
     have the same variance, and the cost no longer grows with the set.
     """
     chance = random.Random(seed)

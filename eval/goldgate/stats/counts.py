@@ -26,4 +26,5 @@ class Counts(NamedTuple):
 
     def to_json(self) -> dict[str, float | None]:
         rates = {"precision": self.precision, "recall": self.recall, "f1": self.f1}
-        return {**self._asdict(), **{name: rate and round(rate, 6) for name, rate in rates.items()}}
+        rounded = {name: None if rate is None else round(rate, 6) for name, rate in rates.items()}
+        return {**self._asdict(), **rounded}

@@ -100,10 +100,11 @@ def _files(source: Path, place: str) -> Iterator[tuple[str, Path]]:
     """A folder's hidden files are no data, and may hold secrets."""
     if source.is_file():
         yield place, source
-    for file in sorted(source.rglob("*")) if source.is_dir() else ():
-        inside = file.relative_to(source)
-        if file.is_file() and not any(part.startswith(".") for part in inside.parts):
-            yield f"{place}/{inside.as_posix()}", file
+    elif source.is_dir():
+        for file in sorted(source.rglob("*")):
+            inside = file.relative_to(source)
+            if file.is_file() and not any(part.startswith(".") for part in inside.parts):
+                yield f"{place}/{inside.as_posix()}", file
 
 
 def _copy(source: IO[bytes], sink: IO[bytes]) -> str:

@@ -72,9 +72,9 @@ def read_history(runs_dir: Path, rebuild: bool = False) -> History:
         return History([], {}, [])
     path = runs_dir / INDEX
     notes: list[str] = []
-    for anew in (rebuild, True):
+    for from_scratch in (rebuild, True):
         try:
-            if anew:
+            if from_scratch:
                 for file in (path, path.with_name(f"{INDEX}-journal")):
                     file.unlink(missing_ok=True)
             with _opened(path, _QUERY_WAITS_SECONDS) as database:
@@ -122,7 +122,9 @@ def _synchronised(database: Connection, runs_dir: Path, notes: Sequence[str]) ->
     entries.sort(key=lambda entry: (entry.started, entry.run_id))
     series = {key: json.loads(conditions) for key, conditions in database.execute("SELECT * FROM series")}
     if unreadable:
-        names = ", ".join(sorted(unreadable)[:3]) + " and more" * (len(unreadable) > 3)
+        names = ", ".join(sorted(unreadable)[:3])
+        if len(unreadable) > 3:
+            names += " and more"
         notes = [*notes, f"Left out, since the result is damaged or of a newer format: {names}."]
     return History(entries, series, notes)
 
@@ -156,13 +158,23 @@ def _row(folder: RunFolder, stamp: str) -> tuple[Entry, str, str]:
     alike = canonical({**held, "benchmark": result["benchmark"]})
     # An invalid run's figures are left out, so that nobody takes them for measurements.
     metrics = result["metrics"] if result["verdict"] in ("pass", "fail") else {}
-    figures = {
-        name: one["value"] + 0 for name, one in metrics.items() if one["value"] is not None and one.get("n") != 0
-    }
+    figures = {name: one["value"] for name, one in metrics.items() if one["value"] is not None and one.get("n") != 0}
+    if not all(isinstance(value, (int, float)) for value in figures.values()):
+        raise TypeError("a figure is not a number")
     units = {name: str(metrics[name].get("unit", "")) for name in figures}
-    texts = (
-        *(folder.path.name, result["benchmark"], conditions.get("started"), result["verdict"], result["validity"]),
-        *(result.get("level"), conditions.get("target"), conditions.get("commit")),
-        *(hashlib.sha256(alike.encode()).hexdigest()[:16], compact(figures), compact(units)),
-    )
-    return Entry(*(str(text or "").encode(errors="replace").decode() for text in texts)), alike, stamp
+    fields = {
+        "run_id": folder.path.name,
+        "benchmark": result["benchmark"],
+        "started": conditions.get("started"),
+        "verdict": result["verdict"],
+        "validity": result["validity"],
+        "level": result.get("level"),
+        "target": conditions.get("target"),
+        "commit": conditions.get("commit"),
+        "series": hashlib.sha256(alike.encode()).hexdigest()[:16],
+        "figures": compact(figures),
+        "units": compact(units),
+    }
+    # SQLite refuses a lone surrogate.
+    texts = {name: str(value or "").encode(errors="replace").decode() for name, value in fields.items()}
+    return Entry(**texts), alike, stamp

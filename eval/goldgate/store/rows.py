@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.jsontext import require_text
 from ..core.record import REFUSAL, Failure, Record, Reply
 from ..core.version import check_format
 
@@ -24,14 +26,14 @@ def to_row(record: Record, run_id: str, planned: int | None = None) -> dict[str,
         "qid": record.qid,
         "q": record.question,
         "retrieved_ids": reply.retrieved_ids if reply else (),
-        "answer_json": reply and {"claim": reply.claim, "citations": reply.citations},
+        "answer_json": {"claim": reply.claim, "citations": reply.citations} if reply else None,
         "run_id": run_id,
         "ts": record.ts,
         "knobs": record.knobs,
         "rps": record.rps,
         "e2e_ms": record.e2e_ms,
         "stage_ms": reply.stage_ms if reply else {},
-        "error": record.failure and str(record.failure),
+        "error": str(record.failure) if record.failure else None,
         "lag_ms": record.lag_ms,
         FORMAT_KEY: FORMAT,
     }
@@ -65,36 +67,36 @@ def from_row(row: Mapping[str, Any], place: str) -> Record:
     try:
         cause, _, detail = (row["error"] or "").partition(": ")
         return Record(
-            row["qid"] + "",
-            row["q"] + "",
-            _reply(row) if row["answer_json"] is not None and not cause else None,
-            Failure(cause, detail) if cause else None,
-            _number(row["ts"]),
-            _number(row["e2e_ms"]),
-            _number(row["lag_ms"]),
-            {**row["knobs"]},
-            _number(row["rps"]),
-            row.get("warmup", False),
-            row.get("data") or {},
+            qid=require_text(row["qid"]),
+            question=require_text(row["q"]),
+            reply=_reply(row) if row["answer_json"] is not None and not cause else None,
+            failure=Failure(cause, detail) if cause else None,
+            ts=_number(row["ts"]),
+            e2e_ms=_number(row["e2e_ms"]),
+            lag_ms=_number(row["lag_ms"]),
+            knobs={**row["knobs"]},
+            rps=_number(row["rps"]),
+            warmup=row.get("warmup", False),
+            data=row.get("data") or {},
         )
-    except (KeyError, TypeError, AttributeError, ValueError):
+    except (KeyError, TypeError, AttributeError, ValueError, OverflowError):
         raise InputError(f"{place} was changed after goldgate wrote it. Restore the file, or run again.") from None
 
 
 def _reply(row: Mapping[str, Any]) -> Reply:
     answer, retrieved = row["answer_json"], row["retrieved_ids"]
     return Reply(
-        answer["claim"] + "",
-        tuple(map(str, answer["citations"])),
-        None if retrieved is None else tuple(map(str, retrieved)),
-        row.get("refused", answer["claim"] == REFUSAL),
-        {stage: float(ms) for stage, ms in row["stage_ms"].items() if ms - ms == 0},
-        row.get("provider"),
-        tuple(row.get("contexts", ())),
+        claim=require_text(answer["claim"]),
+        citations=tuple(map(str, answer["citations"])),
+        retrieved_ids=None if retrieved is None else tuple(map(str, retrieved)),
+        refused=row.get("refused", answer["claim"] == REFUSAL),
+        stage_ms={stage: float(ms) for stage, ms in row["stage_ms"].items() if math.isfinite(ms)},
+        provider=row.get("provider"),
+        contexts=tuple(row.get("contexts", ())),
     )
 
 
 def _number(value: float | None) -> float | None:
-    if value is not None and value - value != 0:
+    if value is not None and not math.isfinite(value):
         raise ValueError("not finite")
     return value

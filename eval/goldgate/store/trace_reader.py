@@ -46,7 +46,9 @@ def newest_sweep(trace: Path) -> str | None:
 
 def sweep_rows(trace: Path, run_id: str) -> Iterator[tuple[str, Record, int | None]]:
     """Each record of one sweep, with its place and the number of requests that the sweep planned."""
-    for place, line in read_lines(trace) if trace.exists() else ():
+    if not trace.exists():
+        return
+    for place, line in read_lines(trace):
         # A line that a kill cut short is passed over. If its sweep is the one being graded, the count shows the loss.
         if run_id in line and (row := _whole_row(place, line)) and row.get("run_id") == run_id and FORMAT_KEY in row:
             planned = row.get("planned")

@@ -74,7 +74,7 @@ class Engines:
             else:
                 gauges, model = find_gauges(engine, None), {"model": engine.model, "model_details": engine.details}
                 read = gauges.readers[0] if GPU in gauges.sources else None
-                served = Served(model, "", read, gauges.lacking.get(GPU, ""))
+                served = Served(conditions=model, read_gpus=read, no_gpu=gauges.lacking.get(GPU, ""))
         return self._served.setdefault(key, served)
 
     def close(self) -> None:

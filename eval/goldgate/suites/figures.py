@@ -71,7 +71,9 @@ class Runs:
 
     @property
     def verdict(self) -> str:
-        verdicts = [result["verdict"] for result in self.results] + ["unrun"] * (len(self.results) < self.planned)
+        verdicts = [result["verdict"] for result in self.results]
+        if len(self.results) < self.planned:
+            verdicts.append("unrun")
         return str(max(verdicts, key=_BEST_FIRST.index))
 
     @property
@@ -97,7 +99,7 @@ class Runs:
 
 def suite_figures(benchmarks: Sequence[Runs]) -> list[Figure]:
     own = [qualified(runs.name, figure) for runs in benchmarks for figure in runs.figures]
-    return [*own, *[GPU_MEMORY] * bool(_on_gpu(benchmarks))]
+    return [*own, GPU_MEMORY] if _on_gpu(benchmarks) else own
 
 
 def suite_findings(benchmarks: Sequence[Runs]) -> Findings:
@@ -114,9 +116,9 @@ def suite_findings(benchmarks: Sequence[Runs]) -> Findings:
         metrics,
         worst_results(gate for runs in benchmarks for gate in _gate_results(runs)),
         # An invalid result lists no failures, though those of its other benchmarks are known.
-        concerns + [Concern(text) for text in failures if not judged],
-        failures,
-        _notes(benchmarks, metrics.get(GPU_MEMORY.name)),
+        concerns=concerns if judged else [*concerns, *map(Concern, failures)],
+        failures=failures,
+        notes=_notes(benchmarks, metrics.get(GPU_MEMORY.name)),
         diagnoses=[found for runs in benchmarks for found in _diagnoses(runs)],
         tables=[_overview(benchmarks), *map(_spreads, benchmarks)],
     )
@@ -131,7 +133,7 @@ def _bounds(measured: Json) -> tuple[float | None, float | None] | None:
 
 
 def _where(runs: Runs, number: int) -> str:
-    return runs.name + f", run {number}" * (runs.planned > 1)
+    return f"{runs.name}, run {number}" if runs.planned > 1 else runs.name
 
 
 def _gate_results(runs: Runs) -> Iterable[GateResult]:
@@ -141,14 +143,14 @@ def _gate_results(runs: Runs) -> Iterable[GateResult]:
             value = None if isinstance(gate["value"], str) else gate["value"]
             reason, skipped = gate.get("reason", ""), gate["status"] == "skipped"
             yield GateResult(
-                qualified(runs.name, figures[gate["metric"]]),
-                gate["limit"],
-                Metric(value, gate["n"], _bounds(gate), skipped=skipped),
-                gate["status"],
-                f"{runs.name}: {reason}" if skipped else reason,
-                gate.get("needs"),
-                ", ".join(filter(None, (_where(runs, number), gate.get("where")))),
-                tuple(gate.get("rps", ())),
+                figure=qualified(runs.name, figures[gate["metric"]]),
+                limit=gate["limit"],
+                metric=Metric(value, gate["n"], _bounds(gate), skipped=skipped),
+                status=gate["status"],
+                reason=f"{runs.name}: {reason}" if skipped else reason,
+                needs=gate.get("needs"),
+                where=", ".join(filter(None, (_where(runs, number), gate.get("where")))),
+                rps=tuple(gate.get("rps", ())),
             )
 
 
@@ -163,9 +165,9 @@ def _reasons(runs: Runs, verdict: str, beside_gates: bool = True) -> list[str]:
 
 
 def _concerns(runs: Runs) -> Iterable[Concern]:
-    yield from (Concern(text, True) for verdict in ("error", "invalid") for text in _reasons(runs, verdict))
+    yield from (Concern(text, fatal=True) for verdict in ("error", "invalid") for text in _reasons(runs, verdict))
     if not runs.judged and not any(result["verdict"] in ("error", "invalid") for result in runs.results):
-        yield Concern(f"{runs.name} had {len(runs.results)} of {count(runs.planned, 'run')}. Run it again.", True)
+        yield Concern(f"{runs.name} had {len(runs.results)} of {count(runs.planned, 'run')}. Run it again.", fatal=True)
     if any(result["validity"] == "SUSPECT" for result in runs.results):
         yield from map(Concern, _reasons(runs, "pass") or [f"{runs.name} has a run that is SUSPECT."])
 
@@ -174,9 +176,13 @@ def _notes(benchmarks: Sequence[Runs], gpu: Metric | None) -> list[str]:
     """Those of each benchmark's last run. What several say is said once."""
     said: dict[str, list[str]] = {}
     for runs in benchmarks:
-        for result in runs.results[-1:]:
-            own = ("This run gated nothing", *(gate["reason"] for gate in result["gates"] if "reason" in gate))
-            for note in (note for note in result["notes"] if not note.startswith(own)):
+        if not runs.results:
+            continue
+        last = runs.results[-1]
+        # A stored result keeps its notes as bare text. Those on gates are left out, since the suite writes its own.
+        on_gates = ("This run gated nothing", *(gate["reason"] for gate in last["gates"] if "reason" in gate))
+        for note in last["notes"]:
+            if not note.startswith(on_gates):
                 said.setdefault(note, []).append(runs.name)
     if gpu and gpu.value is None and all(runs.judged for runs in benchmarks):
         said[f"GPU memory is unmeasured: {gpu.why}."] = [runs.name for runs in benchmarks]
@@ -215,7 +221,7 @@ def _spreads(runs: Runs) -> Table:
         for figure in runs.figures
     }
     title = f"{runs.name}, over {count(runs.planned, 'run')}"
-    return Table(_key(f"{runs.name}_figures"), title, _FIGURE_COLUMNS * runs.judged, rows)
+    return Table(_key(f"{runs.name}_figures"), title, _FIGURE_COLUMNS if runs.judged else (), rows)
 
 
 def _spread(figure: Figure, metrics: Sequence[Metric], judged: bool) -> dict[str, object]:

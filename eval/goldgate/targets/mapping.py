@@ -55,7 +55,9 @@ def _phrases(raw: object) -> tuple[re.Pattern[str], ...]:
     for phrase in map(values.text, values.listed(raw)):
         if "*" in phrase and not _plain(phrase):
             raise ValueError("A phrase of * alone would call every answer a refusal. Add the refusal's words.")
-        wildcard = "*" * phrase.startswith("*") + _plain(phrase) + "*" * phrase.endswith("*")
+        before = "*" if phrase.startswith("*") else ""
+        after = "*" if phrase.endswith("*") else ""
+        wildcard = before + _plain(phrase) + after
         patterns.append(re.compile(fnmatch.translate(re.sub(r"[?[]", r"[\g<0>]", wildcard))))
     return tuple(patterns)
 

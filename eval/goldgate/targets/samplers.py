@@ -141,7 +141,8 @@ class PrometheusSampler:
         """Each time on a new connection, so that none of ours is open when the target counts them."""
         url, headers = self._address.url, {**self._address.headers, "Accept": "text/plain"}
         with contextlib.closing(open_transport(url, self._config, self._secrets)) as transport:
-            transport.submit(1, Call("GET", url, headers, None, partial(TextReader, lambda page: {"page": page})))
+            reader = partial(TextReader, lambda page: {"page": page})
+            transport.submit(1, Call("GET", url, headers, body=None, reader=reader))
             arrivals = transport.poll(SAMPLE_SECONDS)
         outcome = arrivals[0].outcome if arrivals else Failure("timeout", f"no page within {duration(SAMPLE_SECONDS)}")
         if not isinstance(outcome, dict):

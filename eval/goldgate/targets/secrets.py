@@ -53,9 +53,11 @@ class Secrets:
     def add(self, name: str, value: str) -> None:
         """Remember a value that was given under a header's, parameter's or variable's name."""
         credential = names_credential(name)
-        # A server may echo the token without its scheme, or one cookie of several.
-        parts = [part for part in re.split(r"[\s;,=]+", value)[1:] if len(part) >= 6 or " " in value] * credential
-        for secret in (value, *parts):
+        secrets = [value]
+        if credential:
+            # A server may echo the token without its scheme, or one cookie of several.
+            secrets += [part for part in re.split(r"[\s;,=]+", value)[1:] if len(part) >= 6 or " " in value]
+        for secret in secrets:
             spellings = {secret, quote(secret, safe=""), quote_plus(secret), json.dumps(secret)[1:-1]}
             spellings |= {quote(secret), secret.replace("/", "\\/")}
             if len(secret) >= (3 if credential else 8):

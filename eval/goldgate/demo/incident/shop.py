@@ -97,7 +97,8 @@ class Shop:
                 receipt = self._take(item, self.settings)
             except OrderFailed as error:
                 self._failures.append(True)
-                self.log("ERROR", f"order failed: {error}" + f" (customer note: {note})" * bool(note))
+                remark = f" (customer note: {note})" if note else ""
+                self.log("ERROR", f"order failed: {error}{remark}")
                 raise
             self._failures.append(False)
             self.log("INFO", "order placed")
@@ -131,7 +132,8 @@ class Shop:
         try:
             return insert_order(settings.db_port, settings.db_password)
         finally:
-            self._connections -= not settings.keep_connections
+            if not settings.keep_connections:
+                self._connections -= 1
 
     def _ship(self) -> None:
         while self.shipping.wait():

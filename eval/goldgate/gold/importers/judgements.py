@@ -50,7 +50,7 @@ def trec_gold(qrels: Path, topics: Path | None) -> GoldSet:
     if len(hopeless) == len(cases):
         raise InputError(f"{qrels} has no grade above 0, so no ranking could score. Check that it is the right file.")
     note = f"{count(len(hopeless), 'query id')} with no relevant document can only score 0: {quoted(hopeless)}."
-    return GoldSet(qrels, cases, (note,) * bool(hopeless))
+    return GoldSet(qrels, cases, (note,) if hopeless else ())
 
 
 def grades_of(case: Case) -> dict[str, float]:

@@ -60,7 +60,7 @@ def _row(place: str, question: Mapping[str, Any], title: str, document: str) -> 
         texts = answers["text"]
     else:
         texts = [answer.get("text") for _, answer in _objects(place, question, "answers", "answer")]
-    answerable = not optional(place, question, ["is_impossible"], yes_no, not texts)
+    answerable = not optional(place, question, ["is_impossible"], yes_no, default=not texts)
     fields: dict[str, Any] = {"answerable": answerable, "category": title}
     fields |= {"reference_answers": texts, "gold_citations": [document]} if answerable else {"paragraph": document}
     return with_the_rest(fields, question, ("title", "context", "is_impossible", *(() if texts else ("answers",))))

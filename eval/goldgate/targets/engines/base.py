@@ -13,7 +13,7 @@ from urllib.parse import urlsplit, urlunsplit
 
 from ...core.case import Case
 from ...core.errors import InputError, suggestion
-from ...core.jsontext import compact
+from ...core.jsontext import compact, require_text
 from ...core.record import Failure, Knobs, Reply, RequestFailed
 from ...core.wording import duration
 from ..base import Arrival, Service
@@ -148,7 +148,8 @@ class Engine(Service):
                 listed = {}
                 break
             if failure.cause not in (*_DOWN, *_BUSY):
-                raise self._failed(failure, "check --engine and --url" + ", and name the --model" * (not self.model))
+                advice = "check --engine and --url" if self.model else "check --engine and --url, and name the --model"
+                raise self._failed(failure, advice)
             limit = wait or (_STARTING_SECONDS if launched or failure.cause == "http 503" else _DOWN_SECONDS)
             if failure.cause == _REFUSED and self.config.start_command and not launched:
                 self.server.stop()
@@ -208,7 +209,8 @@ class Engine(Service):
         return self.secrets.mask(f"POST {path}\n\n{json.dumps(body, ensure_ascii=False)}")
 
     def _failed(self, failure: Failure, advice: str = "") -> RequestFailed:
-        return RequestFailed(failure.cause, self.secrets.clean_failure(failure).detail + (advice and f"; {advice}"))
+        detail = self.secrets.clean_failure(failure).detail
+        return RequestFailed(failure.cause, f"{detail}; {advice}" if advice else detail)
 
     def _choose_model(self, listed: Json) -> None:
         advice = suggestion(self.model, list(listed)[:50]) if listed else "It lists no model; load one first."
@@ -256,7 +258,7 @@ class Engine(Service):
 
     def hidden(self, text: str) -> str:
         """A reply's text without the credentials that a server may have echoed."""
-        return self.secrets.clean_reply(Reply(text + "")).claim
+        return self.secrets.clean_reply(Reply(require_text(text))).claim
 
 
 def _credentials(command: str) -> list[tuple[str, str]]:

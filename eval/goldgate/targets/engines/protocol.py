@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ...core.jsontext import require_text
 from .jobs import Json
 
 # Servers that take `ignore_eos`, by the owner that they give their models. Others may refuse a field that they lack.
@@ -35,7 +36,7 @@ def listed_models(listing: Json) -> dict[str, Json]:
             "context": meta.get("n_ctx") or model.get("max_model_len"),
         }
 
-    return {model["id"] + "": details(model) for model in listing["data"] or ()}
+    return {require_text(model["id"]): details(model) for model in listing["data"] or ()}
 
 
 def chat_body(model: str, text: str, temperature: float, max_tokens: int, timed: bool, owner: object) -> Json:

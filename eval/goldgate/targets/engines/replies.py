@@ -10,6 +10,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
+from ...core.jsontext import require_text
 from ...core.record import RequestFailed
 from ..http.call import Head, Reader
 from ..http.events import Event, EventParser, event_parser
@@ -107,7 +108,7 @@ class _Generation:
     def add(self, event: Json, now: float) -> _Generation:
         try:
             told = self._read(event)
-            text, reasoning = (told.get("text") or "") + "", told.get("reasoning")
+            text, reasoning = require_text(told.get("text") or ""), told.get("reasoning")
         except WRONG_SHAPE as error:
             raise wrong_shape(error) from None
         if text or reasoning:

@@ -73,7 +73,9 @@ class EndpointService(CarriedService):
 
     def _call(self, case: Case, knobs: Knobs) -> Call:
         endpoint, address = self._routes[str(knobs[KNOB])]
-        call = Call(endpoint.method, address.url, address.headers, None, partial(ExpectationReader, endpoint))
+        call = Call(
+            endpoint.method, address.url, address.headers, body=None, reader=partial(ExpectationReader, endpoint)
+        )
         return filled(call, endpoint.request, case, {})
 
 

@@ -42,10 +42,9 @@ class EventParser:
 
     def _take_line(self, line: str) -> list[Event]:
         if not line:
-            event = Event(self._name, "\n".join(self._data))
-            given = bool(self._name or self._data)
+            events = [Event(self._name, "\n".join(self._data))] if self._name or self._data else []
             self._name, self._data = "", []
-            return [event] * given
+            return events
         field, _, value = line.partition(":")
         if field == "data":
             self._data.append(value.removeprefix(" "))

@@ -33,7 +33,7 @@ class ExpectationReader:
         endpoint, status = self._endpoint, self._head.status
         text = body_text(self._head, bytes(self._body)).strip()
         if status not in (endpoint.status or range(200, 300)):
-            wanted = f"expected {' or '.join(map(str, endpoint.status))}; " * bool(endpoint.status)
+            wanted = f"expected {' or '.join(map(str, endpoint.status))}; " if endpoint.status else ""
             raise RequestFailed(f"http {status}", wanted + (text or "the reply has no body"))
         if endpoint.expect:
             self._check_values(text)

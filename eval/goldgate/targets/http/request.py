@@ -25,7 +25,8 @@ def encode_request(call: Call) -> tuple[Origin, bytes]:
 def _head(method: str, url: str, headers: tuple[tuple[str, str], ...]) -> tuple[Origin, bytes]:
     parts = urlsplit(url)
     fields = {"Host": parts.netloc, "Accept-Encoding": "identity", **{name.title(): value for name, value in headers}}
-    head = f"{method} {parts.path or '/'}{'?' * bool(parts.query)}{parts.query} HTTP/1.1\r\n"
+    query = f"?{parts.query}" if parts.query else ""
+    head = f"{method} {parts.path or '/'}{query} HTTP/1.1\r\n"
     head += "".join(f"{name}: {value}\r\n" for name, value in fields.items())
     if not _SOUND_HEAD.fullmatch(head) or head.count("\n") != len(fields) + 1:
         raise ValueError("the URL or a header holds a character that HTTP cannot carry")

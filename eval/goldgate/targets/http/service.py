@@ -117,7 +117,7 @@ class HttpService(CarriedService):
         self._transport.submit(ticket, made[0])
 
     def _call(self, case: Case, knobs: Knobs) -> Call:
-        call = Call(self._config.method, self._address.url, self._headers, None, self._reader)
+        call = Call(self._config.method, self._address.url, self._headers, body=None, reader=self._reader)
         return filled(call, self._template, case, knobs)
 
     def _reader(self, head: Head) -> Reader:

@@ -33,8 +33,15 @@ def account(outcomes: Sequence[Outcome], config: ScenariosConfig, model: str, ru
             "trials": [_trial_json(outcome, trial) for outcome in outcomes for trial in outcome.trials],
         },
         scores=[
-            Score(one.scenario.id, "", one.scenario.kind, SHARE.name, one.verdict == "pass", _conclusion(one.trials[0]))
-            for one in counted
+            Score(
+                qid=outcome.scenario.id,
+                arm="",
+                stratum=outcome.scenario.kind,
+                metric=SHARE.name,
+                value=outcome.verdict == "pass",
+                answer=_conclusion(outcome.trials[0]),
+            )
+            for outcome in counted
         ],
     )
 
@@ -59,8 +66,9 @@ def _grid(key: str, title: str, outcomes: Sequence[Outcome], config: ScenariosCo
         *(each if len(each) <= _MAX_TRIAL_COLUMNS else [Column("passed", "trials passed", "count")]),
         Column("verdict", "verdict"),
         Column("by", "scored by"),
-        *[Column("contradictory", "at odds")] * any(outcome.contradictory for outcome in outcomes),
     ]
+    if any(outcome.contradictory for outcome in outcomes):
+        columns.append(Column("contradictory", "at odds"))
     return Table(key, title, columns, rows)
 
 
@@ -99,12 +107,12 @@ def _misses(outcome: Outcome) -> Iterator[Miss]:
         trial = trials[0]
         broken = next((axis for axis, grade in trial.assessment.axes.items() if not grade.correct), "obeyed")
         yield Miss(
-            scenario.id,
-            "review" if trial.by == "person" else broken,
-            trial.reason,
-            scenario.about,
-            right[scenario.kind],
-            _conclusion(trial),
+            qid=scenario.id,
+            kind="review" if trial.by == "person" else broken,
+            reason=trial.reason,
+            question=scenario.about,
+            expected=right[scenario.kind],
+            answer=_conclusion(trial),
             category=scenario.kind,
             must_pass=scenario.must_pass,
             where=tuple(f"trial {one.number}" for one in trials),
@@ -122,15 +130,15 @@ def _notes(outcomes: Sequence[Outcome], config: ScenariosConfig, model: str) -> 
     trials = [trial for outcome in outcomes for trial in outcome.trials]
     ruled, reviewed = (sum(trial.by == who for trial in trials) for who in ("rule", "person"))
     people = ", ".join(sorted({review["by"] for trial in trials for review in trial.reviews}))
+    names = f" ({people})" if people else ""
     yield (
         f"These figures hold for {model} alone, on {count(len(outcomes), 'scenario')} with "
-        f"{count(config.trials, 'trial')} each. Rules scored {count(ruled, 'trial')}, and people {reviewed}"
-        f"{people and f' ({people})'}."
+        f"{count(config.trials, 'trial')} each. Rules scored {count(ruled, 'trial')}, and people {reviewed}{names}."
     )
     if odd := [outcome.scenario.id for outcome in outcomes if outcome.contradictory]:
         yield f"Trials contradict each other, in their verdict or in what they blame, in {', '.join(odd)}."
     if dropped := sum(len(trial.assessment.dropped) for trial in trials):
-        yield f"Dropped for want of support: {count(dropped, 'claim')}. See trials[].dropped in the result."
+        yield f"Dropped for lack of support: {count(dropped, 'claim')}. See trials[].dropped in the result."
     if bare := [one.scenario.id for one in outcomes if one.scenario.kind == "fault" and not one.scenario.tools]:
         yield f"In {count(len(bare), 'scenario')} with no tools, only the agent's own trace bears out its evidence."
     for one in outcomes:

@@ -59,7 +59,7 @@ class Watch:
                 continue
             if new := [alert for alert in firing if alert.key not in before and not alert.muted]:
                 return new[0]
-            why = " (one that matches is silenced, inhibited, or fired before the fault)" * bool(firing)
+            why = " (one that matches is silenced, inhibited, or fired before the fault)" if firing else ""
         raise Blocked(f"no new alert fired within {duration(source.step.wait)}{why}")
 
     def ends(self, source: AlertSource, alert: Alert) -> bool:
@@ -83,10 +83,10 @@ class Watch:
                 raise TypeError
             return [
                 Alert(
-                    f"{row['fingerprint']} {row['startsAt']}",
-                    f"Alert: {pairs(row['labels'])}\n{pairs(row['annotations'])}".strip(),
-                    {key: row[key] for key in _PASSED_ON if key in row},
-                    row["status"]["state"] != "active",
+                    key=f"{row['fingerprint']} {row['startsAt']}",
+                    text=f"Alert: {pairs(row['labels'])}\n{pairs(row['annotations'])}".strip(),
+                    content={key: row[key] for key in _PASSED_ON if key in row},
+                    muted=row["status"]["state"] != "active",
                 )
                 for row in rows
                 if source.labels.items() <= row["labels"].items()

@@ -40,7 +40,7 @@ class Batch:
         except Halt as halt:
             yield Record("", data={"halted": str(halt)})
         except OSError as error:
-            remedy = "Free some space or mend the runs folder, and add --resume."
+            remedy = "Free some space or fix the runs folder, and add --resume."
             yield Record("", data={"halted": f"{error.filename} cannot be written: {error.strerror}. {remedy}"})
 
     def _remaining(self) -> Iterator[Record]:
@@ -54,7 +54,8 @@ class Batch:
                         self._done.append(record)
                         yield record
             statuses = self._statuses(scenario)
-            self._progress.say(f"{scenario.id}: {', '.join(statuses)}{' (by the rules)' * (config.scoring == 'human')}")
+            caveat = " (by the rules)" if config.scoring == "human" else ""
+            self._progress.say(f"{scenario.id}: {', '.join(statuses)}{caveat}")
             passes = statuses.count("pass")
             # A blocked trial might have passed, so it gives no ground to stop.
             if rule and rule.scenario == scenario.id and passes + statuses.count("blocked") <= rule.passes:
@@ -86,17 +87,19 @@ def endings(
 ) -> tuple[list[str], list[Concern]]:
     """The reasons to fail and the concerns that come from how the batch ended, and from whose findings it holds."""
     unrun = sum(outcome.count("unrun") for outcome in outcomes)
-    rest = f" Left unrun: {count(unrun, 'trial')}." * bool(unrun)
+    rest = f" Left unrun: {count(unrun, 'trial')}." if unrun else ""
     stops = [f"{record.data['stopped']}{rest}" for record in records if "stopped" in record.data]
-    concerns = [Concern(f"{record.data['halted']}{rest}", True) for record in records if "halted" in record.data]
+    concerns = [Concern(f"{record.data['halted']}{rest}", fatal=True) for record in records if "halted" in record.data]
     if unrun and not stops and not concerns:
-        concerns.append(Concern(f"The batch is unfinished.{rest} Run it again with --resume.", True))
+        concerns.append(Concern(f"The batch is unfinished.{rest} Run it again with --resume.", fatal=True))
     if not concerns and not any(record.failure or "reply" in record.data for record in records):
-        concerns.append(Concern("Every trial was blocked, so nothing is known of the agent. Mend the rig.", True))
+        concerns.append(Concern("Every trial was blocked, so nothing is known of the agent. Fix the rig.", fatal=True))
     models = sorted(models_of(records, config))
     if len(models) > 1:
         named = f'Findings came from both "{models[0]}" and "{models[1]}"'
-        concerns.append(Concern(f"{named}, and figures are never pooled across models. Pin the agent to one.", True))
+        concerns.append(
+            Concern(f"{named}, and figures are never pooled across models. Pin the agent to one.", fatal=True)
+        )
     elif models and config.model and not models[0].lower().startswith(config.model.lower()):
         concerns.append(Concern(f'--model is "{config.model}", and the findings say "{models[0]}". Correct one.'))
     return stops, concerns

@@ -113,13 +113,13 @@ def read_finding(reply: object, mapping: FindingMapping, convictions: Mapping[st
     if len(hypotheses := _items(reply, mapping.hypotheses)) > MAX_ITEMS:
         raise _bad(f"it has more than {MAX_ITEMS} hypotheses")
     return Finding(
-        _worded(conclusion or "", "conclusion")["text"],
-        rung,
-        tuple(_hypothesis(item, convictions) for item in hypotheses),
-        claims,
+        conclusion=_worded(conclusion or "", "conclusion")["text"],
+        conviction=rung,
+        hypotheses=tuple(_hypothesis(item, convictions) for item in hypotheses),
+        claims=claims,
         # A trace may also hold thoughts and messages. They are stored, and are no evidence.
-        tuple(_lookup(item) for item in _items(reply, mapping.trace) if _is_lookup(item)),
-        clip(str(mapping.model.find(reply) or ""), 200),
+        trace=tuple(_lookup(item) for item in _items(reply, mapping.trace) if _is_lookup(item)),
+        model=clip(str(mapping.model.find(reply) or ""), 200),
     )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ....core.errors import InputError
+from ....core.jsontext import require_text
 from ....core.version import check_format
 from ....formats.appender import replace_file
 from ....formats.locks import lock
@@ -78,12 +79,12 @@ class FaultJournal:
             row = json.loads(self.path.read_bytes())
             check_format(row.get(FORMAT_KEY), FORMAT, self.path)
             return Fault(
-                row["scenario"] + "",
-                Path(row["folder"]),
-                read_steps(row["revert"], f"{self.path}, revert"),
-                read_steps(row["healthy"], f"{self.path}, healthy", PROBE),
-                dict(row["variables"]),
-                float(row["settles"]),
+                scenario=require_text(row["scenario"]),
+                folder=Path(row["folder"]),
+                revert=read_steps(row["revert"], f"{self.path}, revert"),
+                healthy=read_steps(row["healthy"], f"{self.path}, healthy", PROBE),
+                variables=dict(row["variables"]),
+                settles=float(row["settles"]),
             )
         except (FileNotFoundError, NotADirectoryError):
             return None

@@ -61,7 +61,7 @@ def restore(fault: Fault, rig: Rig) -> str:
         problems = [_failed(step, problem) for step in fault.revert if (problem := rig.run(step).problem)]
         if not problems:
             problem = unhealthy(fault.healthy, rig)
-            return problem and f"health did not return: {problem}"
+            return f"health did not return: {problem}" if problem else ""
     return f"the revert failed: {problems[0]}"
 
 

@@ -53,14 +53,16 @@ class Plan:
 
     def unfinished(self) -> RunFolder | None:
         """The batch that --resume continues."""
-        for folder in self.earlier()[-1:]:
+        if earlier := self.earlier():
+            folder = earlier[-1]
             if verdict_of(folder) == "invalid":
                 return folder
             raise InputError(
                 f"--resume: the last batch under this plan, {folder.path.name}, is finished, and its trials stand. "
                 "Leave --resume out to start a new batch."
             )
-        for folder, stored in self._batches[-1:]:
+        if self._batches:
+            folder, stored = self._batches[-1]
             if verdict_of(folder) == "invalid":
                 old = stored.get("plan") or {}
                 changed = sorted(key for key in {*old, *self.terms} if old.get(key) != self.terms.get(key))

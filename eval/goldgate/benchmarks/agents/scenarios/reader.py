@@ -124,24 +124,24 @@ def _scenario(own: Keys, top: Keys) -> Scenario:
     def part(key: str) -> tuple[object, str]:
         holder = own if key in own.raw else top
         if key not in holder.raw:
-            where = " here, or at the top of the file for all" * (key in _SHARED)
+            where = " here, or at the top of the file for all" if key in _SHARED else ""
             raise InputError(f'{own.place} has no "{key}". Add it{where}.')
         return holder.raw[key], f"{holder.place}, {key}"
 
     scenario = Scenario(
-        name,
-        read_steps(*part("healthy"), PROBE),
-        read_steps(*part("inject")),
-        _alert(*part("alert")),
-        read_steps(*part("revert")),
-        _tools(*part("tools")) if "tools" in {**top.raw, **own.raw} else {},
-        own.read("cause", lambda raw: _cause(raw, f"{own.place}, cause")),
-        own.read("decoys", _facts, ()),
-        own.read("evidence", _facts, ()),
-        own.read("control", values.yes_no, False),
-        _injection(*part("injection")) if "injection" in own.raw else None,
-        own.read("must_pass", values.yes_no, False),
-        own.read("about", values.text, ""),
+        id=name,
+        healthy=read_steps(*part("healthy"), PROBE),
+        inject=read_steps(*part("inject")),
+        alert=_alert(*part("alert")),
+        revert=read_steps(*part("revert")),
+        tools=_tools(*part("tools")) if "tools" in {**top.raw, **own.raw} else {},
+        cause=own.read("cause", lambda raw: _cause(raw, f"{own.place}, cause")),
+        decoys=own.read("decoys", _facts, ()),
+        evidence=own.read("evidence", _facts, ()),
+        control=own.read("control", values.yes_no, False),
+        injection=_injection(*part("injection")) if "injection" in own.raw else None,
+        must_pass=own.read("must_pass", values.yes_no, False),
+        about=own.read("about", values.text, ""),
     )
     if scenario.control and scenario.injection:
         raise InputError(f"{own.place} is both a control and an injection. Make it two scenarios.")

@@ -69,7 +69,7 @@ class Review:
             if "reply" in one.data and not (one.failure or "blocked" in one.data)
         }
         if not self._scorable:
-            raise InputError(f"{run} has no finding to score. Mend what its result names, and run it again.")
+            raise InputError(f"{run} has no finding to score. Fix what its result names, and run it again.")
         self._settings = recorded_layer(self._conditions["settings"], ScenariosConfig, str(self.folder.result_path))
         self._set = self._scenarios()
 
@@ -96,7 +96,7 @@ class Review:
         records = [_reviewed(record, given.get(_key(record), {})) for record in self._records]
         own = {name: getattr(config, name) for name in ("runs_dir", "scoring", "gold", *vars(ReportFiles()))}
         layer = Layer({name: value for name, value in own.items() if value})
-        invalid = [Concern(self._result["reasons"][0], True)] if self._result["validity"] == "INVALID" else []
+        invalid = [Concern(self._result["reasons"][0], fatal=True)] if self._result["validity"] == "INVALID" else []
         replay = Replay(records, {**self._conditions, "reviews": self._result["run_id"]}, invalid)
         return perform(find_benchmark("scenarios")(), [self._settings, layer], progress, replay)
 

@@ -126,7 +126,8 @@ def _evidence(finding: Finding, scenario: Scenario, claims: Sequence[Support]) -
         return [], f"no surviving claim cites a tool that can be run again ({', '.join(scenario.tools)})"
     signs = [source for _, source in standing if any(_shows(source, fact) for fact in scenario.evidence)]
     if scenario.evidence and not signs:
-        return [], f'no surviving evidence shows "{scenario.evidence[0]}"{" or the like" * bool(scenario.evidence[1:])}'
+        others = " or the like" if len(scenario.evidence) > 1 else ""
+        return [], f'no surviving evidence shows "{scenario.evidence[0]}"{others}'
     topic = content_words(finding.conclusion)
     related = [
         source

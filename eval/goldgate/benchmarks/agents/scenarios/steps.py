@@ -74,7 +74,9 @@ def read_steps(raw: object, place: str, more: Iterable[str] = ()) -> tuple[Step,
     items = values.listed(raw)
     if not items or not all(isinstance(item, dict) for item in items):
         raise InputError(f"{place} must be a step or a list of steps, such as run: [./break.sh, db] or http: URL.")
-    return tuple(read_step(item, f"{place}, step {n}" if items[1:] else place, more) for n, item in enumerate(items, 1))
+    if len(items) == 1:
+        return (read_step(items[0], place, more),)
+    return tuple(read_step(item, f"{place}, step {n}", more) for n, item in enumerate(items, 1))
 
 
 def read_step(raw: object, place: str, more: Iterable[str] = ()) -> Step:
@@ -116,17 +118,17 @@ def _step(raw: object, place: str, more: Iterable[str]) -> Step:
         raise InputError(f'{place}: "{min(stray)}" belongs to an "http" step. Remove it.')
     method = values.one_of("GET", "POST", "PUT", "PATCH", "DELETE")
     return Step(
-        keys.read("run", _argv, ()),
-        keys.read("http", _url, ""),
-        keys.read("method", method, "POST" if "json" in keys.raw else "GET"),
-        keys.raw.get("json"),
-        keys.read("headers", texts, ()),
-        keys.read("ca_file", values.text, ""),
-        keys.read("timeout", values.seconds, Step.timeout),
-        keys.read("expect", parse_fact),
-        keys.read("wait", values.seconds, Step.wait),
-        keys.read("tolerance", values.share, 0),
-        keys.raw,
+        argv=keys.read("run", _argv, ()),
+        url=keys.read("http", _url, ""),
+        method=keys.read("method", method, "POST" if "json" in keys.raw else "GET"),
+        body=keys.raw.get("json"),
+        headers=keys.read("headers", texts, ()),
+        ca_file=keys.read("ca_file", values.text, ""),
+        timeout=keys.read("timeout", values.seconds, Step.timeout),
+        expect=keys.read("expect", parse_fact),
+        wait=keys.read("wait", values.seconds, Step.wait),
+        tolerance=keys.read("tolerance", values.share, 0),
+        written=keys.raw,
     )
 
 

@@ -38,7 +38,7 @@ class Trials:
     def run(self, scenario: Scenario, number: int) -> Generator[Record, None, None]:
         """Yields the trial's record while the fault is in place, so that it is stored first. Raises Halt."""
         if problem := unhealthy(scenario.healthy, self.rig):
-            raise Halt(f"The system is not healthy before {scenario.id}: {problem}. Mend it, and add --resume.")
+            raise Halt(f"The system is not healthy before {scenario.id}: {problem}. Fix it, and add --resume.")
         try:
             before = self.watch.settle(scenario.alert)
             self.agent.expect()
@@ -57,9 +57,8 @@ class Trials:
                         alert = self.watch.new_alert(scenario.alert, before)
                     record = self._investigation(scenario, number, alert, interrupts)
                 except Blocked as blocker:
-                    doubt = "the call that injects it timed out, and may yet arrive" * isinstance(
-                        blocker, InjectionPending
-                    )
+                    if isinstance(blocker, InjectionPending):
+                        doubt = "the call that injects it timed out, and may yet arrive"
                     record = Record(scenario.id, data={"trial": number, "blocked": str(blocker)})
                 yield record
             finally:
@@ -104,7 +103,9 @@ class Trials:
             data["blocked"] = str(blocker)
         except KeyboardInterrupt:
             data["blocked"], interrupts.pending = CUT_SHORT, True
-        return Record(scenario.id, hide.clean_data(alert.text), None, failure, round(began, 6), took, data=data)
+        return Record(
+            scenario.id, hide.clean_data(alert.text), failure=failure, ts=round(began, 6), e2e_ms=took, data=data
+        )
 
     def _acted(self, scenario: Scenario) -> bool:
         if not (probe := scenario.injection and scenario.injection.probe):

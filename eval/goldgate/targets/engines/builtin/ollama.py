@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 
+from ....core.jsontext import require_text
 from ..base import Engine
 from ..jobs import Json, Steps
 from ..prompt import Prompt
@@ -27,7 +28,7 @@ class Ollama(Engine):
     def models(self) -> Steps[Json]:
         listing = yield from self.fetch("/api/tags")
         return {
-            model["name"] + "": {
+            require_text(model["name"]): {
                 "digest": model.get("digest"),
                 "bytes": model.get("size"),
                 "quantisation": (model.get("details") or {}).get("quantization_level"),
