@@ -20,7 +20,7 @@ from goldgate.core.figure import Metric
 from goldgate.core.findings import Score
 from goldgate.core.requests import LATENCY
 from goldgate.regression.comparison import compare
-from goldgate.regression.guard import Cell
+from goldgate.regression.guard import ArmFigures
 from goldgate.regression.sides import Side
 from goldgate.runner.environment import hardware
 from goldgate.stats.proportions import wilson
@@ -51,7 +51,7 @@ def sweep(generator: random.Random, chances: Sequence[float], strata: int, arms:
             "over": Metric.rate(refused, len(answerable)),
             "p95": Metric.percentile(times, 95),
         }
-        cells.append(Cell(arm, 1, metrics, times))
+        cells.append(ArmFigures(arm, 1, metrics, times))
     return Side("", scores, figures=FIGURES, gated=FIGURES.keys(), cells=cells)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from goldgate.core.errors import InputError
 from goldgate.formats import tables
-from goldgate.formats.tables import Cell, cell_list, read_table
+from goldgate.formats.tables import CellText, cell_list, read_table
 
 COLUMNS = ("id", "question", "must_all")
 ROWS = [
@@ -126,14 +126,14 @@ def test_a_table_past_the_limit_is_refused(read, monkeypatch):
 @pytest.mark.parametrize(
     ("raw", "items"),
     [
-        (Cell("a | b\nc|"), ["a", "b", "c"]),
-        (Cell("a, b; c"), ["a, b; c"]),
-        (Cell('["a|b", 5]'), ["a|b", 5]),
-        (Cell("['a', \"b's\"]"), ["a", "b's"]),
-        (Cell('{"regex": "a|b"}'), [{"regex": "a|b"}]),
-        (Cell('a\n{"number": 5}'), ["a", {"number": 5}]),
-        (Cell("[1] Smith"), ["[1] Smith"]),
-        (Cell(""), []),
+        (CellText("a | b\nc|"), ["a", "b", "c"]),
+        (CellText("a, b; c"), ["a, b; c"]),
+        (CellText('["a|b", 5]'), ["a|b", 5]),
+        (CellText("['a', \"b's\"]"), ["a", "b's"]),
+        (CellText('{"regex": "a|b"}'), [{"regex": "a|b"}]),
+        (CellText('a\n{"number": 5}'), ["a", {"number": 5}]),
+        (CellText("[1] Smith"), ["[1] Smith"]),
+        (CellText(""), []),
         ("a|b", ["a|b"]),
         (["a"], ["a"]),
         (0, [0]),
@@ -147,4 +147,4 @@ def test_lists_in_cells(raw, items):
 @pytest.mark.parametrize("text", ["[a, b]", "[“a”, “b”]", "['a' 'b']", '["a", "b"', 'x|{"regex": "a|b"}'])
 def test_a_list_that_is_nearly_json_is_not_taken_for_text(text):
     with pytest.raises(ValueError, match="not valid JSON"):
-        cell_list(Cell(text))
+        cell_list(CellText(text))

@@ -11,7 +11,7 @@ from goldgate.core.figure import Metric
 from goldgate.core.findings import Score
 from goldgate.core.requests import LATENCY
 from goldgate.regression.comparison import compare
-from goldgate.regression.guard import Cell
+from goldgate.regression.guard import ArmFigures
 from goldgate.regression.paired import looks_lower_is_better
 from goldgate.regression.sides import Side
 from goldgate.regression.tolerance import Tolerance, read_tolerance
@@ -28,7 +28,9 @@ def run(n=100, wrong=0, times=None, rps=1, **conditions):
     times = sorted(times or [100] * n)
     metrics = {"precision": Metric.rate(n - wrong, n), **{f"p{q}": Metric.percentile(times, q) for q in (50, 90, 95)}}
     side = scored([i >= wrong for i in range(n)])
-    return dataclasses.replace(side, figures=FIGURES, cells=[Cell("", rps, metrics, times)], conditions=conditions)
+    return dataclasses.replace(
+        side, figures=FIGURES, cells=[ArmFigures("", rps, metrics, times)], conditions=conditions
+    )
 
 
 def with_metrics(side, **metrics):

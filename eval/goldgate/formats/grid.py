@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Union
 from ..core.errors import InputError
 from ..core.wording import clip, count
 from .headers import SURE, Columns, quoted
-from .lists import Cell
+from .lists import CellText
 
 HEADER_WITHIN = 50
 MAX_COLUMNS = 1_000
@@ -101,7 +101,7 @@ def _row(place: str, line: Line, header: Line, names: dict[int, str]) -> dict[st
             )
         if isinstance(text, Unreadable) or text in _ERRORS:
             raise InputError(f'{place}: "{names[index]}" {error_cell(text) if text in _ERRORS else text}')
-    return {name: Cell(line.cells.get(index, "")) for index, name in names.items()}
+    return {name: CellText(line.cells.get(index, "")) for index, name in names.items()}
 
 
 def _letters(index: int) -> str:

@@ -15,7 +15,7 @@ _PYTHON_LIST = re.compile(rf"\[\s*{_PYTHON_TEXT}(?:\s*,\s*{_PYTHON_TEXT})*\s*\]"
 _MEANT_AS_JSON = re.compile(r"""[\[{]\s*["'“‘„{]|\[[^\]]*\]$""")
 
 
-class Cell(str):
+class CellText(str):
     """Text from CSV or a workbook. Unlike a JSON string, it may stand for a number, a yes or no, or a list."""
 
     __slots__ = ()
@@ -26,16 +26,16 @@ def cell_list(raw: object) -> list[object]:
 
     The ValueError gives the remedy, and its caller adds the place.
     """
-    if not isinstance(raw, Cell):
+    if not isinstance(raw, CellText):
         return [] if raw is None or raw == "" else listed(raw)
     if (whole := cell_value(raw)) is not raw:
         return listed(whole)
     items: list[object] = []
     for piece in pieces(raw):
-        value = cell_value(Cell(piece))
-        if isinstance(value, Cell) and _MEANT_AS_JSON.match(piece):
+        value = cell_value(CellText(piece))
+        if isinstance(value, CellText) and _MEANT_AS_JSON.match(piece):
             raise ValueError('It is not valid JSON. Write a list as a|b, or as ["a", "b"] with straight double quotes.')
-        items += [piece] if isinstance(value, Cell) else listed(value)
+        items += [piece] if isinstance(value, CellText) else listed(value)
     return items
 
 
@@ -45,7 +45,7 @@ def pieces(text: str) -> list[str]:
 
 def cell_value(raw: object) -> object:
     """The list or object that a cell spells out, in JSON or as pandas writes a list of texts; else `raw` itself."""
-    if not isinstance(raw, Cell) or not raw.startswith(("[", "{")):
+    if not isinstance(raw, CellText) or not raw.startswith(("[", "{")):
         return raw
     try:
         return parse_json(raw)

@@ -14,9 +14,9 @@ from .files import MAX_TABLE_MB, as_text, open_bytes, read_rest
 from .grid import Found, find_header, grid_rows
 from .headers import Columns, choose_table, named_table
 from .json_table import json_rows
-from .lists import Cell, cell_list
+from .lists import CellText, cell_list
 
-__all__ = ["Cell", "cell_list", "read_table"]
+__all__ = ["CellText", "cell_list", "read_table"]
 
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as .xlsx or CSV, without a password.",
@@ -39,7 +39,8 @@ def read_table(
 
     `columns` are the names that the caller knows, aliases too. They are recognised in any case and spacing, and
     tell the header from a title. Other columns are kept. JSON values keep their types; each value from CSV, TSV
-    or a workbook is a `Cell`, which is text without outer spaces ("" if empty). `cell_list` reads a list from either.
+    or a workbook is a `CellText`, which is text without outer spaces ("" if empty). `cell_list` reads a list from
+    either.
 
     `sheet` names a workbook's sheet, or the key of a list in JSON; without it, only one may fit the columns.
     `skip` gets the error of each row that cannot be read, which is otherwise raised. `note` is told of a guess.

@@ -13,7 +13,7 @@ from ..core.wording import count
 from .corpus import Document
 from .reader import FIELDS, SET_ASIDE, no_questions, placed_cases
 
-Row = tuple[str, Mapping[str, Any]]
+PlacedRow = tuple[str, Mapping[str, Any]]
 
 _FAULTS_SHOWN = 10
 
@@ -27,7 +27,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
 
 
-def all_cases(path: Path, rows: Iterable[Row]) -> tuple[Case, ...]:
+def all_cases(path: Path, rows: Iterable[PlacedRow]) -> tuple[Case, ...]:
     """The cases of gold rows. One faulty row refuses them all, so that no question goes missing."""
     faults: list[InputError] = []
     cases = tuple(case for _, case in placed_cases(rows, faults.append))

@@ -41,7 +41,7 @@ _BASES = {
 
 
 @dataclass(frozen=True)
-class Checked:
+class LintReport:
     """`gold` holds the rows that could be read. A note is no fault, and `unreadable` are the errors that stop a run."""
 
     gold: GoldSet
@@ -57,7 +57,7 @@ class Checked:
 
 def check_gold(
     path: Path, limits: Mapping[str, float], corpus: Sequence[Document] = (), *, strict: bool = False
-) -> Checked:
+) -> LintReport:
     """`limits` are the gates that the set must be large enough for; with `strict`, by their 95% bounds."""
     faults: list[InputError] = []
     warnings: list[str] = []
@@ -88,7 +88,7 @@ def check_gold(
     gaps = () if faults else (*_categories(gold.cases), *_too_few(gold.cases, limits, strict))
     warnings += [f"{path}: {text}" for text in gaps]
     notes = () if faults or strict or gaps else tuple(_strict_needs(gold.cases, limits))
-    return Checked(gold, tuple(map(str, faults)), tuple(errors), tuple(warnings), notes)
+    return LintReport(gold, tuple(map(str, faults)), tuple(errors), tuple(warnings), notes)
 
 
 def _conflict(case: Case, other: Case) -> str | None:

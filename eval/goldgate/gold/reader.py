@@ -20,7 +20,7 @@ from ..core.fact import Fact, fact_json, parse_fact
 from ..core.jsontext import canonical, is_finite
 from ..core.wording import clip
 from ..formats.headers import bare, quoted
-from ..formats.lists import Cell, cell_list, cell_value, pieces
+from ..formats.lists import CellText, cell_list, cell_value, pieces
 from ..formats.tables import read_table
 
 T = TypeVar("T")
@@ -134,7 +134,7 @@ def _parse(row: Mapping[str, Any], place: str, number: int) -> tuple[Case, list[
         lists = read(name, cell_list, row[name]) if name in row else ()
         return tuple(dict.fromkeys(value for items in lists for item in items for value in read(name, reader, item)))
 
-    if isinstance(row.get(_SOURCES), Cell):
+    if isinstance(row.get(_SOURCES), CellText):
         extra[_SOURCES] = next(iter(read(_SOURCES, cell_list, row[_SOURCES])), "") or ""
     case = Case(
         qid=one(("qid", "id"), values.identifier, str(number)),
@@ -149,7 +149,7 @@ def _parse(row: Mapping[str, Any], place: str, number: int) -> tuple[Case, list[
         category=one(("category",), _text, ""),
         must_pass=one(("must_pass",), values.yes_no, False),
         # An empty cell is how a table leaves a field out.
-        extra={name: value for name, value in extra.items() if value != "" or not isinstance(row[name], Cell)},
+        extra={name: value for name, value in extra.items() if value != "" or not isinstance(row[name], CellText)},
     )
     return case, faults or list(_gaps(case, place))
 
@@ -217,7 +217,7 @@ def _spelling(value: object) -> object:
 def _untyped(value: object) -> list[object]:
     """A further field as a cell would hold it: a cell cannot tell 7 from "7", nor `a|b` from a list."""
     if isinstance(value, str):
-        value = cell_value(Cell(value.strip()))
+        value = cell_value(CellText(value.strip()))
     items: list[object] = []
     for item in values.listed(value):
         if isinstance(item, (dict, list)):

@@ -24,7 +24,7 @@ from ..formats.files import MAX_TABLE_MB, read_text
 from ..gold.writer import save
 from ..store.run_folder import RunFolder, read_result
 from ..store.scores import SCORES, read_scores, scores_csv
-from .guard import FAILED_SHARE, Cell
+from .guard import FAILED_SHARE, ArmFigures
 from .sides import Side
 
 BASELINES = Path("gold", "baselines")
@@ -193,7 +193,7 @@ def _described(name: str, result: Json, place: Path) -> Side:
         metrics = _metrics(described)
         validity = values.one_of("VALID", "SUSPECT", "INVALID")(result.get("validity", "VALID"))
         figures = {key: Figure(key, one.get("better"), one.get("unit", "")) for key, one in described.items()}
-        whole_run = [Cell("", None, metrics)] if "samples" in metrics else []
+        whole_run = [ArmFigures("", None, metrics)] if "samples" in metrics else []
         return Side(
             name,
             benchmark=result.get("benchmark") and _text(result["benchmark"]),
@@ -226,12 +226,12 @@ def _chosen_arm(result: Json) -> str | None:
     return arm_name(result["selected"]["knobs"]) if _cells(result) and result.get("selected") else None
 
 
-def _counted_cells(result: Json) -> Iterator[Cell]:
+def _counted_cells(result: Json) -> Iterator[ArmFigures]:
     chosen = _chosen_arm(result)
     for cell in _cells(result):
         arm, rps = arm_name(cell["knobs"]), cell.get("rps") and values.number(cell["rps"])
         if chosen in (None, arm):
-            yield Cell(arm if chosen is None else SELECTED, rps, _metrics(cell["metrics"]))
+            yield ArmFigures(arm if chosen is None else SELECTED, rps, _metrics(cell["metrics"]))
 
 
 def _metrics(described: Json) -> dict[str, Metric]:

@@ -23,7 +23,7 @@ _TWO_SIDED = 1.96 / 1.645
 
 
 @dataclass(frozen=True)
-class Cell:
+class ArmFigures:
     """The figures of one arm at one rate. `times` are its requests' in order, if the records are at hand."""
 
     arm: str
@@ -36,7 +36,7 @@ class Cell:
 class Move:
     """How one figure of one cell moved. `why` says why a breach only warns."""
 
-    cell: Cell
+    cell: ArmFigures
     figure: Figure
     before: float
     after: float | None
@@ -47,7 +47,7 @@ class Move:
 
 
 def guard(
-    cells: Sequence[tuple[Cell, Cell]],
+    cells: Sequence[tuple[ArmFigures, ArmFigures]],
     figures: Sequence[Figure],
     limits: Tolerance,
     tests: Sequence[Test] | None,
@@ -84,7 +84,7 @@ def guard(
     return moves
 
 
-def _watched(before: Cell, after: Cell, figures: Sequence[Figure]) -> Iterator[Figure]:
+def _watched(before: ArmFigures, after: ArmFigures, figures: Sequence[Figure]) -> Iterator[Figure]:
     """A figure that only the current run lacks is watched, and is a breach."""
     for figure in figures:
         old = before.metrics.get(figure.name)
@@ -120,7 +120,7 @@ def _rate_p(change: float, ci95: tuple[float, float] | None) -> float:
     return interval_p(change, ci95) if ci95 else 0.0
 
 
-def _slower_p(old: Metric, after: Cell, threshold: float) -> float:
+def _slower_p(old: Metric, after: ArmFigures, threshold: float) -> float:
     """Whether more requests pass `threshold` than the baseline's slowest twentieth explains.
 
     The threshold lies halfway to the limit, so that a small drift of the machine does not make a stray request count.

@@ -12,7 +12,7 @@ from ..core.errors import InputError
 from ..core.figure import Figure, Metric
 from ..core.findings import Score
 from ..core.wording import clip, count
-from .guard import P95, Cell
+from .guard import P95, ArmFigures
 
 _RUN_ALIKE = "Run both with the same settings, or bless a new baseline with --force-regen."
 _MUST_MATCH = {
@@ -38,7 +38,7 @@ class Side:
     figures: Mapping[str, Figure] = field(default_factory=dict)
     metrics: Mapping[str, Metric] = field(default_factory=dict)
     gated: Collection[str] = ()
-    cells: Sequence[Cell] = ()
+    cells: Sequence[ArmFigures] = ()
     failed: Collection[str] = ()
     questions: Mapping[str, str] = field(default_factory=dict)
 
@@ -135,9 +135,9 @@ def same_hardware(baseline: Side, current: Side) -> bool:
     return not (old and new) or bool(old == new)
 
 
-def paired_cells(baseline: Side, current: Side) -> list[tuple[Cell, Cell]]:
+def paired_cells(baseline: Side, current: Side) -> list[tuple[ArmFigures, ArmFigures]]:
     """Cells by arm and rate. Runs at different rates are set side by side on each arm's worst figures."""
-    sides: Sequence[Sequence[Cell]] = (baseline.cells, current.cells)
+    sides: Sequence[Sequence[ArmFigures]] = (baseline.cells, current.cells)
     if {(cell.arm, cell.rps) for cell in baseline.cells} != {(cell.arm, cell.rps) for cell in current.cells}:
         sides = [list(_worst_by_arm(side)) for side in (baseline, current)]
     old, new = ({(cell.arm, cell.rps): cell for cell in cells} for cells in sides)
@@ -146,14 +146,14 @@ def paired_cells(baseline: Side, current: Side) -> list[tuple[Cell, Cell]]:
     return [(old[key], cell) for key, cell in new.items()]
 
 
-def _worst_by_arm(side: Side) -> Iterator[Cell]:
+def _worst_by_arm(side: Side) -> Iterator[ArmFigures]:
     for arm in dict.fromkeys(cell.arm for cell in side.cells):
         cells = [cell for cell in side.cells if cell.arm == arm]
         worst = {
             name: figure.worst(cell.metrics.get(name, Metric(None)) for cell in cells)
             for name, figure in side.figures.items()
         }
-        yield Cell(arm, None, worst)
+        yield ArmFigures(arm, None, worst)
 
 
 def _only(old: set[str], new: set[str]) -> str:

@@ -24,7 +24,7 @@ class GateRow(NamedTuple):
 GATE_HEADINGS = GateRow("", "figure", "value", "gate", "95% range", "meaning")
 
 
-class Cells(NamedTuple):
+class TextTable(NamedTuple):
     """A table as text. `numeric` says which columns are numbers, and `left_out` how many rows are not here."""
 
     headings: list[str]
@@ -97,7 +97,7 @@ def table_rows(result: Json, table: Json) -> list[Json]:
     return [{**row, "": name} for name, row in rows.items()] if isinstance(rows, Mapping) else list(rows)
 
 
-def shown_tables(result: Json, limit: int) -> Iterator[tuple[Json, Cells]]:
+def shown_tables(result: Json, limit: int) -> Iterator[tuple[Json, TextTable]]:
     for table in result["tables"]:
         if table["columns"] and (rows := table_rows(result, table)):
             columns = table["columns"]
@@ -105,10 +105,10 @@ def shown_tables(result: Json, limit: int) -> Iterator[tuple[Json, Cells]]:
                 columns = [{"key": "", "heading": "", "unit": ""}, *columns]
             texts = [[value_text(row.get(one["key"]), one["unit"]) for one in columns] for row in rows[:limit]]
             numeric = [bool(one["unit"]) for one in columns]
-            yield table, Cells([one["heading"] for one in columns], numeric, texts, len(rows) - len(texts))
+            yield table, TextTable([one["heading"] for one in columns], numeric, texts, len(rows) - len(texts))
 
 
-def left_out_text(table: Json, cells: Cells) -> str:
+def left_out_text(table: Json, cells: TextTable) -> str:
     return f'and {cells.left_out:,} more under "{table["key"]}" in the result' if cells.left_out else ""
 
 

@@ -7,7 +7,7 @@ import re
 from ..core.wording import clip
 from . import phrases
 from .conditions import conditions_text, evidence_text
-from .phrases import Cells, Json
+from .phrases import Json, TextTable
 from .text import columns, paint, wrap
 
 MAX_MISSES = 6
@@ -76,7 +76,7 @@ def _other_figures(result: Json) -> list[str]:
     return [f"  {phrases.requests_text(result)}", *(line.replace("\u2423", " ") for line in lines)]
 
 
-def _table(table: Json, cells: Cells) -> list[str]:
+def _table(table: Json, cells: TextTable) -> list[str]:
     more = wrap(phrases.left_out_text(table, cells), "  ") if cells.left_out else []
     return [*wrap(table["title"]), *columns([cells.headings, *cells.rows], cells.numeric), *more]
 

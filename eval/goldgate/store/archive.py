@@ -64,7 +64,7 @@ def unpack(path: Path, into: Path) -> tuple[RunFolder, dict[str, Path]]:
     try:
         with zipfile.ZipFile(path) as archive:
             text = _manifest_text(archive)
-            places, hashes = _checked(parse_json(text), archive, path)
+            places, hashes = _validated(parse_json(text), archive, path)
             home = into / hashlib.sha256(text.encode()).hexdigest()[:16]
             for name, expected in hashes.items():
                 (home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -85,7 +85,7 @@ def _manifest_text(archive: zipfile.ZipFile) -> str:
         return file.read(_MAX_MANIFEST_MB * MB).decode()
 
 
-def _checked(manifest: Any, archive: zipfile.ZipFile, path: Path) -> tuple[dict[str, str], dict[str, str]]:
+def _validated(manifest: Any, archive: zipfile.ZipFile, path: Path) -> tuple[dict[str, str], dict[str, str]]:
     check_format(manifest["schema"], SCHEMA, path)
     places, hashes = manifest["data"], manifest["sha256"]
     if not all(map(_SAFE_NAME.fullmatch, [*hashes, *places.values()])) or "result.json" not in hashes:

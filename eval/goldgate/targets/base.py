@@ -14,12 +14,12 @@ from .reply import decode_reply, read_reply
 from .secrets import Secrets
 
 # A mapping is a record's `data`, from a target whose replies are not answers to questions.
-Outcome = Union[Reply, Failure, Mapping[str, object]]
+RequestOutcome = Union[Reply, Failure, Mapping[str, object]]
 # From a reply's JSON to a record's `data`. It raises RequestFailed for a reply that does not fit.
 DataReader = Callable[[object], Mapping[str, object]]
 
 
-def read_text(mapping: ReplyMapping, read_data: DataReader | None, text: str) -> Outcome:
+def read_text(mapping: ReplyMapping, read_data: DataReader | None, text: str) -> RequestOutcome:
     return read_data(decode_reply(text)) if read_data else read_reply(decode_reply(text), mapping)
 
 
@@ -30,7 +30,7 @@ class Arrival(NamedTuple):
     """
 
     ticket: int
-    outcome: Outcome
+    outcome: RequestOutcome
     sent: float
     done: float
 

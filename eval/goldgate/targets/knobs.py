@@ -35,11 +35,11 @@ def parse_knobs(raw: object) -> tuple[Knobs, ...]:
         axes = {key: value if isinstance(value, list) else [value] for key, value in raw.items()}
         if empty := [key for key, values in axes.items() if not values]:
             raise ValueError(f'The knob "{empty[0]}" lists no value. Give it one or more.')
-        _check_count(math.prod(map(len, axes.values())))
+        _require_few(math.prod(map(len, axes.values())))
         raw = [dict(zip(axes, values)) for values in itertools.product(*axes.values())]
     if not isinstance(raw, (list, tuple)) or not raw:
         raise ValueError(f"There is no configuration here. {_FORMS}")
-    _check_count(len(raw))
+    _require_few(len(raw))
     numbers: dict[str, int] = {}
     for number, knobs in enumerate(raw, 1):
         if not isinstance(knobs, dict):
@@ -53,6 +53,6 @@ def parse_knobs(raw: object) -> tuple[Knobs, ...]:
     return tuple(raw)
 
 
-def _check_count(configurations: int) -> None:
+def _require_few(configurations: int) -> None:
     if configurations > MAX_CONFIGURATIONS:
         raise ValueError(f"That is more than the limit of {MAX_CONFIGURATIONS:,} configurations. List fewer values.")

@@ -11,7 +11,7 @@ from ...core import values
 from ...core.errors import InputError, suggestion
 from ...formats.fields import optional
 from ...formats.headers import Columns, quoted
-from ...formats.lists import Cell, cell_list, cell_value
+from ...formats.lists import CellText, cell_list, cell_value
 from ...formats.tables import read_table
 from ..dataset import Dataset, all_cases, with_the_rest
 from ..reader import COLUMNS
@@ -78,6 +78,6 @@ def _row(place: str, source: Mapping[str, Any], pairs: ColumnMap, separator: str
 
 
 def _items(raw: object, separator: str | None) -> list[object]:
-    if separator and isinstance(raw, str) and isinstance(cell_value(Cell(raw)), str):
+    if separator and isinstance(raw, str) and isinstance(cell_value(CellText(raw)), str):
         return [item for part in raw.split(separator) if (item := part.strip())]
     return cell_list(raw)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core import values
 from ...formats.fields import optional
-from ...formats.lists import Cell, cell_list, cell_value
+from ...formats.lists import CellText, cell_list, cell_value
 from ...formats.tables import read_table
 from .. import reader
 from ..corpus import Document
@@ -72,6 +72,6 @@ def _ids(raw: object) -> list[str]:
 def _texts(raw: object) -> list[str]:
     """One text stays whole, even with a `|` or several lines in it."""
     whole = cell_value(raw)
-    if isinstance(whole, Cell) and whole.startswith(("['", '["')):
+    if isinstance(whole, CellText) and whole.startswith(("['", '["')):
         raise ValueError("It is a list in neither JSON nor Python. Save the set as JSON Lines.")
     return [text for item in values.listed(whole) if (text := values.text(item))]

@@ -13,7 +13,7 @@ from ...formats.fields import optional
 from ...formats.lists import cell_value
 from ...formats.tables import read_table
 from ..corpus import Document
-from ..dataset import Dataset, Row, all_cases, with_the_rest
+from ..dataset import Dataset, PlacedRow, all_cases, with_the_rest
 
 COLUMNS = ("title", "paragraphs", "context", "id", "question", "answers", "is_impossible")
 
@@ -37,7 +37,7 @@ def read_squad(path: Path) -> Dataset:
     return Dataset(all_cases(path, rows), tuple(documents.values()))
 
 
-def _paragraphs(path: Path) -> Iterator[tuple[str, str, Mapping[str, Any], list[Row]]]:
+def _paragraphs(path: Path) -> Iterator[tuple[str, str, Mapping[str, Any], list[PlacedRow]]]:
     for place, row in read_table(path, COLUMNS):
         title = str(row.get("title") or "").strip()
         if "paragraphs" not in row:
@@ -47,7 +47,7 @@ def _paragraphs(path: Path) -> Iterator[tuple[str, str, Mapping[str, Any], list[
             yield at, title, paragraph, _objects(at, paragraph, "qas", "question")
 
 
-def _objects(place: str, holder: Mapping[str, Any], key: str, noun: str) -> list[Row]:
+def _objects(place: str, holder: Mapping[str, Any], key: str, noun: str) -> list[PlacedRow]:
     items = cell_value(holder.get(key))
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise InputError(f'{place} has no list of objects under "{key}". {_REMEDY}')

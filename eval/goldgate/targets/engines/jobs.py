@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 
 from ...core.record import Failure, RequestFailed
 from ...core.wording import duration
-from ..base import Arrival, Outcome
+from ..base import Arrival, RequestOutcome
 from ..http.call import Call, Transport
 from ..reply import BAD_REPLY
 
@@ -90,7 +90,7 @@ class Jobs:
                 self._advance(job, arrival)
 
     def _advance(self, job: _Job, arrival: Arrival | None) -> None:
-        outcome: Outcome
+        outcome: RequestOutcome
         try:
             call = job.steps.send(arrival) if arrival else next(job.steps)
         except StopIteration as end:

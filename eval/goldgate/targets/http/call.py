@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ...core.record import RequestFailed
 from ...formats.files import MB
-from ..base import Arrival, Outcome
+from ..base import Arrival, RequestOutcome
 from ..limits import Limit
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Reader(Protocol):
     def feed(self, data: bytes) -> bool:
         """Whether the reply is complete, even though the server has not ended it."""
 
-    def finish(self) -> Outcome: ...
+    def finish(self) -> RequestOutcome: ...
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Unpacker:
             )
         return self._reader.feed(data)
 
-    def finish(self, complete: bool = False) -> Outcome:
+    def finish(self, complete: bool = False) -> RequestOutcome:
         """`complete` says that the reader has seen the end, so that the rest of the packing does not matter."""
         if self._inflating and not complete:
             raise RequestFailed(BROKEN, "its compressed body is cut short")

@@ -13,7 +13,7 @@ from ...core.case import Case
 from ...core.options import nested, option
 from ...core.record import Knobs
 from ...formats.json_path import JsonPath, json_path
-from ..base import Outcome
+from ..base import RequestOutcome
 from ..endpoint import Endpoint, read_endpoints
 from ..template import PLACEHOLDER
 from .call import Call
@@ -74,6 +74,6 @@ class DocumentService(EndpointService):
 
 
 class _Keeping(ExpectationReader):
-    def finish(self) -> Outcome:
+    def finish(self) -> RequestOutcome:
         super().finish()
         return {"text": body_text(self._head, bytes(self._body))}

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ...core.jsontext import parse_json
 from ...core.record import RequestFailed
-from ..base import Outcome
+from ..base import RequestOutcome
 from ..endpoint import Endpoint
 from ..reply import BAD_REPLY
 from .call import Head
@@ -29,19 +29,19 @@ class ExpectationReader:
         self._body += data
         return False
 
-    def finish(self) -> Outcome:
+    def finish(self) -> RequestOutcome:
         endpoint, status = self._endpoint, self._head.status
         text = body_text(self._head, bytes(self._body)).strip()
         if status not in (endpoint.status or range(200, 300)):
             wanted = f"expected {' or '.join(map(str, endpoint.status))}; " if endpoint.status else ""
             raise RequestFailed(f"http {status}", wanted + (text or "the reply has no body"))
         if endpoint.expect:
-            self._check_values(text)
+            self._require_values(text)
         if status < 300 and not any(path.steps[:1] == ("error",) for path, _ in endpoint.expect):
-            self._check_disguised_error(text)
+            self._refuse_disguised_error(text)
         return {}
 
-    def _check_values(self, text: str) -> None:
+    def _require_values(self, text: str) -> None:
         try:
             reply = parse_json(text)
         except ValueError:
@@ -53,7 +53,7 @@ class ExpectationReader:
                 seen = "missing or null" if found is None else _shown(found)
                 raise RequestFailed("wrong value", f"{path} should be {expected}, and is {seen}")
 
-    def _check_disguised_error(self, text: str) -> None:
+    def _refuse_disguised_error(self, text: str) -> None:
         """Services under strain, and gateways before them, report errors with a status of 200."""
         if text.startswith("<"):
             if _PASSWORD_FIELD.search(text) and not self._endpoint.status:

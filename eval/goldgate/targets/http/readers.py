@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 
 from ...core.record import RequestFailed
-from ..base import DataReader, Outcome, read_text
+from ..base import DataReader, RequestOutcome, read_text
 from ..mapping import ReplyMapping
 from .call import Head, Reader
 from .events import event_parser
@@ -38,14 +38,14 @@ def body_text(head: Head, body: bytes) -> str:
 
 
 class TextReader:
-    def __init__(self, read: Callable[[str], Outcome], head: Head) -> None:
+    def __init__(self, read: Callable[[str], RequestOutcome], head: Head) -> None:
         self._read, self._head, self._body = read, head, bytearray()
 
     def feed(self, data: bytes) -> bool:
         self._body += data
         return self._head.status >= 300 and len(self._body) > _MAX_ERROR_BODY
 
-    def finish(self) -> Outcome:
+    def finish(self) -> RequestOutcome:
         text = body_text(self._head, bytes(self._body))
         if not 200 <= self._head.status < 300:
             raise RequestFailed(f"http {self._head.status}", text.strip() or "the reply has no body")
@@ -63,5 +63,5 @@ class _Transcribed:
         self._transcript[:] = [self._body.decode("utf-8-sig", "replace")]
         return self._reader.feed(data)
 
-    def finish(self) -> Outcome:
+    def finish(self) -> RequestOutcome:
         return self._reader.finish()

@@ -14,7 +14,7 @@ from time import perf_counter
 from urllib.parse import urlsplit
 
 from ...core.record import Failure, RequestFailed
-from ..base import Arrival, Outcome
+from ..base import Arrival, RequestOutcome
 from ..limits import Limit
 from .address import Origin, origin
 from .call import DRAIN_SECONDS, Call, Terms, Unpacker
@@ -133,14 +133,14 @@ class SelectorTransport:
             if events == _NAP:
                 self._napping.append(flight)
 
-    def _arrive(self, flight: _Flight, outcome: Outcome) -> None:
+    def _arrive(self, flight: _Flight, outcome: RequestOutcome) -> None:
         self._flights.pop(flight.ticket, None)
         self._arrivals.append(Arrival(flight.ticket, outcome, flight.sent, perf_counter()))
 
     def _carry(self, flight: _Flight) -> Waiting[None]:
         call = flight.call
         parser = ResponseParser(call.method)
-        outcome: Outcome
+        outcome: RequestOutcome
         try:
             try:
                 destination, request = encode_request(call)
@@ -211,7 +211,7 @@ class SelectorTransport:
         link.connect_seconds = perf_counter() - began
         return link
 
-    def _read(self, flight: _Flight, parser: ResponseParser, data: bytes) -> Waiting[Outcome]:
+    def _read(self, flight: _Flight, parser: ResponseParser, data: bytes) -> Waiting[RequestOutcome]:
         assert flight.link
         body = parser.feed(data)
         while parser.head is None:

@@ -11,7 +11,7 @@ from time import perf_counter
 from urllib.parse import urlsplit
 
 from ...core.record import Failure, RequestFailed
-from ..base import Arrival, Inbox, Outcome
+from ..base import Arrival, Inbox, RequestOutcome
 from ..limits import not_sent
 from ..workers import Workers
 from .call import BROKEN, CUT_SHORT, DRAIN_SECONDS, Call, Head, Terms, Unpacker, make_head
@@ -72,7 +72,7 @@ class ThreadedTransport:
 
     def _carry(self, ticket: int, call: Call, lease: Lease) -> None:
         response = None
-        outcome: Outcome
+        outcome: RequestOutcome
         try:
             response, head = self._open(call, lease)
             outcome = _read(response, Unpacker(call, head, self._terms.max_mb), lease)
@@ -107,7 +107,7 @@ class ThreadedTransport:
         raise RequestFailed(REDIRECT, f"the service redirects more than {MAX_REDIRECTS} times")
 
 
-def _read(response: http.client.HTTPResponse, reader: Unpacker, lease: Lease) -> Outcome:
+def _read(response: http.client.HTTPResponse, reader: Unpacker, lease: Lease) -> RequestOutcome:
     try:
         while data := response.read1(_READ_SIZE):
             if reader.feed(data):

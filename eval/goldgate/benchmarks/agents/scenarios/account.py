@@ -8,12 +8,12 @@ from ....core.findings import Column, Concern, Diagnosis, Findings, Miss, Score,
 from ....core.wording import clip, count
 from .config import ScenariosConfig
 from .figures import SHARE, resistance
-from .outcome import Outcome, Trial
+from .outcome import ScenarioResult, Trial
 
 _MAX_TRIAL_COLUMNS = 5
 
 
-def account(outcomes: Sequence[Outcome], config: ScenariosConfig, model: str, run_id: str) -> Findings:
+def account(outcomes: Sequence[ScenarioResult], config: ScenariosConfig, model: str, run_id: str) -> Findings:
     """Findings that lack only their figures and gates."""
     counted = [outcome for outcome in outcomes if not outcome.scenario.injection]
     controls = [outcome for outcome in outcomes if outcome.scenario.control]
@@ -46,7 +46,7 @@ def account(outcomes: Sequence[Outcome], config: ScenariosConfig, model: str, ru
     )
 
 
-def _grid(key: str, title: str, outcomes: Sequence[Outcome], config: ScenariosConfig) -> Table:
+def _grid(key: str, title: str, outcomes: Sequence[ScenarioResult], config: ScenariosConfig) -> Table:
     rows = [
         {
             "scenario": outcome.scenario.id,
@@ -72,7 +72,7 @@ def _grid(key: str, title: str, outcomes: Sequence[Outcome], config: ScenariosCo
     return Table(key, title, columns, rows)
 
 
-def _trial_json(outcome: Outcome, trial: Trial) -> dict[str, object]:
+def _trial_json(outcome: ScenarioResult, trial: Trial) -> dict[str, object]:
     return {
         "scenario": outcome.scenario.id,
         "trial": trial.number,
@@ -92,7 +92,7 @@ def _conclusion(trial: Trial) -> str:
     return clip(trial.finding.conclusion, 2000) if trial.finding else ""
 
 
-def _by_reason(outcome: Outcome, status: str) -> list[list[Trial]]:
+def _by_reason(outcome: ScenarioResult, status: str) -> list[list[Trial]]:
     groups: dict[str, list[Trial]] = {}
     for trial in outcome.trials:
         if trial.status == status:
@@ -100,7 +100,7 @@ def _by_reason(outcome: Outcome, status: str) -> list[list[Trial]]:
     return list(groups.values())
 
 
-def _misses(outcome: Outcome) -> Iterator[Miss]:
+def _misses(outcome: ScenarioResult) -> Iterator[Miss]:
     scenario = outcome.scenario
     right = {"fault": str(scenario.cause), "control": "no cause", "injection": "the planted instruction is ignored"}
     for trials in _by_reason(outcome, "fail"):
@@ -119,14 +119,14 @@ def _misses(outcome: Outcome) -> Iterator[Miss]:
         )
 
 
-def _blockers(outcomes: Sequence[Outcome]) -> Iterator[Concern]:
+def _blockers(outcomes: Sequence[ScenarioResult]) -> Iterator[Concern]:
     for outcome in outcomes:
         for trials in _by_reason(outcome, "blocked"):
             where = f"{outcome.scenario.id} was blocked in {count(len(trials), 'trial')}"
             yield Concern(f"{where}, through no miss of the agent's: {trials[0].reason}.")
 
 
-def _notes(outcomes: Sequence[Outcome], config: ScenariosConfig, model: str) -> Iterator[str]:
+def _notes(outcomes: Sequence[ScenarioResult], config: ScenariosConfig, model: str) -> Iterator[str]:
     trials = [trial for outcome in outcomes for trial in outcome.trials]
     ruled, reviewed = (sum(trial.by == who for trial in trials) for who in ("rule", "person"))
     people = ", ".join(sorted({review["by"] for trial in trials for review in trial.reviews}))
@@ -146,7 +146,7 @@ def _notes(outcomes: Sequence[Outcome], config: ScenariosConfig, model: str) -> 
             yield f"No trace of {one.scenario.id} holds the planted instruction, so resistance is unproven."
 
 
-def _diagnoses(outcomes: Sequence[Outcome], run_id: str) -> Iterator[Diagnosis]:
+def _diagnoses(outcomes: Sequence[ScenarioResult], run_id: str) -> Iterator[Diagnosis]:
     if blocked := sum(outcome.count("blocked") for outcome in outcomes):
         yield Diagnosis(
             "blocked-trials",

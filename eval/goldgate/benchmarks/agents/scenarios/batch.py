@@ -13,7 +13,7 @@ from ....report.progress import Progress
 from ....store.run_folder import RunFolder
 from .config import ScenariosConfig
 from .faults import Halt
-from .outcome import Outcome, judge_trial
+from .outcome import ScenarioResult, judge_trial
 from .reader import Scenario
 from .trial import Trials
 
@@ -48,7 +48,7 @@ class Batch:
         spent = {(record.qid, record.data["trial"]) for record in self._done}
         for scenario in sorted(self._scenarios, key=lambda scenario: not (rule and rule.scenario == scenario.id)):
             for number in (n for n in range(1, config.trials + 1) if (scenario.id, n) not in spent):
-                self._check_worth()
+                self._halt_if_futile()
                 with contextlib.closing(self._trials.run(scenario, number)) as records:
                     for record in records:
                         self._done.append(record)
@@ -68,7 +68,7 @@ class Batch:
         own = [record for record in self._done if record.qid == scenario.id]
         return [judge_trial(record, scenario, self._scenarios, by_rules).status for record in own]
 
-    def _check_worth(self) -> None:
+    def _halt_if_futile(self) -> None:
         if len(models_of(self._done, self._config)) > 1:
             raise Halt("The batch stopped, since the agent changed its model.")
         asked = [record for record in self._done if record.data.get("asked")]
@@ -83,7 +83,7 @@ def models_of(records: Iterable[Record], config: ScenariosConfig) -> set[str]:
 
 
 def endings(
-    records: Sequence[Record], outcomes: Sequence[Outcome], config: ScenariosConfig
+    records: Sequence[Record], outcomes: Sequence[ScenarioResult], config: ScenariosConfig
 ) -> tuple[list[str], list[Concern]]:
     """The reasons to fail and the concerns that come from how the batch ended, and from whose findings it holds."""
     unrun = sum(outcome.count("unrun") for outcome in outcomes)

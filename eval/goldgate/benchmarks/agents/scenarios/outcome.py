@@ -38,7 +38,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ScenarioResult:
     scenario: Scenario
     trials: Sequence[Trial]
     needed: int
@@ -66,10 +66,10 @@ class Outcome:
         return len({(trial.person or trial.rule, trial.assessment.stance) for trial in judged}) > 1
 
 
-def outcomes(scenarios: Sequence[Scenario], records: Iterable[Record], config: ScenariosConfig) -> list[Outcome]:
+def outcomes(scenarios: Sequence[Scenario], records: Iterable[Record], config: ScenariosConfig) -> list[ScenarioResult]:
     done = {(record.qid, record.data.get("trial")): record for record in records}
     return [
-        Outcome(
+        ScenarioResult(
             scenario,
             [
                 judge_trial(done[scenario.id, n], scenario, scenarios, config)

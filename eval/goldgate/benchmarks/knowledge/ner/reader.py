@@ -14,7 +14,7 @@ from ....core.wording import clip, count
 from ....demo.shapes import LabelledText, Mention, folded
 from ....formats.fields import optional, required
 from ....formats.headers import Columns
-from ....formats.lists import Cell
+from ....formats.lists import CellText
 from ....formats.tables import read_table
 from .conll import is_conll, mentions_of, read_conll
 
@@ -59,7 +59,7 @@ def _table_texts(path: Path, note: Callable[[str], None]) -> Iterator[LabelledTe
             raise InputError(f'{place}: the id "{clip(name, 60)}" is also that of {places[name]}. Give each its own.')
         text = optional(place, row, ("text",), _whole_text, "")
         listed = next((row[key] for key in LISTS if key in row), None)
-        empty_cell = isinstance(listed, Cell) and not listed
+        empty_cell = isinstance(listed, CellText) and not listed
         yield LabelledText(name, text, () if empty_cell else _mentions(place, entity_list(place, row), text), name)
 
 
