@@ -66,34 +66,26 @@ def from_row(row: Mapping[str, Any], place: str) -> Record:
     check_format(row.get(FORMAT_KEY), FORMAT, place)
     try:
         cause, _, detail = (row["error"] or "").partition(": ")
-        return Record(
-            qid=require_text(row["qid"]),
-            question=require_text(row["q"]),
-            reply=_reply(row) if row["answer_json"] is not None and not cause else None,
-            failure=Failure(cause, detail) if cause else None,
-            ts=_number(row["ts"]),
-            e2e_ms=_number(row["e2e_ms"]),
-            lag_ms=_number(row["lag_ms"]),
-            knobs={**row["knobs"]},
-            rps=_number(row["rps"]),
-            warmup=row.get("warmup", False),
-            data=row.get("data") or {},
-        )
+        qid, question = require_text(row["qid"]), require_text(row["q"])
+        reply = _reply(row) if row["answer_json"] is not None and not cause else None
+        failure = Failure(cause, detail) if cause else None
+        ts, rps = _number(row["ts"]), _number(row["rps"])
+        e2e_ms, lag_ms = _number(row["e2e_ms"]), _number(row["lag_ms"])
+        knobs, warmup, data = {**row["knobs"]}, row.get("warmup", False), row.get("data") or {}
+        # By position, here and in `_reply`: keywords are measurably slower over a million rows.
+        return Record(qid, question, reply, failure, ts, e2e_ms, lag_ms, knobs, rps, warmup, data)
     except (KeyError, TypeError, AttributeError, ValueError, OverflowError):
         raise InputError(f"{place} was changed after goldgate wrote it. Restore the file, or run again.") from None
 
 
 def _reply(row: Mapping[str, Any]) -> Reply:
     answer, retrieved = row["answer_json"], row["retrieved_ids"]
-    return Reply(
-        claim=require_text(answer["claim"]),
-        citations=tuple(map(str, answer["citations"])),
-        retrieved_ids=None if retrieved is None else tuple(map(str, retrieved)),
-        refused=row.get("refused", answer["claim"] == REFUSAL),
-        stage_ms={stage: float(ms) for stage, ms in row["stage_ms"].items() if math.isfinite(ms)},
-        provider=row.get("provider"),
-        contexts=tuple(row.get("contexts", ())),
-    )
+    claim, citations = require_text(answer["claim"]), tuple(map(str, answer["citations"]))
+    retrieved_ids = None if retrieved is None else tuple(map(str, retrieved))
+    refused = row.get("refused", claim == REFUSAL)
+    stage_ms = {stage: float(ms) for stage, ms in row["stage_ms"].items() if math.isfinite(ms)}
+    provider, contexts = row.get("provider"), tuple(row.get("contexts", ()))
+    return Reply(claim, citations, retrieved_ids, refused, stage_ms, provider, contexts)
 
 
 def _number(value: float | None) -> float | None:
