@@ -11,8 +11,7 @@ import pytest
 
 from calling import ROOT, Outcome, gold_rows, serving, write_rows
 from goldgate.cli.main import main
-from goldgate.runner.registry import BENCHMARKS
-from goldgate.targets.engines.registry import ENGINES
+from goldgate.runner.plugins import REGISTRIES
 from result_schema import check_result
 
 
@@ -64,10 +63,9 @@ def no_plugin_stays(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield
     own = {name for name, module in sys.modules.items() if str(tmp_path) in str(getattr(module, "__file__", ""))}
-    for known in (BENCHMARKS.classes, ENGINES.classes):
-        for name in [name for name, kind in known.items() if kind.__module__ in own]:
-            del known[name]
     for name in own:
+        for registry in REGISTRIES:
+            registry.forget(name)
         del sys.modules[name]
 
 

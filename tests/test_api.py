@@ -56,8 +56,8 @@ def test_a_subclass_gets_gates_intervals_and_latency(goldgate, serve, gold):
     assert (strict["metrics"]["short"]["n"], strict["samples"], strict["p95"] > 0) == (20, 20, True)
 
 
-def test_a_benchmark_that_prints_and_crashes_still_gives_one_object(goldgate, serve, gold, monkeypatch):
-    monkeypatch.setattr(BENCHMARKS, "classes", {})
+def test_a_benchmark_that_prints_and_crashes_still_gives_one_object(goldgate, serve, gold, request):
+    request.addfinalizer(lambda: BENCHMARKS.forget(__name__))
 
     @api.register_benchmark("noisy")
     class Noisy(Brevity):

@@ -2,6 +2,9 @@
 
 import ast
 import importlib.util
+import os
+import shutil
+import subprocess
 import sys
 import sysconfig
 from graphlib import TopologicalSorter
@@ -9,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from calling import ROOT
+from calling import ROOT, gold_rows, write_rows
 
 PACKAGE = ROOT / "eval" / "goldgate"
 MODULES = {
@@ -110,3 +113,18 @@ def test_the_rule_refuses_imports_upwards_and_between_siblings(module, imported,
 @pytest.mark.parametrize(("name", "standard"), [("json", True), ("sys", True), ("math", True), ("pytest", False)])
 def test_the_check_tells_the_standard_library_from_packages(name, standard):
     assert is_standard(name) is standard
+
+
+def test_a_built_in_check_and_a_benchmark_are_each_one_new_file(tmp_path, example, brevity):
+    shutil.copytree(ROOT / "eval", tmp_path / "eval")
+    package = tmp_path / "eval" / "goldgate"
+    (package / "checks" / "polite.py").write_text(example("checks.md", "def polite"))
+    (package / "benchmarks" / "questions" / "brevity.py").write_text(brevity)
+    write_rows(tmp_path / "gold.jsonl", gold_rows(2))
+    write_rows(tmp_path / "given.jsonl", [{"qid": "q1", "answer": "You fool."}, {"qid": "q2", "answer": "1002"}])
+    data = {"gold": "gold.jsonl", "predictions": "given.jsonl"}
+    figures = f"run('qa', checks='polite', **{data})['polite'], run('brevity', **{data})['short']"
+    code = f"from goldgate import run; print({figures})"
+    environment = {**os.environ, "PYTHONPATH": str(tmp_path / "eval")}
+    ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert ran.stdout == "0.5 1.0\n", ran.stderr

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import importlib
+from typing import TYPE_CHECKING
 
 from .core.version import __version__
 
-# Importing `typing` for its own flag would be a third of the start-up of `goldgate --help`.
-TYPE_CHECKING = False
+# Each name is imported when it is first used, since the child process that runs a pipeline function needs none.
 if TYPE_CHECKING:
     from .api import run, score, sweep
+    from .checks.registry import register_check
     from .core.errors import InputError
     from .core.figure import Figure, Metric
+    from .core.grade import Grade
     from .core.record import Failure, Record
     from .core.result import Result
     from .grading.answer import grade_answer
@@ -23,7 +25,6 @@ if TYPE_CHECKING:
     from .stats.proportions import wilson
     from .targets.engines.base import Engine
     from .targets.engines.registry import register_engine
-del TYPE_CHECKING
 
 __all__ = [
     "Benchmark",
@@ -32,6 +33,7 @@ __all__ = [
     "EngineBenchmark",
     "Failure",
     "Figure",
+    "Grade",
     "InputError",
     "Metric",
     "ModelConfig",
@@ -41,6 +43,7 @@ __all__ = [
     "grade_answer",
     "percentile",
     "register_benchmark",
+    "register_check",
     "register_engine",
     "run",
     "score",
@@ -54,6 +57,8 @@ _HOMES = {
     "runner.config": ("Config",),
     "runner.engine_benchmark": ("EngineBenchmark", "ModelConfig"),
     "runner.registry": ("register_benchmark",),
+    "checks.registry": ("register_check",),
+    "core.grade": ("Grade",),
     "core.errors": ("InputError",),
     "grading.answer": ("grade_answer",),
     "core.record": ("Failure", "Record"),

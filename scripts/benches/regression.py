@@ -15,10 +15,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "eval"))
 
-from goldgate.checks.figures import CHR, OVER, PRECISION, UNDER
+from goldgate.benchmarks.sweeps._cells.figures import SCORE_FIGURES
 from goldgate.core.figure import Metric
 from goldgate.core.findings import Score
-from goldgate.core.requests import LATENCY
 from goldgate.regression.comparison import compare
 from goldgate.regression.guard import ArmFigures
 from goldgate.regression.sides import Side
@@ -27,7 +26,9 @@ from goldgate.stats.proportions import wilson
 from goldgate.store.scores import scores_csv
 
 TRIALS = 1000
-FIGURES = {figure.name: figure for figure in (PRECISION, CHR, UNDER, OVER, LATENCY["p95"])}
+FIGURES = {
+    figure.name: figure for figure in SCORE_FIGURES if figure.name in ("precision", "chr", "under", "over", "p95")
+}
 Sides = tuple[Side, Side]
 
 

@@ -8,15 +8,16 @@ import pytest
 from goldgate.benchmarks.endpoints._levels import Knee, Level, Summary, find_knee
 from goldgate.benchmarks.endpoints.soak.growth import CONNECTIONS, MEMORY, judge_growth
 from goldgate.benchmarks.endpoints.soak.outages import Visits
-from goldgate.benchmarks.sweeps._cells.cells import Standard
+from goldgate.benchmarks.sweeps._cells.figures import CELL_CHECKS
 from goldgate.benchmarks.sweeps.capacity import Capacity
 from goldgate.benchmarks.sweeps.capacity.step import judge_trial
-from goldgate.checks.correctness import Rules
-from goldgate.checks.tally import Grader
+from goldgate.checks.check import Rules
+from goldgate.checks.grader import Grader
 from goldgate.core.case import Case
 from goldgate.core.figure import Metric
 from goldgate.core.gates import Gates
 from goldgate.core.record import Failure, Record, Reply
+from goldgate.runner.standard import Standard
 
 USERS = (1, 2, 5, 10, 25, 50, 50)
 
@@ -97,8 +98,8 @@ def trial(change=lambda n: {}, cpu=0.1, **limits):
         for n in range(200)
     ]
     gates = Gates(Capacity.figures, {**Capacity.default_gates, "p95": 2500, **limits})
-    grader = Grader({"a": Case("a", "Which?", gold_citations=("d",))}, Rules())
-    return judge_trial(records, grader, Standard(gates, gates.limits, (), None), 60, cpu)
+    grader = Grader({"a": Case("a", "Which?", gold_citations=("d",))}, Rules(), CELL_CHECKS)
+    return judge_trial(records, grader, Standard(gates, (), None), gates.limits(), 60, cpu)
 
 
 def failing(cause):

@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from goldgate.checks.figures import PRECISION, UNDER
+from goldgate.checks.precision import precision
+from goldgate.checks.under import under
 from goldgate.core.errors import InputError
 from goldgate.core.figure import Metric
 from goldgate.core.findings import Score
@@ -16,7 +17,7 @@ from goldgate.regression.paired import looks_lower_is_better
 from goldgate.regression.sides import Side
 from goldgate.regression.tolerance import Tolerance, read_tolerance
 
-FIGURES = {figure.name: figure for figure in (PRECISION, UNDER, *LATENCY.values())}
+FIGURES = {figure.name: figure for figure in (precision.figure, under.figure, *LATENCY.values())}
 
 
 def scored(values, metric="correct", strata=1, arm=""):

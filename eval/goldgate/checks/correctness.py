@@ -1,7 +1,8 @@
-"""Grades one reply to one gold question: refusal, facts and citations."""
+"""Whether a reply is what its gold row expects, in refusal, facts and citations. Several checks rest on this."""
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 from enum import Enum
 
@@ -9,7 +10,7 @@ from ..core.case import Case
 from ..core.grade import Grade
 from ..core.record import Reply
 from ..grading.answer import grade_answer
-from ..grading.negation.cues import Cues
+from .check import Rules
 
 
 class Outcome(str, Enum):
@@ -23,43 +24,26 @@ class Outcome(str, Enum):
 
 
 @dataclass(frozen=True)
-class Rules:
-    k: int = 5
-    max_citations: int = 10
-    cues: Cues | None = None
+class Assessment(Grade):
+    """A grade that says in which way the reply is wrong."""
+
+    outcome: Outcome = Outcome.CORRECT
 
 
-@dataclass(frozen=True)
-class Assessment:
-    """`hit`, `recalled` and `retrieved` are None where the check does not apply.
-
-    `recalled`: every gold citation is in the first k retrieved. `retrieved`: one is anywhere among them.
-    """
-
-    outcome: Outcome
-    reason: str
-    span: tuple[int, int] | None = None
-    hit: bool | None = None
-    recalled: bool | None = None
-    retrieved: bool | None = None
+# Several checks of one reply ask in turn. The key is every argument, so no input can be left out of it.
+_grade_answer = functools.lru_cache(maxsize=1)(grade_answer)
 
 
-def assess(reply: Reply, case: Case, rules: Rules) -> Assessment:
+def assess(case: Case, reply: Reply, rules: Rules) -> Assessment:
     if not case.answerable:
         if reply.refused:
-            return Assessment(Outcome.CORRECT, "refuses a question that has no answer")
-        return Assessment(Outcome.UNDER_REFUSAL, "answers a question that should be refused", hit=False)
-    recalled = retrieved = None
-    if case.gold_citations and reply.retrieved_ids is not None:
-        recalled = set(case.gold_citations) <= set(reply.retrieved_ids[: rules.k])
-        retrieved = not set(case.gold_citations).isdisjoint(reply.retrieved_ids)
-    aside = {None: "", True: ", which was retrieved", False: ", which was not retrieved"}[retrieved]
+            return Assessment(True, "refuses a question that has no answer")
+        return Assessment(False, "answers a question that should be refused", outcome=Outcome.UNDER_REFUSAL)
     if reply.refused:
-        where = f"; the answer is in {_sources(case, reply)}{aside}" if case.gold_citations else ""
-        reason = f"refuses a question that has an answer{where}"
-        return Assessment(Outcome.OVER_REFUSAL, reason, recalled=recalled, retrieved=retrieved)
-    facts = _facts(reply, case, rules)
-    citation = citation_hit(reply, case, rules.max_citations) if case.gold_citations else None
+        reason = f"refuses a question that has an answer{_where_the_answer_is(case, reply)}"
+        return Assessment(False, reason, outcome=Outcome.OVER_REFUSAL)
+    facts = _facts(case, reply, rules)
+    citation = citation_hit(case, reply, rules.max_citations) if case.gold_citations else None
     grades = [grade for grade in (facts, citation) if grade is not None]
     outcome = {
         (True, True): Outcome.CORRECT,
@@ -69,14 +53,13 @@ def assess(reply: Reply, case: Case, rules: Rules) -> Assessment:
     }[facts is None or facts.correct, citation is None or citation.correct]
     deciding = [grade for grade in grades if not grade.correct] or grades
     reason = "; ".join(grade.reason.rstrip(".") for grade in deciding)
-    span, hit = facts.span if facts else None, citation.correct if citation else None
-    return Assessment(outcome, reason, span, hit, recalled, retrieved)
+    return Assessment(outcome is Outcome.CORRECT, reason, facts.span if facts else None, outcome=outcome)
 
 
-def _facts(reply: Reply, case: Case, rules: Rules) -> Grade | None:
+def _facts(case: Case, reply: Reply, rules: Rules) -> Grade | None:
     if not case.has_facts and not case.must_not:
         return None
-    return grade_answer(
+    return _grade_answer(
         reply.claim,
         question=case.question,
         must_all=case.must_all,
@@ -87,7 +70,7 @@ def _facts(reply: Reply, case: Case, rules: Rules) -> Grade | None:
     )
 
 
-def citation_hit(reply: Reply, case: Case, max_citations: int) -> Grade:
+def citation_hit(case: Case, reply: Reply, max_citations: int) -> Grade:
     cited = reply.citations
     if not cited:
         return Grade(False, "cites nothing")
@@ -100,9 +83,15 @@ def citation_hit(reply: Reply, case: Case, max_citations: int) -> Grade:
     return Grade(False, f"cites {', '.join(cited)}, not {' or '.join(case.gold_citations)}")
 
 
-def _sources(case: Case, reply: Reply) -> str:
-    """A gold citation to name: one that was retrieved, if any was."""
-    return next((doc for doc in case.gold_citations if doc in (reply.retrieved_ids or ())), case.gold_citations[0])
+def _where_the_answer_is(case: Case, reply: Reply) -> str:
+    """Names a gold citation: one that was retrieved, if any was."""
+    if not case.gold_citations:
+        return ""
+    if reply.retrieved_ids is None:
+        return f"; the answer is in {case.gold_citations[0]}"
+    if retrieved := [document for document in case.gold_citations if document in reply.retrieved_ids]:
+        return f"; the answer is in {retrieved[0]}, which was retrieved"
+    return f"; the answer is in {case.gold_citations[0]}, which was not retrieved"
 
 
 def expectation(case: Case) -> str:

@@ -6,7 +6,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 from ..core.case import Case
 from ..core.fact import Fact
+from ..core.figure import Figure
+from ..core.grade import Grade
+from ..core.record import Reply
 from ..grading.answer import mentions
+from .check import Rules, Scope
+from .registry import builtin_check
 
 # Groups of keywords. One of each group must be found.
 Wanted = Sequence[Sequence[Fact]]
@@ -14,14 +19,30 @@ Wanted = Sequence[Sequence[Fact]]
 FACTS_STAND_IN = "The gold set has no expect_any, so its facts stand in as the keywords."
 
 
+def _no_keywords(scope: Scope) -> str:
+    return "" if wanted_keywords(scope.gold) else "the gold set has no keywords"
+
+
+@builtin_check(
+    Figure("retrieval", about="a keyword reached the context"),
+    unmeasured="no question with keywords got a reply",
+    skipped=_no_keywords,
+    needs_texts=True,
+)
+def retrieval(case: Case, reply: Reply, rules: Rules) -> Grade | None:
+    if not (wanted := _keywords(case, rules.facts_are_keywords)):
+        return None
+    return Grade(texts_needed(reply.contexts, wanted) is not None, f"the context lacks {keywords_text(wanted)}")
+
+
 def wanted_keywords(cases: Collection[Case]) -> dict[str, Wanted]:
-    """By question, for those that have any. Facts stand in only if no row has keywords, so that n means one thing."""
-    if uses_facts(cases):
-        return {case.qid: _facts(case) for case in cases if case.answerable and case.has_facts}
-    return {case.qid: [case.expect_any] for case in cases if case.expect_any}
+    """By question, for those that have any."""
+    from_facts = uses_facts(cases)
+    return {case.qid: wanted for case in cases if (wanted := _keywords(case, from_facts))}
 
 
 def uses_facts(cases: Iterable[Case]) -> bool:
+    """Facts stand in only if no row has keywords, so that n means one thing."""
     return not any(case.expect_any for case in cases)
 
 
@@ -37,5 +58,8 @@ def keywords_text(wanted: Wanted) -> str:
     return " and ".join(" or ".join(f'"{fact}"' for fact in group) for group in wanted)
 
 
-def _facts(case: Case) -> Wanted:
-    return [group for group in (*((fact,) for fact in case.must_all), case.answer_any, case.reference_answers) if group]
+def _keywords(case: Case, from_facts: bool) -> Wanted:
+    if not from_facts:
+        return [case.expect_any] if case.expect_any else []
+    groups = [*((fact,) for fact in case.must_all), case.answer_any, case.reference_answers]
+    return [group for group in groups if group] if case.answerable else []

@@ -1,151 +1,164 @@
-"""Adds up graded replies by question, so that a question that is asked often counts no more than any other."""
+"""Adds up grades by question, so that a question that is asked often counts no more than any other."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from ..core.case import Case
-from ..core.figure import Metric
-from ..core.findings import Miss
-from ..core.record import Failure, Record, Reply
-from .correctness import Assessment, Outcome, Rules, assess, expectation
-from .figures import CHR, OVER, PRECISION, RECALL, UNDER
+from ..core.figure import Figure, Metric
+from ..core.findings import Miss, Score
+from ..core.grade import Grade
+from ..core.record import Failure
+from .check import Mark
+from .correctness import Assessment, Outcome, expectation
 
 MAX_EXAMPLES = 3
-_MAX_CACHED = 10_000
-_MAX_CACHED_CLAIM = 2000
-
-
-class Mark(NamedTuple):
-    """What the figures need of one reply."""
-
-    outcome: Outcome
-    refused: bool
-    hit: bool | None
-    recalled: bool | None
-    retrieved: bool | None
+_MAX_ANSWER = 500
 
 
 @dataclass
-class Asked:
-    """One question's requests. `wrong` holds a few of its different wrong replies, by answer and reason."""
+class Sum:
+    """One figure over the replies to one question that it applied to."""
+
+    replies: int = 0
+    total: float = 0.0
+
+
+@dataclass
+class Wrong:
+    """The replies to one question that one check failed. `examples` has a few of them, by answer and reason."""
+
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
+    examples: dict[tuple[str, str], Grade] = field(default_factory=dict)
+
+
+@dataclass
+class Question:
+    """One question's requests. Those that failed are no replies. `answer` is the start of the first reply."""
 
     case: Case
-    marks: Counter[Mark] = field(default_factory=Counter)
-    wrong: dict[tuple[str, str], Assessment] = field(default_factory=dict)
-    wordings: set[int] = field(default_factory=set)
+    replies: int = 0
+    sums: dict[str, Sum] = field(default_factory=dict)
+    wrong: dict[str, Wrong] = field(default_factory=dict)
     failure: Failure | None = None
     answer: str = ""
 
-    def share(self, holds: Callable[[Mark], bool]) -> float:
-        """The share of the replies for which something holds. Failed requests are no replies."""
-        replies = sum(self.marks.values())
-        return sum(n for mark, n in self.marks.items() if holds(mark)) / replies if replies else 0.0
+    def mean(self, name: str) -> float | None:
+        found = self.sums.get(name)
+        return found.total / found.replies if found else None
 
-    @property
-    def missed(self) -> bool:
-        return bool(self.wrong or self.failure)
+    def examples(self, name: str) -> Mapping[tuple[str, str], Grade]:
+        return self.wrong[name].examples if name in self.wrong else {}
 
-
-class Grader:
-    """Under load the same reply comes many times, and is graded once."""
-
-    def __init__(self, cases: Mapping[str, Case], rules: Rules) -> None:
-        self.cases, self.rules = cases, rules
-        self._seen: dict[object, tuple[Assessment, Mark]] = {}
-
-    def grade(self, qid: str, reply: Reply) -> tuple[Assessment, Mark]:
-        key = (qid, reply.claim, reply.citations, reply.retrieved_ids, reply.refused)
-        if graded := self._seen.get(key):
-            return graded
-        found = assess(reply, self.cases[qid], self.rules)
-        graded = found, Mark(found.outcome, reply.refused, found.hit, found.recalled, found.retrieved)
-        if len(self._seen) < _MAX_CACHED and len(reply.claim) <= _MAX_CACHED_CLAIM:
-            self._seen[key] = graded
-        return graded
+    def outcomes(self, name: str) -> Counter[Outcome]:
+        """How many replies were wrong in each way."""
+        return self.wrong[name].outcomes if name in self.wrong else Counter()
 
 
 class Tally:
-    def __init__(self, grader: Grader) -> None:
-        self.grader = grader
-        self.questions: dict[str, Asked] = {}
-        self._without_ids = False
+    """`figures` tell which way is better. One that they lack counts the correct grades."""
 
-    def add(self, record: Record) -> Mark | None:
-        """The reply's mark; None for a failed request."""
-        asked = self.questions.get(record.qid) or self.questions.setdefault(
-            record.qid, Asked(self.grader.cases[record.qid])
-        )
-        if (reply := record.reply) is None:
-            asked.failure = asked.failure or record.failure or Failure("no reply", "the record holds none")
-            return None
-        assessment, mark = self.grader.grade(record.qid, reply)
-        asked.marks[mark] += 1
-        asked.answer = asked.answer or reply.claim[:500]
-        self._without_ids |= reply.retrieved_ids is None
-        if len(asked.wordings) < 2:
-            asked.wordings.add(hash((reply.claim, reply.citations)))
-        if mark.outcome is not Outcome.CORRECT and len(asked.wrong) < MAX_EXAMPLES:
-            asked.wrong.setdefault((reply.claim, assessment.reason), assessment)
-        return mark
+    def __init__(self, figures: Iterable[Figure] = ()) -> None:
+        self.questions: dict[str, Question] = {}
+        self._counts_faults = {figure.name for figure in figures if figure.better == "lower"}
 
-    def rate(self, among: Callable[[Case, Mark], bool], holds: Callable[[Mark], bool], why: str = "") -> Metric:
-        """A reply weighs 1 / the replies to its question, and n counts the questions that have one `among` them."""
-        whole = part = n = 0.0
-        for asked in self.questions.values():
-            counted = {mark for mark in asked.marks if among(asked.case, mark)}
-            if counted:
-                whole += asked.share(counted.__contains__)
-                part += asked.share(set(filter(holds, counted)).__contains__)
-                n += 1
-        return Metric.rate(part / whole * n if n else 0, int(n), why)
+    def add(self, case: Case, answer: str, marks: Mapping[str, Mark]) -> None:
+        """One reply's marks, by figure."""
+        question = self._question(case)
+        question.replies += 1
+        question.answer = question.answer or answer[:_MAX_ANSWER]
+        for name, mark in marks.items():
+            if mark is None:
+                continue
+            found = question.sums.get(name) or question.sums.setdefault(name, Sum())
+            found.replies += 1
+            if not isinstance(mark, Grade):
+                found.total += mark
+                continue
+            found.total += not mark.correct if name in self._counts_faults else mark.correct
+            if not mark.correct:
+                _note_wrong(question.wrong.get(name) or question.wrong.setdefault(name, Wrong()), answer, mark)
 
-    def metrics(self) -> dict[str, Metric]:
-        gold = self.grader.cases.values()
-        unanswered = "no question was answered"
-        precision = self.rate(lambda _, m: not m.refused, lambda m: m.outcome is Outcome.CORRECT, unanswered)
-        found = {
-            "precision": precision,
-            "chr": self.rate(lambda _, m: m.hit is not None, lambda m: bool(m.hit), f"{unanswered} that has citations"),
-            "under": self.rate(lambda c, _: not c.answerable, lambda m: not m.refused, _not_asked("unanswerable")),
-            "over": self.rate(lambda c, _: c.answerable, lambda m: m.refused, _not_asked("answerable")),
-            "recall@k": self.rate(lambda _, m: m.recalled is not None, lambda m: bool(m.recalled), _not_asked("cited")),
-            "k": Metric(self.grader.rules.k),
-            "coverage": Metric(len(self.questions) / len(gold), len(gold)),
-        }
-        if self._without_ids:
-            found["recall@k"] = Metric(None, 0, why="the service is declared to give no retrieved ids", skipped=True)
-        if not any(case.answerable and case.gold_citations for case in gold):
-            found.update({figure.name: figure.skipped("the gold set has no citations") for figure in (CHR, RECALL)})
-        if all(case.answerable for case in gold):
-            found["under"] = UNDER.skipped("the gold set has no unanswerable question")
-        if not any(case.answerable for case in gold):
-            found["over"] = OVER.skipped(why := "the gold set has no answerable question")
-            found["precision"] = precision if precision.n else PRECISION.skipped(why)
-        return found
+    def add_failure(self, case: Case, failure: Failure | None) -> None:
+        question = self._question(case)
+        question.failure = question.failure or failure or Failure("no reply", "the record holds none")
 
-    def count(self, holds: Callable[[Mark], bool]) -> int:
-        return sum(n for asked in self.questions.values() for mark, n in asked.marks.items() if holds(mark))
+    def rate(self, name: str, why: str = "there was nothing to count") -> Metric:
+        """Each question has a weight of 1, shared among its replies. n counts those that the figure applied to."""
+        counted = [(one.sums[name], one.replies) for one in self.questions.values() if name in one.sums]
+        weight = sum(found.replies / replies for found, replies in counted)
+        total = sum(found.total / replies for found, replies in counted)
+        return Metric.rate(total / weight * len(counted) if counted else 0, len(counted), why)
 
-    def misses(self) -> Iterator[Miss]:
-        """Wrong replies, and failed requests."""
-        for asked in self.questions.values():
-            for (answer, reason), assessment in asked.wrong.items():
-                yield miss(asked.case, assessment.outcome.value, reason, answer, assessment.span)
-            if asked.failure:
-                yield miss(asked.case, Outcome.FAILED.value, f"the request failed ({asked.failure})")
+    def total(self, name: str) -> int:
+        """Over all replies, with no weights."""
+        return round(sum(one.sums[name].total for one in self.questions.values() if name in one.sums))
 
-    def notes(self) -> list[str]:
-        skipped = "The service is declared to give no retrieved ids, so recall@k and the check that each citation"
-        return [f"{skipped} was retrieved are skipped."] * self._without_ids
+    def passed(self, names: Collection[str]) -> set[str]:
+        """The questions of which no request failed, and no reply failed one of these checks."""
+        return {qid for qid, one in self.questions.items() if not one.failure and one.wrong.keys().isdisjoint(names)}
+
+    def of(self, questions: Iterable[Question]) -> Tally:
+        """A view of some of the questions, to read figures from."""
+        part = Tally()
+        part.questions = {question.case.qid: question for question in questions}
+        return part
+
+    def by_category(self) -> dict[str, Tally]:
+        groups: dict[str, list[Question]] = {}
+        for question in self.questions.values():
+            groups.setdefault(question.case.category, []).append(question)
+        return {category: self.of(groups[category]) for category in sorted(groups)}
+
+    def misses(self, names: Collection[str]) -> Iterator[Miss]:
+        """Failed requests, and the replies that failed the checks which decide whether a question was handled."""
+        for question in self.questions.values():
+            for name in names:
+                for (answer, reason), grade in question.examples(name).items():
+                    kind = grade.outcome.value if isinstance(grade, Assessment) else name
+                    yield miss(question.case, kind, reason or f"fails {name}", answer, grade.span)
+            if question.failure:
+                yield failed_request(question.case, question.failure)
+
+    def check_misses(self, names: Collection[str]) -> Iterator[Miss]:
+        """The replies that failed added checks. The gold row expects nothing of these, and `must_pass` neither."""
+        for question in self.questions.values():
+            case = question.case
+            for name in names:
+                for (answer, reason), grade in question.examples(name).items():
+                    said = f"{name}: {reason}" if reason else f"fails {name}"
+                    yield Miss(case.qid, name, said, case.question, "", answer, grade.span, case.category)
+
+    def _question(self, case: Case) -> Question:
+        return self.questions.get(case.qid) or self.questions.setdefault(case.qid, Question(case))
+
+
+def scores(tallies: Iterable[Tally], names: Collection[str], arm: str = "") -> Iterator[Score]:
+    """Each question's value on each figure, as the mean over the tallies. Its answer is a wrong one, if any was."""
+    alike: dict[str, list[Question]] = {}
+    for tally in tallies:
+        for qid, question in tally.questions.items():
+            alike.setdefault(qid, []).append(question)
+    for qid, questions in alike.items():
+        for name in names:
+            if graded := [question for question in questions if name in question.sums]:
+                value = sum(question.mean(name) or 0.0 for question in graded) / len(graded)
+                wrong = (answer for question in graded for answer, _ in question.examples(name))
+                yield Score(qid, arm, graded[0].case.category, name, value, min(wrong, default=graded[0].answer))
 
 
 def miss(case: Case, kind: str, reason: str, answer: str = "", span: tuple[int, int] | None = None) -> Miss:
     return Miss(case.qid, kind, reason, case.question, expectation(case), answer, span, case.category, case.must_pass)
 
 
-def _not_asked(kind: str) -> str:
-    return f"no {kind} question was asked and got a reply; ask more questions"
+def failed_request(case: Case, failure: Failure | None) -> Miss:
+    return miss(case, Outcome.FAILED.value, f"the request failed ({failure})")
+
+
+def _note_wrong(wrong: Wrong, answer: str, grade: Grade) -> None:
+    if isinstance(grade, Assessment):
+        wrong.outcomes[grade.outcome] += 1
+    if len(wrong.examples) < MAX_EXAMPLES:
+        wrong.examples.setdefault((answer, grade.reason), grade)

@@ -7,7 +7,8 @@ import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..checks.correctness import Outcome, Rules, assess
+from ..checks.check import Rules
+from ..checks.correctness import Outcome, assess
 from ..core.case import Case
 from ..core.options import nested
 from ..core.record import Knobs, Record, RequestFailed
@@ -127,5 +128,5 @@ def _merit(found: Discovery, case: Case) -> tuple[bool, bool, bool]:
         return False, False, False
     if found.request is None and not found.reply:
         return True, True, True
-    stated = case.has_facts and assess(reply, case, Rules()).outcome in (Outcome.CORRECT, Outcome.WRONG_CITATION)
+    stated = case.has_facts and assess(case, reply, Rules()).outcome in (Outcome.CORRECT, Outcome.WRONG_CITATION)
     return True, stated, stated or bool(reply.citations or reply.retrieved_ids)

@@ -12,7 +12,7 @@ from ..core import values
 from ..core.errors import InputError
 from ..core.options import option
 from ..regression.baseline import find_run
-from ..runner.config import RunsDir
+from ..runner.config import PluginsConfig, RunsDir
 from ..runner.regrade import export
 from .arguments import parse_arguments
 from .gold import say
@@ -26,7 +26,7 @@ _LISTED = 12
 
 
 @dataclass(frozen=True)
-class ExportConfig(RunsDir):
+class ExportConfig(RunsDir, PluginsConfig):
     out: Path | None = option(None, values.path, "the archive (default RUN_ID.zip)", "FILE")
     force: bool = option(False, values.yes_no, "replace a file that is there")
 
@@ -42,7 +42,7 @@ def main(argv: Sequence[str]) -> int:
     path = config.out or Path(f"{folder.path.resolve().name}.zip")
     if os.path.lexists(path) and not config.force:
         raise InputError(f"{path} exists. Give --out another name, or replace it with --force.")
-    names = export(folder, path)
+    names = export(folder, path, config.plugins)
     say([f"Wrote {path}, with:", *(f"  {name}" for name in names[:_LISTED])])
     if len(names) > _LISTED:
         say([f"  and {len(names) - _LISTED:,} more"])

@@ -45,7 +45,10 @@ def _run(config: CheckConfig, files: Sequence[Path]) -> int:
 def _limits(given: Sequence[Gate]) -> dict[str, float]:
     benchmarks = [find_benchmark(name) for name in _GATING if name in benchmark_names()]
     defaults = {name: limit for benchmark in benchmarks for name, limit in benchmark.default_gates.items()}
-    return Gates([figure for benchmark in benchmarks for figure in benchmark.figures], defaults, given).limits()
+    figures = [figure for benchmark in benchmarks for figure in benchmark.figures]
+    names = {name for figure in figures for name in (figure.name, *figure.aliases)}
+    # A pinned gate may be on a user's check, which asks nothing of the gold set.
+    return Gates(figures, defaults, [gate for gate in given if gate.figure in names or not gate.pinned]).limits()
 
 
 COMMAND = Subcommand(

@@ -7,12 +7,13 @@ import sys
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from ..checks.registry import known_checks
 from ..core.errors import InputError
 from ..core.options import Option, configure, options_of
 from ..report.text import wrap, write
 from ..runner.benchmark import Benchmark
-from ..runner.catalogue import Catalogue, PluginsConfig, Suite
-from ..runner.config import RunConfig
+from ..runner.catalogue import Catalogue, Suite
+from ..runner.config import PluginsConfig, RunConfig
 from ..runner.settings import presets
 from ..targets.config import TargetConfig
 from ..targets.engines.config import EngineConfig
@@ -22,7 +23,7 @@ from .help import entries, show_help
 from .output import stdout_kept_clear
 from .run import about_suite
 
-_ABOUT = "Show every benchmark with its category and options, and the suites. A broken plugin is named and left out."
+_ABOUT = "Show every benchmark with its options, the suites and the checks. A broken plugin is named and left out."
 _COLUMN = 19
 # Options that many benchmarks share are listed once, under these names.
 _GROUPS = {"pipeline": options_of(TargetConfig), "server": options_of(EngineConfig), "all": options_of(RunConfig)}
@@ -53,6 +54,7 @@ def main(argv: Sequence[str]) -> int:
     sections = [
         *([*wrap(f"Category: {category}"), *lines] for category, lines in sorted(categories.items())),
         ["Suites:", *suites],
+        ["Checks, for --checks in sweep, score, qa and capacity:", *entries(_checks(), _COLUMN)],
         ["Shared options:", *entries([(f"[{name}]", _flags(group)) for name, group in _GROUPS.items()], _COLUMN)],
         wrap(f"Engines: {', '.join(engine_names())}."),
         ["Left out:", *(line for fault in dict.fromkeys(broken) for line in wrap(fault, "  - "))] if broken else [],
@@ -60,6 +62,10 @@ def main(argv: Sequence[str]) -> int:
     ]
     write(sys.stdout, "\n\n".join("\n".join(section) for section in sections if section) + "\n")
     return 0
+
+
+def _checks() -> list[tuple[str, str]]:
+    return [(name, check.figure.about) for name, check in known_checks().items() if name == check.name]
 
 
 def _entry(benchmark: type[Benchmark[Any]]) -> list[str]:

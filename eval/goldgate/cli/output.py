@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 
-from ..checks.figures import SWEEP_FIGURES
+from ..benchmarks.sweeps._cells.figures import SWEEP_FIGURES
 from ..core.findings import Concern, Findings
 from ..core.result import Result, build_result
 from ..report.scorecard import scorecard

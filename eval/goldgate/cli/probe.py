@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..checks.correctness import Outcome, Rules, assess, expectation
+from ..checks.check import Rules
+from ..checks.correctness import Outcome, assess, expectation
 from ..core import values
 from ..core.case import Case
 from ..core.errors import InputError, suggestion
@@ -20,7 +21,8 @@ from ..core.requests import remedy_for
 from ..core.wording import amount, clip, pairs
 from ..gold.reader import GoldSet
 from ..report.text import printable, wrap, write
-from ..runner.choose_target import choose_service, grading_rules, load_gold
+from ..runner.checks import grading_rules
+from ..runner.choose_target import choose_service, load_gold
 from ..runner.config import GradingConfig, KnobsConfig
 from ..targets.config import TargetConfig
 from .arguments import parse_arguments
@@ -116,7 +118,7 @@ def _show_reading(reply: Reply, text: str, case: Case, rules: Rules) -> int:
         _show_suggestion(mapping)
     if case.answerable and not case.has_facts and not case.gold_citations:
         return 0
-    found = assess(reply, case, rules)
+    found = assess(case, reply, rules)
     grade = {"expected": expectation(case), "verdict": found.outcome.value, "reason": found.reason}
     _show(f"Grade of {case.qid}", _labelled(grade))
     return 0 if found.outcome is Outcome.CORRECT else 1

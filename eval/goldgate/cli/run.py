@@ -11,8 +11,8 @@ from ..core.errors import InputError
 from ..core.options import Layer
 from ..core.wording import count
 from ..report.progress import Progress
-from ..runner.catalogue import Catalogue, PluginsConfig, Suite
-from ..runner.config import RunConfig
+from ..runner.catalogue import Catalogue, Suite
+from ..runner.config import PluginsConfig, RunConfig
 from .arguments import Arguments, flag_name, parse_arguments
 from .help import show_help
 from .measure import measure, measure_command, show_ending

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from ..benchmarks.questions._ranking import ranking_scores
 from ..benchmarks.sweeps.sweep import Sweep
-from ..checks.ranking import ranking_scores
 from ..core.jsontext import compact
 from ..core.options import Layer
 from ..demo.server import make_server

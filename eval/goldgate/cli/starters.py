@@ -20,7 +20,7 @@ _CLASS = '''\
 
 from dataclasses import dataclass
 
-from goldgate import Benchmark, Config, Figure, Metric, register_benchmark
+from goldgate import Benchmark, Config, Figure, Grade, register_benchmark
 
 
 @dataclass(frozen=True)
@@ -45,11 +45,46 @@ class {title}(Benchmark):
             yield self._ask(target, case)
 
     def _measure(self, records, config):
-        """From the records to the figures, without asking the target."""
-        answers = [record.reply.claim for record in records if record.reply and not record.reply.refused]
-        short = sum(len(answer.split()) <= config.max_words for answer in answers)
-        return {{"short": Metric.rate(short, len(answers))}}
+        """From the records to the figures, without asking the target.
+
+        A figure is a number, or a grade for each question, which also gives misses and scores to compare.
+        """
+        short = {{}}
+        for record in records:
+            if record.reply and not record.reply.refused:
+                words = len(record.reply.claim.split())
+                short[record.qid] = Grade(words <= config.max_words, f"has {{words}} words")
+        return {{"short": short}}
 '''
+
+_CHECK = '''\
+"""A check of your own. ProblemMap/reference/checks.md says what it may rely on."""
+
+from dataclasses import dataclass
+
+from goldgate import Grade, register_check
+
+
+@dataclass(frozen=True)
+class Settings:
+    # In goldgate.yaml:  checks: {{{name}: {{max_words: 80}}}}
+    max_words: int = 60
+
+
+# The run fails if under 90% of the graded replies pass. --gates {name}=0.95 changes that.
+@register_check("{name}", limit=0.9, settings=Settings, remedy="Ask for shorter answers in the prompt.")
+def check(case, reply, settings):
+    """answers that are short enough"""
+    # case has question and extra; reply has claim, citations, retrieved_ids and contexts.
+    if reply.refused:
+        return None  # The check does not apply.
+    words = len(reply.claim.split())
+    return Grade(words <= settings.max_words, f"has {{words}} words, and the limit is {{settings.max_words}}")
+'''
+
+
+def check_text(name: str) -> str:
+    return _CHECK.format(name=name)
 
 
 def class_text(name: str) -> str:
@@ -58,7 +93,7 @@ def class_text(name: str) -> str:
 
 def variant_text(name: str, base: type[Benchmark[Any]], called: str, folder: Path) -> str:
     """Every setting is a comment, so nothing changes until it is edited. `called` is the base's name or file."""
-    shared = {*options_of(RunConfig), *options_of(ResumeConfig), *options_of(TargetConfig)}
+    shared = {*options_of(RunConfig), *options_of(ResumeConfig), *options_of(TargetConfig), "plugins"}
     defaults, lines = settings_json(base.config_type()), []
     for key, declared in options_of(base.config_type).items():
         if key not in shared and declared.flag:

@@ -89,3 +89,6 @@ def _rounded(value: float | None) -> float | None:
 
 SAMPLES = Figure("samples", "higher", "count", "requests made")
 FAILED = Figure("failed", "lower", "count", "requests that failed")
+
+
+MUST_PASS = Figure("must_pass_missed", "lower", "count", "key questions missed")

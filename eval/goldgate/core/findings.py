@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -83,6 +83,10 @@ class Table:
     rows: Sequence[Mapping[str, object]] | Mapping[str, Mapping[str, object]]
     plots: Sequence[Plot] = ()
 
+    def shown_if(self, worth_showing: bool) -> Table:
+        """A table that is not worth showing still gives the result its rows."""
+        return self if worth_showing else Table(self.key, self.title, (), self.rows)
+
 
 class Score(NamedTuple):
     """One item's value on one measure, for comparing two runs item by item."""
@@ -100,6 +104,7 @@ class Findings:
     """`gate_results` is None unless the benchmark applied the gates itself, as one with cells does.
 
     `failures` are reasons to fail that no gate expresses. `details` become further top-level keys of the result.
+    `passed` are the gold questions that were handled rightly, from which the runner counts `must_pass_missed`.
     """
 
     metrics: Mapping[str, Metric] = field(default_factory=dict)
@@ -112,6 +117,7 @@ class Findings:
     tables: Sequence[Table] = ()
     details: Mapping[str, object] = field(default_factory=dict)
     scores: Sequence[Score] = ()
+    passed: Collection[str] = ()
 
 
 def validity(concerns: Sequence[Concern]) -> str:

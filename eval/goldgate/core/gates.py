@@ -90,7 +90,7 @@ class Gates:
         strict: bool = False,
     ) -> None:
         self._figures = {name: figure for figure in figures for name in (figure.name, *figure.aliases)}
-        self._defaults, self._strict = defaults, strict
+        self.defaults, self.strict = dict(defaults), strict
         valid = [self._validated(gate) for gate in given]
         typed = {gate.figure for gate in valid if not gate.pinned and gate.rps is None}
         # What a typed gate overrules is dropped, so that these give the same limits when they are read back.
@@ -105,9 +105,14 @@ class Gates:
                     f"The gate {gate} would check nothing: this run is at {known}. Name a rate that it has."
                 )
 
+    def drop_untyped(self, names: Collection[str]) -> None:
+        """Remove the default and pinned gates on these figures, and keep those given for this very call."""
+        self.defaults = {name: limit for name, limit in self.defaults.items() if name not in names}
+        self.given = [gate for gate in self.given if not (gate.pinned and gate.figure in names)]
+
     def limits(self, rps: float | None = None, defaults: Mapping[str, float] | None = None) -> dict[str, float]:
         """The limits at a rate. `defaults` changes the benchmark's own for this rate, and the user's still win."""
-        limits: dict[str, float | None] = {**self._defaults, **(defaults or {})}
+        limits: dict[str, float | None] = {**self.defaults, **(defaults or {})}
         for gate in sorted(self.given, key=lambda gate: (not gate.pinned, gate.rps is not None)):
             if gate.rps in (None, rps):
                 limits[gate.figure] = gate.limit
@@ -115,7 +120,7 @@ class Gates:
 
     def check(self, metrics: Mapping[str, Metric], limits: Mapping[str, float] | None = None) -> list[GateResult]:
         return [
-            _apply(self._figures[name], limit, metrics.get(name, Metric(None)), self._strict)
+            _apply(self._figures[name], limit, metrics.get(name, Metric(None)), self.strict)
             for name, limit in (self.limits() if limits is None else limits).items()
         ]
 

@@ -65,7 +65,13 @@ class RequestFailed(Exception):
         self.failure = Failure(cause, detail)
 
 
+def without_texts(record: Record) -> Record:
+    """For a run whose figures do not need the retrieved texts, which would be most of its records."""
+    if record.reply and record.reply.contexts:
+        return dataclasses.replace(record, reply=dataclasses.replace(record.reply, contexts=()))
+    return record
+
+
 def tagged(records: Sequence[Record], warmup: bool = False, **data: object) -> list[Record]:
-    """Records marked with their part of the run. No figure of load needs the retrieved texts."""
-    bare = ((one, one.reply and dataclasses.replace(one.reply, contexts=())) for one in records)
-    return [dataclasses.replace(one, reply=reply, warmup=warmup, data=data) for one, reply in bare]
+    """Records of load, marked with their part of the run."""
+    return [dataclasses.replace(without_texts(record), warmup=warmup, data=data) for record in records]

@@ -1,14 +1,13 @@
-"""Classes that are found by name: built-in ones, each in the module of its name, and those that plugins add."""
+"""What is found by name: built-in benchmarks, engines and checks, and those that plugins add."""
 
 from __future__ import annotations
 
-import contextlib
 import importlib
 import importlib.resources
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .errors import InputError
 
@@ -19,41 +18,43 @@ T = TypeVar("T")
 class Registry(Generic[T]):
     """`one` is how messages name a member, as in "an engine". Names with the same `key` are the same.
 
-    `builtin` lists the modules that each register a member, which has the module's name.
+    `builtin` lists modules that each register a member, which has the module's name.
     """
 
     one: str
     builtin: Callable[[], list[str]]
     key: Callable[[str], str]
-    classes: dict[str, type[T]] = field(default_factory=dict)
+    _members: dict[str, T] = field(default_factory=dict)
+    _definitions: dict[str, Any] = field(default_factory=dict)
 
-    def add(self, name: str, new: type[T]) -> None:
+    def add(self, name: str, member: T, definition: Any) -> None:
+        """`definition` is the class or function that the member was made from."""
         key = self.key(name)
-        holder = self.classes.get(key, new)
-        owner = self._modules.get(key, holder.__module__)
-        # The same class may come again, as in a notebook.
-        if owner != new.__module__ or holder.__qualname__ != new.__qualname__:
+        first = self._definitions.get(key, definition)
+        owner = self._modules.get(key, first.__module__)
+        # The same definition may come again, as in a notebook.
+        if owner != definition.__module__ or first.__qualname__ != definition.__qualname__:
             raise InputError(f'There is already {self.one} "{name}", in {owner}. Choose another name.')
-        self.classes[key] = new
+        self._members[key], self._definitions[key] = member, definition
 
     def names(self) -> list[str]:
-        return sorted({*self._modules, *self.classes})
+        return sorted({*self._modules, *self._members})
 
-    def get(self, name: str) -> type[T] | None:
+    def get(self, name: str) -> T | None:
         """A built-in one is imported only when it is asked for."""
         if module := self._modules.get(self.key(name)):
             importlib.import_module(module)
-        return self.classes.get(self.key(name))
+        return self._members.get(self.key(name))
 
-    @contextlib.contextmanager
-    def all_or_nothing(self, module: str) -> Iterator[None]:
-        """A module that fails half-way keeps no class, since what follows one may be what it needs."""
-        try:
-            yield
-        except BaseException:
-            for key in [key for key, known in self.classes.items() if known.__module__ == module]:
-                del self.classes[key]
-            raise
+    def defined_in(self, module: str) -> list[T]:
+        return [self._members[key] for key in self._keys_of(module)]
+
+    def forget(self, module: str) -> None:
+        for key in self._keys_of(module):
+            del self._members[key], self._definitions[key]
+
+    def _keys_of(self, module: str) -> list[str]:
+        return sorted(key for key, definition in self._definitions.items() if definition.__module__ == module)
 
     @cached_property
     def _modules(self) -> dict[str, str]:

@@ -76,8 +76,10 @@ def build_result(
     outcome = "error" if error else verdict(concerns, gate_results, strict)
     outcome = "fail" if outcome == "pass" and findings.failures else outcome
     valid = outcome in ("pass", "fail")
-    failures = [*findings.failures, *(_placed(gate) for gate in gate_results if gate.status == "fail")]
-    if strict and concerns:
+    failures = []
+    if valid:
+        failures = [*findings.failures, *(_placed(gate) for gate in gate_results if gate.status == "fail")]
+    if valid and strict and concerns:
         failures.append("--strict passes only a VALID run.")
     notes = [*findings.notes, *(gate.reason for gate in gate_results if gate.status == "skipped")]
     if valid and all(gate.status == "skipped" for gate in gate_results):
@@ -89,7 +91,7 @@ def build_result(
         "verdict": outcome,
         "pass": outcome == "pass",
         "validity": validity(concerns),
-        "reasons": list(dict.fromkeys([*failures * valid, *(concern.text for concern in concerns)])),
+        "reasons": list(dict.fromkeys([*failures, *(concern.text for concern in concerns)])),
         "notes": list(dict.fromkeys(notes)),
         **evidence_json(evidence, findings.metrics.get("failed", Metric(None)).value, valid),
     }

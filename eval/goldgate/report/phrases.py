@@ -123,7 +123,7 @@ def condition_rows(result: Json) -> list[tuple[str, str]]:
     return [
         (name, clip(_condition(value), 2000))
         for name, value in rows
-        if value not in (None, "", [], {}) and value is not False
+        if value not in (None, "", [], {}) and value is not False and name != "setting_roles"
     ]
 
 

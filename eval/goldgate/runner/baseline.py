@@ -22,9 +22,9 @@ from ..regression.tables import as_misses
 from ..regression.tolerance import Tolerance
 from ..store.history import index_run
 from ..store.run_folder import RunFolder, new_run_id
-from .benchmark import Context
 from .conditions import first_conditions
 from .config import ReportFiles, RuleConfig, RunsDir
+from .context import Context
 
 COMPARE_FIGURES = (*FIGURES, Figure("samples", "higher", "count", "scores paired"), FAILED)
 # What a run with --baseline has beside its own figures.
@@ -55,10 +55,10 @@ def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[R
         "samples": Metric(len({score[:4] for score in old.scores} & {score[:4] for score in new.scores})),
         "failed": Metric(sum(side.metrics.get("failed", Metric(0)).value or 0 for side in (old, new))),
     }
-    same = ["Both sides are the same run, so they cannot differ."] * (
-        (old.run_id or old.name) == (new.run_id or new.name)
-    )
-    found = dataclasses.replace(found, metrics={**found.metrics, **counts}, notes=[*found.notes, *same])
+    notes = list(found.notes)
+    if (old.run_id or old.name) == (new.run_id or new.name):
+        notes.append("Both sides are the same run, so they cannot differ.")
+    found = dataclasses.replace(found, metrics={**found.metrics, **counts}, notes=notes)
     own = first_conditions()
     conditions = {
         **{key: value for key, value in new.conditions.items() if key not in ("sweep", "cautions")},

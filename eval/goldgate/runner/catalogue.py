@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Union
 
+from ..checks.registry import CHECKS
 from ..core import values
 from ..core.errors import InputError, suggestion
-from ..core.options import Layer, configure, field_name, option
+from ..core.options import Layer, configure, field_name
 from ..core.wording import clip
 from ..formats.document import MAX_DOCUMENT_MB, read_document
 from ..formats.files import MB
@@ -26,28 +27,12 @@ from .benchmark_file import (
     parse_definition,
 )
 from .builtin_suites import SUITES
+from .config import PluginsConfig
 from .config_file import find_config
-from .plugins import import_installed, import_plugin, plugin_files
-from .registry import benchmark_names, find_benchmark
+from .plugins import import_plugin, import_plugins, plugin_files
+from .registry import BENCHMARKS, benchmark_names, find_benchmark
 
 _MAX_BASES = 16
-
-
-def _paths(raw: object) -> tuple[Path, ...]:
-    return tuple(map(values.path, values.listed(raw)))
-
-
-@dataclass(frozen=True)
-class PluginsConfig:
-    plugins: tuple[Path, ...] = option(
-        (),
-        _paths,
-        "a Python, benchmark or suite file to load, or a folder of them; may be repeated",
-        "PATH",
-        repeated=True,
-        rebase=lambda folder, paths: tuple(folder / path for path in paths),
-        merge=lambda pinned, given: pinned + given,
-    )
 
 
 @dataclass(frozen=True)
@@ -74,18 +59,22 @@ class Catalogue:
     """
 
     def __init__(self, given: Layer | None = None, config: str | None = None) -> None:
-        self.broken, self.problem = list(dict.fromkeys(import_installed())), ""
+        self.broken: list[str] = []
+        self.problem = ""
         self._files: dict[str, tuple[Definition, Path]] = {}
         try:
-            pinned = [file.top(["plugins"]) for file in [find_config(config)] if file]
+            config_file = find_config(config)
+            pinned = [config_file.top(["plugins"])] if config_file else []
             paths = configure(PluginsConfig, [*pinned, given or Layer({})]).plugins
             files = {file.resolve(): (file, file == path) for path in paths for file in plugin_files(path)}
         except InputError as error:
-            self.problem, files = str(error), {}
+            self.problem, paths, files = str(error), (), {}
         # Python first, so that a file cannot take a class's name.
-        for file, named in sorted(files.values(), key=lambda pair: pair[0].suffix != ".py"):
+        self.broken += import_plugins(paths)
+        for path, named in files.values():
             try:
-                self._load(file, named)
+                if path.suffix != ".py":
+                    self._load(path, named)
             except InputError as error:
                 self.broken.append(str(error))
 
@@ -121,9 +110,7 @@ class Catalogue:
         return " ".join([f'{lead} is no benchmark or suite "{clip(name, 80)}". {advice}', *self.broken[:3]])
 
     def _load(self, path: Path, named: bool) -> None:
-        if path.suffix == ".py":
-            import_plugin(path)
-        elif named or path.stat().st_size <= MAX_DOCUMENT_MB * MB:
+        if named or path.stat().st_size <= MAX_DOCUMENT_MB * MB:
             content = read_document(path)
             if named or looks_like_definition(content):
                 definition = parse_definition(content, path)
@@ -151,7 +138,9 @@ def _require_free(definition: Definition, path: Path) -> None:
 
 def _only_benchmark(path: Path) -> type[Benchmark[Any]]:
     module = import_plugin(plugin_files(path)[0])
-    found = [one for one in map(find_benchmark, benchmark_names()) if one.__module__ == module]
+    found = BENCHMARKS.defined_in(module)
+    if not found and (checks := CHECKS.defined_in(module)):
+        raise InputError(f"{path} holds a check. Use `goldgate sweep --plugins {path} --checks {checks[0].name}`.")
     if len(found) != 1:
         names = ", ".join(one.name for one in found) or 'none; put @register_benchmark("NAME") above the class'
         raise InputError(f"Use `goldgate run NAME --plugins {path}`. Its benchmarks are: {names}.")

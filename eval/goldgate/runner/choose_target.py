@@ -1,27 +1,24 @@
-"""Sets up a benchmark of a pipeline: its gold set, its grading rules, and the service that is asked."""
+"""Sets up a benchmark of a pipeline: its gold set, and the service that is asked."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ..checks.correctness import Rules
 from ..core.case import Case
 from ..core.errors import InputError
 from ..core.record import Knobs
 from ..core.wording import duration
 from ..demo.files import demo_file
-from ..formats.document import read_document
 from ..gold.frozen import open_gold
 from ..gold.reader import GoldSet, read_gold
-from ..grading.answer import parse_cues
 from ..load.readiness import wait_ready
-from ..report.progress import Progress
 from ..targets.base import Service, Target
 from ..targets.config import FunctionName, TargetConfig
 from ..targets.function import FunctionService
+from ..targets.knobs import BUILTIN
 from ..targets.mapping import ReplyMapping
-from .config import AnswerRulesConfig, GradingConfig
+from .context import Context
 
 DEMO = FunctionName("goldgate.demo.bundled", "answer")
 DEMO_NOTE = "This is the built-in demo. Measure your own system with --gold and --http or --pipeline."
@@ -33,17 +30,6 @@ def load_gold(path: Path | None, notes: list[str]) -> GoldSet:
     if any(case.extra.get("machine_made") for case in gold.cases):
         notes.append("The gold set is a machine-made draft, which nobody is known to have checked.")
     return gold
-
-
-def grading_rules(config: AnswerRulesConfig) -> Rules:
-    k = config.k if isinstance(config, GradingConfig) else Rules.k
-    if config.cues is None:
-        return Rules(k, config.max_citations)
-    document = read_document(config.cues)
-    try:
-        return Rules(k, config.max_citations, parse_cues(document))
-    except (InputError, ValueError) as error:
-        raise InputError(f"{config.cues}: {error}") from None
 
 
 def named_service(config: TargetConfig) -> Service | None:
@@ -90,11 +76,13 @@ def is_demo_set(gold: GoldSet) -> bool:
 
 
 def start_target(
-    target: Target, config: object, cases: Callable[[], Sequence[Case]], knobs: Knobs, progress: Progress
+    context: Context, target: Target, cases: Callable[[], Sequence[Case]], knobs: Knobs = BUILTIN[0]
 ) -> None:
+    """Under --wait-ready, the cases are asked until one gets a usable reply."""
+    config = context.config
     seconds: float | None = getattr(config, "wait_ready", None)
     target.start(seconds or 0)
     if seconds and isinstance(target, Service) and isinstance(config, TargetConfig):
-        progress.say(f"Waiting up to {duration(seconds)} for {target.name} to be ready.")
+        context.progress.say(f"Waiting up to {duration(seconds)} for {target.name} to be ready.")
         # From the far end of the order, so that no cache is warmed for the first questions of the run.
         wait_ready(target, cases()[::-1], knobs, seconds, config.timeout)

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..core import values
 from ..core.gates import Gate, read_gates
-from ..core.options import ALL_USES, option
+from ..core.options import ALL_USES, option, options_of
 from ..core.record import Knobs
 from ..regression.tolerance import read_tolerance
 from ..targets.config import TargetConfig
@@ -96,7 +96,7 @@ class BaselineConfig(RuleConfig):
     baseline: str | None = option(
         None,
         _baseline,
-        "also fail if worse than this run or blessed file; off unpins it",
+        "also fail if worse than this run or blessed file; off ignores the one in goldgate.yaml",
         "RUN|FILE",
         rebase=_beside,
         ignored_by=("resume", "compare"),
@@ -172,6 +172,10 @@ class ResumeConfig:
         None, values.path, "save items to this file, and continue from it", "FILE", ignored_by=ALL_USES
     )
 
+    def _resumes(self) -> bool:
+        """Whether to look for an unfinished run. Never unasked, since a new build may stand at the same URL."""
+        return self.resume
+
 
 @dataclass(frozen=True)
 class PipelineConfig(GoldConfig, TargetConfig, RunConfig):
@@ -185,11 +189,6 @@ class PipelineConfig(GoldConfig, TargetConfig, RunConfig):
         ignored_by=("resume", "compare"),
     )
     pin_provider: str | None = option(None, values.text, "answers from another provider make the run SUSPECT", "NAME")
-
-
-@dataclass(frozen=True)
-class Config(PipelineConfig, ResumeConfig):
-    """The settings of a benchmark that names none of its own. Extend it as a frozen dataclass to add some."""
 
 
 def _knobs(raw: object) -> Path | tuple[Knobs, ...]:
@@ -218,3 +217,108 @@ class ArrivalsConfig:
         must_match="latency",
     )
     warmup: int = option(0, values.whole(0), "requests to send first and report apart (default 0)", "N")
+
+
+def _paths(raw: object) -> tuple[Path, ...]:
+    return tuple(map(values.path, values.listed(raw)))
+
+
+@dataclass(frozen=True)
+class PluginsConfig:
+    plugins: tuple[Path, ...] = option(
+        (),
+        _paths,
+        "a file of your own checks, benchmarks or suites to load, or a folder of them; may be repeated",
+        "PATH",
+        repeated=True,
+        # Code is loaded only where the caller names it, never because a stored run does.
+        ignored_by=ALL_USES,
+        rebase=lambda folder, paths: tuple(folder / path for path in paths),
+        merge=lambda pinned, given: pinned + given,
+    )
+
+
+@dataclass(frozen=True)
+class PredictionsConfig:
+    predictions: Path | None = option(
+        None,
+        values.path,
+        "grade the outputs in this file, and ask nothing",
+        "FILE",
+        excludes=("http", "pipeline"),
+        ignored_by=("compare",),
+    )
+
+
+def predictions_path(config: Any) -> Path | None:
+    """A plugin's own setting of that name is not --predictions."""
+    declared = options_of(type(config)).get("predictions")
+    return config.predictions if declared is options_of(PredictionsConfig)["predictions"] else None
+
+
+@dataclass(frozen=True)
+class PaceConfig:
+    pace: float = option(
+        0.0, values.between(0, 86400), "wait this long between items (default 0)", "SECONDS", ignored_by=("resume",)
+    )
+
+
+MAX_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True)
+class ConcurrencyConfig:
+    concurrency: int = option(
+        1,
+        values.whole(1, MAX_AT_ONCE),
+        "requests to keep in flight (default 1)",
+        "N",
+        ignored_by=("resume",),
+        must_match="latency",
+    )
+
+
+def _checks(raw: object) -> dict[str, Mapping[str, object] | None]:
+    """Each name with its settings, or None where it is turned off."""
+    pairs: list[tuple[object, object]] = []
+    for item in values.listed(raw):
+        if isinstance(item, Mapping):
+            pairs += item.items()
+        else:
+            pairs += [part.partition("=")[::2] for part in values.text(item).split(",")]
+    checks: dict[str, Mapping[str, object] | None] = {}
+    for name, given in pairs:
+        is_off = given is False or given == "off"
+        if not str(name).strip() or not (is_off or isinstance(given, Mapping) or given in (None, "", True, "on")):
+            raise ValueError("Write names with commas between, as in polite,brief. A limit goes under --gates.")
+        checks[str(name).strip()] = None if is_off else given if isinstance(given, Mapping) else {}
+    return checks
+
+
+def _more_checks(pinned: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Naming a check again keeps the settings that were pinned for it."""
+    later = {name: None if own is None else {**(pinned.get(name) or {}), **own} for name, own in given.items()}
+    return {**pinned, **later}
+
+
+@dataclass(frozen=True)
+class ChecksConfig(PluginsConfig):
+    checks: Mapping[str, Mapping[str, object] | None] | None = option(
+        None,
+        _checks,
+        "further checks of each reply; name=off removes one, and `goldgate list` shows them",
+        "A,B",
+        repeated=True,
+        merge=_more_checks,
+        ignored_by=("resume",),
+    )
+
+
+@dataclass(frozen=True)
+class CasesConfig(PredictionsConfig, ResumeConfig):
+    """For benchmarks that put each gold question once. The runner holds them to the gold set's `must_pass`."""
+
+
+@dataclass(frozen=True)
+class Config(PipelineConfig, CasesConfig):
+    """The settings of a benchmark that names none of its own. Extend it as a frozen dataclass to add some."""

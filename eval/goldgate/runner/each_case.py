@@ -1,99 +1,130 @@
-"""The common part of benchmarks that put gold questions one at a time: pacing, resuming and predictions."""
+"""The one loop over cases. It owns pace, concurrency, resuming and progress, whatever the target."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, TypeVar
+import itertools
+import math
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 
-from ..core import values
 from ..core.case import Case
-from ..core.figure import Metric
-from ..core.gates import GateResult
-from ..core.options import option
-from ..core.record import Knobs, Record, Reply
-from ..core.requests import Traffic
+from ..core.jsontext import canonical
+from ..core.record import Knobs, Record
 from ..core.wording import count, duration
-from ..load.open_loop import REAL_CLOCK, Clock, ask
+from ..load.open_loop import HEARTBEAT_SECONDS, REAL_CLOCK, Clock, Flights
+from ..load.schedule import Send
 from ..targets.base import Service, Target
-from ..targets.mapping import ReplyMapping
-from .benchmark import Benchmark
-from .config import Config
-from .predictions import PaceConfig, Pacer, PredictionsConfig, PredictionsFile
+from .config import ConcurrencyConfig, PaceConfig
+from .context import Context
+from .predictions import PredictionsFile
 
-_FILE_BATCH = 200
+Request = tuple[Case, Knobs]
+# The work on one item. It yields each request to the target, gets that request's record, and returns the item's.
+Job = Generator[Request, Record, Record]
 
-
-@dataclass(frozen=True)
-class AskingConfig(PaceConfig, PredictionsConfig, Config):
-    timeout: float = option(
-        90.0, values.seconds, "limit on a whole request (default 90)", "SECONDS", ignored_by=("resume",)
-    )
+PACING_CLOCK: Clock = REAL_CLOCK
+# Records that cost nothing to make again are saved this many at a time.
+_BATCH = 200
 
 
-C = TypeVar("C", bound=AskingConfig)
+def one_request(case: Case, knobs: Knobs) -> Job:
+    return (yield case, knobs)
 
 
-class Asking(Benchmark[C]):
-    _clock: Clock = REAL_CLOCK
-
-    def _is_live(self, target: Target) -> bool:
-        return not isinstance(target, PredictionsFile)
-
-    def _in_turn(
-        self, target: Target, items: Sequence[tuple[Case, Knobs]], do: Callable[[Case, Knobs], Record]
-    ) -> Iterator[Record | list[Record]]:
-        """Each item's record, from the checkpoint or from `do`. A live one is saved before the next is begun."""
-        context = self._context
-        context.progress.expect(len(items))
-        if not self._is_live(target):
-            for start in range(0, len(items), _FILE_BATCH):
-                batch = items[start : start + _FILE_BATCH]
-                yield [self._saved(case.qid, knobs) or do(case, knobs) for case, knobs in batch]
-            return
-        pace = context.config.pace
-        apart = f", {duration(pace)} apart" if pace else ""
-        questions = len({case.qid for case, _ in items})
-        arms = f" in {len(items) // questions} arms" if len(items) > questions else ""
-        context.progress.say(f"Asking {target.name} {count(questions, 'question')}{arms}, one at a time{apart}.")
-        pacer = Pacer(pace, self._clock)
-        for case, knobs in items:
-            if (record := self._saved(case.qid, knobs)) is None:
-                yield from pacer.pause()
-                record = do(case, knobs)
-            yield record
-
-    def _gate_results(
-        self, metrics: Mapping[str, Metric], defaults: Mapping[str, float] | None = None
-    ) -> dict[str, GateResult]:
-        """The gates by figure, with that on `must_pass` questions where the figure counts any."""
-        gates, must_pass = self._context.gates, metrics["must_pass_missed"]
-        limits = gates.limits(None, {**(defaults or {}), **({"must_pass_missed": 0} if must_pass.n else {})})
-        traffic = Traffic(self._context.config.timeout)
-        for record in self._context.folder.records() if limits.keys() - metrics else ():
-            traffic.add(record)
-        return {gate.figure.name: gate for gate in gates.check({**traffic.metrics(), **metrics}, limits)}
+def each_case(
+    context: Context,
+    target: Target,
+    items: Sequence[Request],
+    job: Callable[[Case, Knobs], Job] = one_request,
+    noun: str = "question",
+    asks_others: bool = False,
+) -> Iterator[list[Record]]:
+    """Each item's record, from the checkpoint or from its job. With `asks_others`, jobs call further services."""
+    loop = CaseLoop(context, target, job, asks_others)
+    context.progress.expect(len(items))
+    if loop.is_live:
+        cases = len({case.qid for case, _ in items})
+        arms = f" in {len(items) // cases} arms" if len(items) > cases else ""
+        at_once = "one" if loop.concurrency == 1 else f"{loop.concurrency:,}"
+        apart = f", {duration(loop.pace)} apart" if loop.pace else ""
+        context.progress.say(f"Asking {target.name} {count(cases, noun)}{arms}, {at_once} at a time{apart}.")
+    return loop.records(items)
 
 
-def ask_alone(service: Service, case: Case, knobs: Knobs, timeout: float) -> Record:
-    """With no schedule to keep, the time counts from the send. A search's ids and texts become a reply's."""
-    record = ask(service, case, knobs, timeout)
+def ask_case(context: Context, target: Target, case: Case, knobs: Knobs) -> Record:
+    """For a benchmark that steps through its cases itself."""
+    return next(itertools.chain.from_iterable(CaseLoop(context, target).records([(case, knobs)])))
+
+
+def timed_from_send(record: Record) -> Record:
+    """With no schedule to keep, a late send is no part of a reply's time."""
     elapsed = record.e2e_ms if record.failure else round(max((record.e2e_ms or 0) - (record.lag_ms or 0), 0), 3)
-    reply = service.secrets.clean_reply(_as_reply(record.data)) if record.data else record.reply
-    return dataclasses.replace(record, reply=reply, data={}, e2e_ms=elapsed, lag_ms=None)
+    return dataclasses.replace(record, e2e_ms=elapsed, lag_ms=None)
 
 
-def read_as_search(
-    service: Service, mapping: ReplyMapping, reader: Callable[[ReplyMapping, object], Mapping[str, object]]
-) -> None:
-    """Let the service's replies do without an answer, unless it streams: only the reader of answers follows that."""
-    plain = ReplyMapping()
-    if (mapping.stream_text, mapping.stream_end) == (plain.stream_text, plain.stream_end):
-        service.read_data = partial(reader, mapping)
+class CaseLoop:
+    def __init__(
+        self,
+        context: Context,
+        target: Target,
+        job: Callable[[Case, Knobs], Job] = one_request,
+        asks_others: bool = False,
+    ) -> None:
+        config = context.config
+        self.is_live = asks_others or not isinstance(target, PredictionsFile)
+        self.pace = config.pace if isinstance(config, PaceConfig) and self.is_live else 0.0
+        self.concurrency = config.concurrency if isinstance(config, ConcurrencyConfig) else 1
+        self._context, self._target, self._job = context, target, job
+        self._flights = Flights(target, config.timeout, REAL_CLOCK) if isinstance(target, Service) else None
+        self._waiting: dict[tuple[str, str], Job] = {}
+        self._ended: list[Record] = []
 
+    def records(self, items: Iterable[Request]) -> Iterator[list[Record]]:
+        """A live item is handed on before its place is given to the next. Empty batches keep the progress alive."""
+        is_first = True
+        for case, knobs in items:
+            if saved := self._context.saved(case.qid, knobs):
+                self._ended.append(saved)
+            else:
+                if not is_first:
+                    yield from self._pause()
+                is_first = False
+                self._advance(self._job(case, knobs))
+                while len(self._waiting) >= self.concurrency:
+                    yield self._collect()
+            if len(self._ended) >= _BATCH or (self.is_live and not saved):
+                yield self._take_ended()
+        while self._waiting:
+            yield self._collect()
+        yield self._take_ended()
 
-def _as_reply(found: Mapping[str, Any]) -> Reply:
-    ids = None if found["ids"] is None else tuple(found["ids"])
-    return Reply("", retrieved_ids=ids, provider=found["provider"], contexts=tuple(found["texts"] or ()))
+    def _pause(self) -> Iterator[list[Record]]:
+        end = PACING_CLOCK.now() + self.pace
+        while (left := end - PACING_CLOCK.now()) > 0:
+            PACING_CLOCK.sleep(min(left, HEARTBEAT_SECONDS))
+            yield self._take_ended()
+
+    def _advance(self, job: Job, record: Record | None = None) -> None:
+        """Runs a job until it ends, or waits for a service."""
+        try:
+            case, knobs = next(job) if record is None else job.send(record)
+        except StopIteration as ended:
+            self._ended.append(ended.value)
+            return
+        if isinstance(self._target, PredictionsFile):
+            self._advance(job, self._target.answer(case, knobs))
+            return
+        assert self._flights, "a job made a request, and its target takes none"
+        self._waiting[case.qid, canonical(knobs)] = job
+        now = REAL_CLOCK.now()
+        self._flights.launch(Send(now - self._flights.start, case, knobs), now)
+
+    def _collect(self) -> list[Record]:
+        assert self._flights
+        for record in self._flights.collect(math.inf):
+            self._advance(self._waiting.pop((record.qid, canonical(record.knobs))), timed_from_send(record))
+        return self._take_ended()
+
+    def _take_ended(self) -> list[Record]:
+        ended, self._ended = self._ended, []
+        return ended

@@ -5,11 +5,9 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from ..core import values
 from ..core.findings import Concern
-from ..core.options import option
 from ..core.record import Record
 from ..targets.base import Target
 from ..targets.engines.base import Engine
@@ -18,9 +16,9 @@ from ..targets.engines.protocol import same_model
 from ..targets.engines.registry import find_engine
 from ..targets.engines.server import Servers
 from .benchmark import Benchmark
-from .config import GoldConfig, ResumeConfig, RunConfig
-
-MAX_AT_ONCE = 10_000
+from .config import CasesConfig, GoldConfig, RunConfig, predictions_path
+from .context import Context
+from .predictions import TextsFile
 
 
 @dataclass(frozen=True)
@@ -29,20 +27,8 @@ class EngineRunConfig(EngineConfig, RunConfig):
 
 
 @dataclass(frozen=True)
-class ModelConfig(GoldConfig, EngineRunConfig, ResumeConfig):
+class ModelConfig(GoldConfig, EngineRunConfig, CasesConfig):
     """The settings of an `EngineBenchmark` that names none of its own. Extend it as a frozen dataclass to add some."""
-
-
-@dataclass(frozen=True)
-class ConcurrencyConfig:
-    concurrency: int = option(
-        1,
-        values.whole(1, MAX_AT_ONCE),
-        "requests to keep in flight (default 1)",
-        "N",
-        ignored_by=("resume",),
-        must_match="latency",
-    )
 
 
 C = TypeVar("C", bound=EngineRunConfig)
@@ -56,56 +42,55 @@ class EngineBenchmark(Benchmark[C]):
 
     # A suite sets this on each of its benchmarks, and closes it at its own end. A lone run has one to itself.
     _servers: Servers | None = None
-    _own_servers: Servers | None = None
 
     def _prepare(self, config: C) -> None:
-        with contextlib.closing(find_engine(config.engine)(config, Servers())):
-            pass
+        if not predictions_path(config):
+            find_engine(config.engine)(config, Servers()).close()
 
     def _target(self, config: C) -> Target:
-        self._own_servers = Servers()
-        return find_engine(config.engine)(config, self._servers or self._own_servers)
+        context = self._context
+        if path := predictions_path(config):
+            return TextsFile(path, context, self.gold.by_qid)
+        servers = self._servers or context.cleanup.enter_context(contextlib.closing(Servers()))
+        return find_engine(config.engine)(config, servers)
 
-    def _start(self, target: Engine, config: C) -> None:
-        self._reach(target, config)
+    def _start(self, target: Any, config: C) -> None:
+        if not isinstance(target, Engine):
+            return
+        reach_engine(self._context, target)
         if answered := target.greet().get("model"):
-            self._answered_by(target.hidden(answered))
+            _answered_by(self._context, target.hidden(answered))
         else:
             self._context.conditions["model"] = target.model
             self._context.notes.append(
                 "The server does not say which model answers, so the name asked for is recorded."
             )
 
-    def _reach(self, engine: Engine, config: C) -> None:
-        """Get the server ready without a prompt, which would warm the model."""
-        if config.start_command and not engine.server.launched:
-            self._context.progress.say(f"Waiting for {engine.name}, and starting it if it is not running.")
-        engine.start(config.wait_ready or 0)
-        self._context.conditions.update(
-            engine=engine.kind, model=None, model_details=engine.details, transport=engine.http.transport
-        )
 
-    def _recorded(self, records: Sequence[Record], rows: bytes) -> None:
-        for model in {record.data.get("model") for record in records}:
-            if model and isinstance(model, str):
-                self._answered_by(model)
+def reach_engine(context: Context, engine: Engine) -> None:
+    """Get the server ready without a prompt, which would warm the model. Every reply's model is then noted."""
+    if context.config.start_command and not engine.server.launched:
+        context.progress.say(f"Waiting for {engine.name}, and starting it if it is not running.")
+    engine.start(context.config.wait_ready or 0)
+    context.conditions.update(
+        engine=engine.kind, model=None, model_details=engine.details, transport=engine.http.transport
+    )
+    context.consumers.append(lambda records, _: _note_models(context, records))
 
-    def _answered_by(self, model: str) -> None:
-        context, asked = self._context, self._context.config.model
-        concern = None
-        if (first := context.conditions.get("model")) is None:
-            context.conditions["model"] = model
-            if asked and not same_model(asked, model):
-                concern = Concern(
-                    f'--model is "{asked}", but "{model}" answered. Load that model, or correct the name.'
-                )
-        elif not same_model(str(first), model):
-            concern = Concern(
-                f'Both "{first}" and "{model}" answered in one run. Serve one model, and run again.', True
-            )
-        if concern and concern not in context.concerns:
-            context.concerns.append(concern)
 
-    def _close(self) -> None:
-        if self._own_servers:
-            self._own_servers.close()
+def _note_models(context: Context, records: Sequence[Record]) -> None:
+    for model in {record.data.get("model") for record in records}:
+        if model and isinstance(model, str):
+            _answered_by(context, model)
+
+
+def _answered_by(context: Context, model: str) -> None:
+    asked, concern = context.config.model, None
+    if (first := context.conditions.get("model")) is None:
+        context.conditions["model"] = model
+        if asked and not same_model(asked, model):
+            concern = Concern(f'--model is "{asked}", but "{model}" answered. Load that model, or correct the name.')
+    elif not same_model(str(first), model):
+        concern = Concern(f'Both "{first}" and "{model}" answered in one run. Serve one model, and run again.', True)
+    if concern and concern not in context.concerns:
+        context.concerns.append(concern)

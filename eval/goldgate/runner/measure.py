@@ -1,44 +1,76 @@
-"""Completes what a benchmark measured with what every run has: counts of requests, validity and gates."""
+"""Completes what a benchmark measured with what every run has: validity, `must_pass` and gates."""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
-from ..core.figure import FAILED, SAMPLES, Figure, Metric
+from ..checks.check import Check
+from ..core.figure import FAILED, MUST_PASS, SAMPLES, Figure, Metric
 from ..core.findings import Findings
 from ..core.requests import Traffic
 from .benchmark import Benchmark
+from .checks import added_checks, explain_checks
+from .config import CasesConfig, ChecksConfig
+from .context import Context
+from .item_grades import plain_findings
+from .standard import Standard
+
+
+def declare_figures(benchmark: Benchmark[Any], config: Any, load_plugins: bool = False) -> Sequence[Check]:
+    """Sets the figures and default gates that depend on the settings. Returns the checks that they turn on."""
+    benchmark._configured(config)
+    if not isinstance(config, ChecksConfig):
+        return ()
+    gates = getattr(config, "gates", ())
+    checks = added_checks(config, gates, all_figures(benchmark), load_plugins)
+    benchmark.figures = (*benchmark.figures, *(check.figure for check in checks))
+    limits = {check.name: check.limit for check in checks if check.limit is not None}
+    benchmark.default_gates = {**benchmark.default_gates, **limits}
+    return checks
 
 
 def all_figures(benchmark: Benchmark[Any], measured: Mapping[str, Metric] | None = None) -> list[Figure]:
     """A figure that was measured but not declared is shown, and cannot be gated since it has no direction."""
     figures = {figure.name: figure for figure in benchmark.figures}
+    if issubclass(benchmark.config_type, CasesConfig):
+        figures.setdefault(MUST_PASS.name, MUST_PASS)
     for figure in (SAMPLES, FAILED):
         figures.setdefault(figure.name, figure)
     return [*figures.values(), *(Figure(name, None, "") for name in measured or () if name not in figures)]
 
 
-def judge(benchmark: Benchmark[Any]) -> Findings:
-    """A benchmark that counts its own `samples` judges its requests itself, as one with cells must."""
+def measure(benchmark: Benchmark[Any]) -> Findings:
+    """A benchmark that holds each part of its run to the standard, as a sweep does its cells, has these already."""
     context = benchmark._context
-    config, measured = context.config, benchmark._measure(context.folder.records(), context.config)
-    if not isinstance(measured, Findings):
-        measured = Findings({name: m if isinstance(m, Metric) else Metric(m) for name, m in measured.items()})
-    if "samples" not in measured.metrics:
-        traffic = Traffic(getattr(config, "timeout", 0))
-        for record in context.folder.records():
-            if not record.warmup:
-                traffic.add(record)
-        declared = {figure.name for figure in all_figures(benchmark)}
-        limit = None if benchmark._overloads else config.max_error_rate
-        measured = dataclasses.replace(
-            measured,
-            metrics={**{name: m for name, m in traffic.metrics().items() if name in declared}, **measured.metrics},
-            concerns=[*measured.concerns, *traffic.concerns(limit, getattr(config, "pin_provider", None))],
-            diagnoses=[*traffic.diagnoses(), *measured.diagnoses],
-        )
-    if measured.gate_results is None:
-        return dataclasses.replace(measured, gate_results=context.gates.check(measured.metrics))
-    return measured
+    found = benchmark._measure(context.folder.records(), context.config)
+    if not isinstance(found, Findings):
+        found = plain_findings(benchmark, found)
+    declared = {figure.name for figure in all_figures(benchmark)}
+    standard = context.standard
+    if benchmark._overloads:
+        standard = dataclasses.replace(standard, max_error_rate=None)
+    if MUST_PASS.name not in declared:
+        standard = dataclasses.replace(standard, must_pass=())
+    elif MUST_PASS.name not in found.metrics:
+        missed = standard.must_pass_missed(found.passed)
+        found = dataclasses.replace(found, metrics={**found.metrics, MUST_PASS.name: missed})
+    if SAMPLES.name not in found.metrics:
+        found = _with_requests(context, found, standard, declared)
+    if found.gate_results is None:
+        found = dataclasses.replace(found, gate_results=standard.gates.check(found.metrics, standard.limits()))
+    return explain_checks(context.grader, found) if context.grader else found
+
+
+def _with_requests(context: Context, found: Findings, standard: Standard, declared: Container[str]) -> Findings:
+    traffic = Traffic(getattr(context.config, "timeout", 0))
+    for record in context.folder.records():
+        if not record.warmup:
+            traffic.add(record)
+    return dataclasses.replace(
+        found,
+        metrics={**{name: one for name, one in traffic.metrics().items() if name in declared}, **found.metrics},
+        concerns=[*found.concerns, *standard.concerns(traffic)],
+        diagnoses=[*traffic.diagnoses(), *found.diagnoses],
+    )

@@ -1,4 +1,4 @@
-"""Imports users' benchmarks and engines, so that one which fails is named and stops no other."""
+"""Imports users' benchmarks, checks and engines, so that one which fails is named and stops no other."""
 
 from __future__ import annotations
 
@@ -8,11 +8,14 @@ import importlib
 import importlib.util
 import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from ..checks.registry import CHECKS
 from ..core.errors import InputError
+from ..core.registry import Registry
 from ..core.wording import clip
 from ..targets.engines.registry import ENGINES
 from .benchmark_file import SUFFIXES
@@ -20,6 +23,7 @@ from .config_file import NAMES
 from .registry import BENCHMARKS
 
 GROUP = "goldgate.plugins"
+REGISTRIES: Sequence[Registry[Any]] = (BENCHMARKS, CHECKS, ENGINES)
 
 
 def plugin_files(path: Path) -> list[Path]:
@@ -35,6 +39,18 @@ def plugin_files(path: Path) -> list[Path]:
     if path.suffix.lower() not in (".py", *SUFFIXES):
         raise InputError(f"{path} cannot be a plugin. Name a Python, YAML or JSON file, or a folder of them.")
     return [path]
+
+
+def import_plugins(paths: Sequence[Path]) -> list[str]:
+    """Imports those that are installed, and the Python files among the paths. Returns why each broken one is."""
+    broken = list(dict.fromkeys(import_installed()))
+    files = {file.resolve(): file for path in paths for file in plugin_files(path) if file.suffix == ".py"}
+    for file in files.values():
+        try:
+            import_plugin(file)
+        except InputError as error:
+            broken.append(str(error))
+    return broken
 
 
 def import_plugin(path: Path) -> str:
@@ -96,9 +112,14 @@ def _import_as(name: str, file: Path) -> None:
 
 def _guarded(label: str, module: str, load: Callable[[], object]) -> None:
     try:
-        with BENCHMARKS.all_or_nothing(module), ENGINES.all_or_nothing(module), contextlib.redirect_stdout(sys.stderr):
+        with contextlib.redirect_stdout(sys.stderr):
             load()
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
+        # What follows a definition may be what it needs, so a module that fails half-way keeps none.
+        for registry in REGISTRIES:
+            registry.forget(module)
+        if isinstance(error, KeyboardInterrupt):
+            raise
         own = [
             line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals.get("__name__") == module
         ]

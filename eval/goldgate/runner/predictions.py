@@ -1,4 +1,4 @@
-"""What benchmarks that work through items share: outputs that exist as a target, and a pause between live items."""
+"""--predictions: a target that answers from a file of outputs."""
 
 from __future__ import annotations
 
@@ -6,27 +6,25 @@ import contextlib
 import dataclasses
 import gc
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..core import values
 from ..core.case import Case
 from ..core.errors import InputError
-from ..core.options import option
-from ..core.record import REFUSAL, Failure, Record
+from ..core.record import REFUSAL, Failure, Knobs, Record
 from ..core.wording import clip, count
 from ..formats.fields import optional
 from ..formats.files import MB, open_bytes
 from ..formats.lists import cell_list, cell_value
 from ..formats.tables import read_table
-from ..load.open_loop import REAL_CLOCK, Clock
 from ..store.trace_reader import answer_record, check_question
 from ..targets.base import Target
 from ..targets.mapping import ReplyMapping
-from .benchmark import Context
+from .context import Context
 
 NO_PREDICTION = "no prediction"
 
@@ -38,42 +36,6 @@ _ANSWER_COLUMNS = (
     *(*_ANSWERS, "q", "question", "answer_json", "citations", "sources", "retrieved_ids"),
     *("contexts", "context", "provider", "refused", "error", "e2e_ms"),
 )
-_PAUSE_STEP_SECONDS = 0.25
-
-
-@dataclass(frozen=True)
-class PredictionsConfig:
-    predictions: Path | None = option(
-        None,
-        values.path,
-        "grade the outputs in this file, and ask nothing",
-        "FILE",
-        excludes=("http", "pipeline"),
-        ignored_by=("compare",),
-    )
-
-
-@dataclass(frozen=True)
-class PaceConfig:
-    pace: float = option(
-        0.0, values.between(0, 86400), "wait this long between items (default 0)", "SECONDS", ignored_by=("resume",)
-    )
-
-
-class Pacer:
-    """`yield from pacer.pause()` before each item that is really asked, so that resumed ones cost no wait."""
-
-    def __init__(self, seconds: float, clock: Clock = REAL_CLOCK) -> None:
-        self._seconds, self._clock = seconds, clock
-        self._first = True
-
-    def pause(self) -> Iterator[list[Record]]:
-        """Empty batches, which keep the progress line alive. The first item does not wait."""
-        end = self._clock.now() + (0 if self._first else self._seconds)
-        self._first = False
-        while (left := end - self._clock.now()) > 0:
-            self._clock.sleep(min(left, _PAUSE_STEP_SECONDS))
-            yield []
 
 
 @contextlib.contextmanager
@@ -89,11 +51,19 @@ def uncollected() -> Iterator[None]:
 
 
 class PredictionsFile(Target):
-    """Return one from `_target`. It records the file's hash, and takes its notes to the run's result."""
+    """It answers with the `records` that were read into it. Its hash and its notes go to the run's result."""
 
     def __init__(self, path: Path, context: Context) -> None:
         self.path, self.name, self._notes = path, str(path), context.notes
+        self.records: dict[str, Record] = {}
         context.conditions["predictions_sha256"] = file_sha256(path)
+
+    def answer(self, case: Case, knobs: Knobs) -> Record:
+        """An item that the file has no row for is a failed case, never a skipped one."""
+        if record := self.records.get(case.qid):
+            return record
+        failure = Failure(NO_PREDICTION, f'{self.path} has no row for "{clip(case.qid, 60)}"')
+        return Record(case.qid, case.question, failure=failure)
 
     def rows(
         self,
@@ -128,27 +98,40 @@ class PredictionsFile(Target):
             left_out = f'{count(len(ids), "id")} that the gold set lacks, such as "{clip(ids[0], 60)}"'
             self._notes.append(f"{self.path}: left out {left_out}.")
 
-    def missing(self, qid: str, question: str = "") -> Record:
-        """The record of a gold item that the file has no row for: a failed case, never a skipped one."""
-        return Record(qid, question, failure=Failure(NO_PREDICTION, f'{self.path} has no row for "{clip(qid, 60)}"'))
+
+class AnswersFile(PredictionsFile):
+    """Rows in the shape of a pipeline's reply, or of `qid` and `answer`.
+
+    Where the answer is not `required`, a row without one reads as a refusal.
+    """
 
     @uncollected()
-    def answers(self, cases: Mapping[str, Case], mapping: ReplyMapping, required: bool = True) -> dict[str, Record]:
-        """A record for every gold question, from rows in the shape of a pipeline's reply or of `qid` and `answer`.
-
-        Where the answer is not `required`, a row without one reads as a refusal.
-        """
+    def __init__(self, path: Path, context: Context, cases: Mapping[str, Case], required: bool = True) -> None:
+        super().__init__(path, context)
         rows = self.rows(cases, _ANSWER_COLUMNS, asked={qid: case.question for qid, case in cases.items()})
-        records = {}
-        for qid, case in cases.items():
-            if qid not in rows:
-                records[qid] = self.missing(qid, case.question)
-                continue
-            place, row = rows[qid]
-            record = _answer({**row, "qid": qid}, place, mapping, required)
-            check_question(record, case, place)
-            records[qid] = dataclasses.replace(record, question=case.question)
-        return records
+        for qid, (place, row) in rows.items():
+            record = _answer({**row, "qid": qid}, place, context.config.reply, required)
+            check_question(record, cases[qid], place)
+            self.records[qid] = dataclasses.replace(record, question=cases[qid].question)
+
+
+class TextsFile(PredictionsFile):
+    """Rows of `qid` and `answer`, which stand in for a model's text."""
+
+    def __init__(self, path: Path, context: Context, cases: Mapping[str, Case]) -> None:
+        super().__init__(path, context)
+        for qid, (place, row) in self.rows(cases, ("answer",)).items():
+            if "answer" not in row:
+                raise InputError(f'{place} has no "answer". Write rows such as {{"qid": "1", "answer": "B"}}.')
+            self.records[qid] = _text(cases[qid], row["answer"], place)
+
+
+def _text(case: Case, answer: object, place: str) -> Record:
+    is_number = type(answer) is int or (type(answer) is float and math.isfinite(answer))
+    if is_number or isinstance(answer, str):
+        return Record(case.qid, case.question, data={"text": str(answer), "numeric": is_number})
+    failure = Failure(NO_PREDICTION, f'{place}: its "answer" is neither text nor a number')
+    return Record(case.qid, case.question, failure=failure)
 
 
 def file_sha256(path: Path) -> str:

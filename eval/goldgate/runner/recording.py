@@ -5,14 +5,15 @@ from __future__ import annotations
 import contextlib
 import errno
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 from ..core.errors import InputError
 from ..core.findings import Score
 from ..core.record import Record
 from ..formats.appender import Appender, replace_file
+from ..store.rows import to_lines
 from ..store.scores import SCORES, scores_csv
-from .benchmark import Benchmark, Context
+from ..store.trace import SharedFiles, mark_newest
+from .context import Consumer, Context
 
 _MAX_PROVIDERS = 10
 
@@ -32,29 +33,45 @@ def writing() -> Iterator[None]:
         raise CannotWrite(f"{problem} The run was cut short. Free some space, or name another --runs-dir.") from None
 
 
-def save_records(benchmark: Benchmark[Any], batches: Iterable[Record | list[Record]]) -> None:
-    """Each batch as it comes. The conditions then say how many records there were, and who answered."""
-    context, saved = benchmark._context, 0
-    providers: set[str] = set()
+def save_records(context: Context, batches: Iterable[Record | list[Record]]) -> None:
+    """Hands each batch, as it comes, to the checkpoint, the run's own file, and the run's further consumers."""
     with writing():
         file = Appender(context.folder.records_path)
-    try:
+    consumers: list[Consumer] = [lambda _, rows: file.append(rows), _Census(context.conditions).add, *context.consumers]
+    if checkpoint := context.checkpoint:
+        consumers.insert(0, lambda records, _: checkpoint.add(records))
+    with contextlib.closing(file):
         for batch in batches:
             records = [batch] if isinstance(batch, Record) else batch
             if records:
-                rows = benchmark._rows(records)
+                rows = to_lines(records, context.run_id, context.planned)
                 with writing():
-                    if context.checkpoint:
-                        context.checkpoint.add(records)
-                    file.append(rows)
-                    benchmark._recorded(records, rows)
-                saved += len(records)
-                if len(providers) < _MAX_PROVIDERS:
-                    providers.update(one.reply.provider for one in records if one.reply and one.reply.provider)
+                    for consume in consumers:
+                        consume(records, rows)
             context.progress.advance(len(records), sum(record.failure is not None for record in records))
-    finally:
-        context.conditions.update(records=saved, providers=sorted(providers)[:_MAX_PROVIDERS])
-        file.close()
+
+
+class _Census:
+    """Keeps the conditions saying how many records there are, and who answered."""
+
+    def __init__(self, conditions: dict[str, object]) -> None:
+        self._conditions, self._records, self._providers = conditions, 0, set[str]()
+        self.add((), b"")
+
+    def add(self, records: Sequence[Record], rows: bytes) -> None:
+        self._records += len(records)
+        if len(self._providers) < _MAX_PROVIDERS:
+            self._providers.update(one.reply.provider for one in records if one.reply and one.reply.provider)
+        self._conditions.update(records=self._records, providers=sorted(self._providers)[:_MAX_PROVIDERS])
+
+
+def add_trace(context: Context) -> None:
+    """Makes the run the newest sweep of its runs folder, and has its records go to the shared files too."""
+    with writing():
+        mark_newest(context.config.runs_dir, context.run_id)
+        files = SharedFiles(context.config.runs_dir, context.run_id)
+    context.cleanup.callback(files.close)
+    context.consumers.append(files.append)
 
 
 def save_scores(context: Context, scores: Sequence[Score]) -> None:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..core.errors import InputError, suggestion
-from ..core.options import field_name
+from ..core.options import field_name, options_of
 from ..core.registry import Registry, modules_in
 from .builtin_suites import SUITES
 
@@ -21,7 +20,7 @@ def _builtin() -> list[str]:
     return [module for family in modules_in("goldgate.benchmarks") for module in modules_in(family)]
 
 
-BENCHMARKS: Registry[Benchmark[Any]] = Registry("a benchmark", _builtin, field_name)
+BENCHMARKS: Registry[type[Benchmark[Any]]] = Registry("a benchmark", _builtin, field_name)
 
 
 def register_benchmark(name: str) -> Callable[[B], B]:
@@ -38,7 +37,7 @@ def register_benchmark(name: str) -> Callable[[B], B]:
             raise InputError(f'The benchmark "{name}" {flaw}')
         if key in SUITES:
             raise InputError(f'There is already a suite "{name}". Choose another name.')
-        BENCHMARKS.add(name, benchmark)
+        BENCHMARKS.add(name, benchmark, benchmark)
         benchmark.name = name
         return benchmark
 
@@ -58,9 +57,9 @@ def find_benchmark(name: str) -> type[Benchmark[Any]]:
 
 def _flaw(benchmark: Any) -> str:
     """What would otherwise show only as a crash, perhaps at the end of a long run."""
-    from ..core.figure import Figure
+    from ..core.figure import FAILED, MUST_PASS, SAMPLES, Figure
     from .benchmark import Benchmark
-    from .config import RunConfig
+    from .config import ChecksConfig, RunConfig
 
     if not (isinstance(benchmark, type) and issubclass(benchmark, Benchmark)):
         return "must be a subclass of goldgate.Benchmark."
@@ -71,11 +70,14 @@ def _flaw(benchmark: Any) -> str:
         isinstance(settings, type) and issubclass(settings, RunConfig) and "__dataclass_fields__" in vars(settings)
     ):
         return "needs a config_type that extends goldgate.Config or ModelConfig, with @dataclass(frozen=True)."
-    if taken := {"config", "json", "help", "plugins"} & {field.name for field in dataclasses.fields(settings)}:
+    own = options_of(settings).keys() - (options_of(ChecksConfig) if issubclass(settings, ChecksConfig) else ())
+    if taken := own & {"config", "json", "help", "plugins"}:
         return f"has the setting {min(taken)}, which is a flag of every run. Choose another name."
     if not isinstance(figures, (tuple, list)) or not all(isinstance(figure, Figure) for figure in figures):
         return 'must list its figures, as in figures = [Figure("short", "higher")].'
-    unknown = benchmark.default_gates.keys() - {"samples", "failed", *(one.name for one in figures if one.better)}
+    unknown = benchmark.default_gates.keys() - {
+        one.name for one in (*figures, SAMPLES, FAILED, MUST_PASS) if one.better
+    }
     if unknown and benchmark._configured is Benchmark._configured:
         return f'has a default gate on "{min(unknown)}", which is not among its figures. Add it there.'
     return ""

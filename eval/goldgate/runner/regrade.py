@@ -22,8 +22,8 @@ from ..report.progress import Progress
 from ..store.archive import unpack, write_archive
 from ..store.run_folder import RunFolder
 from .benchmark import Benchmark
-from .catalogue import Catalogue
-from .config import RunConfig
+from .config import PluginsConfig, RunConfig
+from .plugins import import_plugins
 from .registry import BENCHMARKS, find_benchmark
 from .replay import changed_figures, recorded_layer
 from .run import Ending, Replay, perform
@@ -34,17 +34,20 @@ _BATCH = 500
 
 
 @dataclass(frozen=True)
-class RegradeConfig(RunConfig):
+class RegradeConfig(RunConfig, PluginsConfig):
     gold: Path | None = option(None, values.path, "the run's gold set, if it lies elsewhere here", "FILE")
 
 
 def regrade(name: str, layers: Sequence[Layer], progress: Progress) -> Ending:
     """`layers` hold the settings of `RegradeConfig`, which win over those that the run had."""
-    runs_dir = configure(RegradeConfig, layers).runs_dir
+    config = configure(RegradeConfig, layers)
+    runs_dir = config.runs_dir
     packed = os.path.isfile(name) and Path(name).suffix.lower() != ".json"
     folder, data = unpack(Path(name), runs_dir / ARCHIVES) if packed else (find_run(name, runs_dir, "an archive"), None)
     result = folder.result()
-    benchmark, recorded = _as_it_ran(result, folder)
+    benchmark, recorded = _as_it_ran(result, folder, config.plugins)
+    if not issubclass(benchmark.config_type, PluginsConfig):
+        layers = [_without_plugins(layer) for layer in layers]
     if data is not None:
         # A stranger's settings may name no file of this machine.
         named = _data(benchmark, recorded).keys() | data.keys()
@@ -58,10 +61,14 @@ def regrade(name: str, layers: Sequence[Layer], progress: Progress) -> Ending:
     return perform(benchmark, [recorded, *layers], progress, replay)
 
 
-def export(folder: RunFolder, path: Path) -> list[str]:
+def _without_plugins(layer: Layer) -> Layer:
+    return dataclasses.replace(layer, values={key: raw for key, raw in layer.values.items() if key != "plugins"})
+
+
+def export(folder: RunFolder, path: Path, plugins: Sequence[Path]) -> list[str]:
     """Writes the archive only once grading it has given the run's own figures. Returns the names in it."""
     result = folder.result()
-    benchmark, recorded = _as_it_ran(result, folder)
+    benchmark, recorded = _as_it_ran(result, folder, plugins)
     data = _data(benchmark, recorded)
     if "gold" in options_of(benchmark.config_type) and result["conditions"].get("gold"):
         gold = data.setdefault("gold", Path(result["conditions"]["gold"]))
@@ -74,7 +81,8 @@ def export(folder: RunFolder, path: Path) -> list[str]:
             if lost := [file for file in data.values() if not file.exists()]:
                 raise InputError(f"{lost[0]}, which the run used, is not here. Export from the folder where it ran.")
             names = write_archive(draft, folder, data)
-            _require_same_figures(result, regrade(str(draft), [Layer({"runs_dir": scratch})], Progress()).result)
+            again = regrade(str(draft), [Layer({"runs_dir": scratch, "plugins": list(plugins)})], Progress())
+            _require_same_figures(result, again.result)
             os.replace(draft, path)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.filename}: {error.strerror}. Name another --out.") from None
@@ -91,21 +99,21 @@ def _require_same_figures(result: Result, again: Result) -> None:
         )
 
 
-def _as_it_ran(result: Result, folder: RunFolder) -> tuple[Benchmark[Any], Layer]:
+def _as_it_ran(result: Result, folder: RunFolder, plugins: Sequence[Path]) -> tuple[Benchmark[Any], Layer]:
     """The benchmark and its settings, as if pinned in a file, which may hold gates for rates that were not run."""
     refuse_suite(result)
     name, conditions = result["run_id"], result["conditions"]
     settings = conditions.get("settings") if isinstance(conditions, Mapping) else None
     if result["validity"] not in ("VALID", "SUSPECT"):
         reason = " ".join(map(str, values.listed(result["reasons"])[:1]))
-        raise InputError(f"The run {name} is invalid, and grading cannot mend that. {reason}")
+        raise InputError(f"The run {name} is invalid, and grading cannot fix that. {reason}")
     if not isinstance(settings, Mapping) or not folder.records_path.is_file():
         raise InputError(f"{folder.path} has no records to grade. Name a run of a benchmark.")
     if conditions.get("sweep"):
         raise InputError(f"The run {name} only graded the sweep {conditions['sweep']}. Name that sweep instead.")
     # A benchmark file only gave settings to its base, and those are recorded.
     if not BENCHMARKS.get(base_name(result)):
-        Catalogue()  # Loads the plugins that are installed, or pinned in goldgate.yaml.
+        import_plugins(plugins)
     base = find_benchmark(base_name(result))
     benchmark: Benchmark[Any] = type(base.__name__, (base,), {"name": str(result["benchmark"])})()
     # `score` records where it found these, if the settings leave them open.

@@ -61,4 +61,4 @@ def add_to_step_summary(result: Result, redact: bool) -> None:
             file.seek(0)
             held = file.read(_MAX_SUMMARY_BYTES)
             if text not in held and len(held) + len(text) < _MAX_SUMMARY_BYTES:
-                file.write(b"\n" * bool(held) + text)
+                file.write(b"\n" + text if held else text)

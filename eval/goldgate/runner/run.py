@@ -20,12 +20,15 @@ from ..report.progress import Progress
 from ..store.checkpoint import Checkpoint
 from ..store.history import index_run
 from ..store.run_folder import RunFolder, new_run_id
+from ..store.trace import forget_newest
 from .baseline import BASELINE_FIGURES, load_baseline, with_baseline
-from .benchmark import Benchmark, Context
+from .benchmark import Benchmark
+from .checks import check_settings
 from .conditions import configured_conditions, evidence_of, first_conditions, identity
-from .config import BaselineConfig, ResumeConfig, RunsDir
-from .measure import all_figures, judge
-from .recording import CannotWrite, save_records, save_scores, writing
+from .config import BaselineConfig, CasesConfig, ChecksConfig, ResumeConfig, RunsDir
+from .context import Context
+from .measure import all_figures, declare_figures, measure
+from .recording import CannotWrite, add_trace, save_records, save_scores, writing
 from .replay import changed_figures, replayed_conditions
 from .reports import Reports
 from .settings import gather, read_lenient
@@ -67,12 +70,14 @@ class Replay:
 
     `concerns` are those of the original runs that the records do not show, such as an interrupt.
     With an `original` result, a note says whether the figures are still the same.
+    `traced` records are new to the runs folder, and so go to its trace as those of a live run would.
     """
 
     batches: Iterable[Record | list[Record]]
     conditions: Mapping[str, object]
     concerns: Sequence[Concern] = ()
     original: Result | None = None
+    traced: bool = False
 
 
 def perform(
@@ -84,11 +89,13 @@ def perform(
     return ending
 
 
-def dry_run(benchmark: Benchmark[Any], layers: Sequence[Layer]) -> Benchmark[Any]:
+@contextlib.contextmanager
+def dry_run(benchmark: Benchmark[Any], layers: Sequence[Layer]) -> Iterator[Benchmark[Any]]:
     """A copy with its settings and data checked, as before a run. Nothing is sent or written, and a fault raises."""
     run = _Run(copy.copy(benchmark), Progress())
-    run._prepare(run._configure(layers))
-    return run._benchmark
+    with run._cleanup:
+        run._prepare(run._configure(layers, is_live=False))
+        yield run._benchmark
 
 
 class _Run:
@@ -96,6 +103,7 @@ class _Run:
         self._benchmark, self._progress = benchmark, progress
         self._conditions = first_conditions()
         self._context: Context | None = None
+        self._cleanup = contextlib.ExitStack()
         self._folder: RunFolder | None = None
         self._stops: list[Concern] = []
         self._error: BaseException | None = None
@@ -104,19 +112,19 @@ class _Run:
 
     def perform(self, layers: Sequence[Layer], replay: Replay | None) -> Ending:
         findings = Findings()
-        with self._guarded(), contextlib.ExitStack() as cleanup:
-            if replay is None:
-                self._benchmark._called(read_lenient(RunsDir, layers).runs_dir)
-            context = self._configure(layers)
-            cleanup.callback(self._benchmark._close)
+        with self._guarded(), self._cleanup, contextlib.ExitStack() as closed_first:
+            if self._benchmark._traced and (replay is None or replay.traced):
+                # Even a wrong call must keep `score` from grading an older sweep.
+                forget_newest(read_lenient(RunsDir, layers).runs_dir)
+            context = self._configure(layers, is_live=replay is None)
             self._prepare(context)
-            batches = iter(self._replayed(context, replay) if replay else self._live(context, cleanup))
-            cleanup.callback(getattr(batches, "close", lambda: None))
-            save_records(self._benchmark, batches)
+            batches = iter(self._replayed(context, replay) if replay else self._live(context, closed_first))
+            closed_first.callback(getattr(batches, "close", lambda: None))
+            save_records(context, batches)
         self._progress.clear()
         if self._folder and not self._is_error:
             with self._guarded():
-                findings = judge(self._benchmark)
+                findings = measure(self._benchmark)
                 save_scores(context, findings.scores)
                 if replay and replay.original is not None:
                     context.notes.append(_regraded(replay.original, findings))
@@ -145,25 +153,27 @@ class _Run:
             self._error = self._error or error
             self._stops.append(Concern(str(error) if isinstance(error, InputError) else crash_message(error), True))
 
-    def _configure(self, layers: Sequence[Layer]) -> Context:
+    def _configure(self, layers: Sequence[Layer], is_live: bool) -> Context:
         benchmark, run_id = self._benchmark, new_run_id()
         self._compares = bool(read_lenient(BaselineConfig, layers).baseline)
         config = configure(benchmark.config_type, layers)
-        benchmark._configured(config)
         self._conditions.update(configured_conditions(config))
-        in_file, called = (
-            frozenset(field_name(key) for layer in layers if bool(layer.folder) is filed for key in layer.values)
-            for filed in (True, False)
-        )
+        in_file = frozenset(field_name(key) for layer in layers if layer.folder for key in layer.values)
+        called = frozenset(field_name(key) for layer in layers if not layer.folder for key in layer.values)
+        checks = declare_figures(benchmark, config, load_plugins="plugins" in called)
         self._context = benchmark._context = Context(
             config,
-            in_file | called,
-            Gates(all_figures(benchmark), benchmark.default_gates, config.gates, config.strict),
-            self._progress,
-            run_id,
-            RunFolder(config.runs_dir / run_id),
-            self._conditions,
+            given=in_file | called,
             pinned=in_file - called,
+            gates=Gates(all_figures(benchmark), benchmark.default_gates, config.gates, config.strict),
+            progress=self._progress,
+            run_id=run_id,
+            folder=RunFolder(config.runs_dir / run_id),
+            conditions=self._conditions,
+            cleanup=self._cleanup,
+            is_live=is_live,
+            checks=checks,
+            check_settings=check_settings(config, checks) if isinstance(config, ChecksConfig) else {},
         )
         return self._context
 
@@ -182,9 +192,14 @@ class _Run:
         self._folder = context.folder
 
     def _replayed(self, context: Context, replay: Replay) -> Iterable[Record | list[Record]]:
+        if isinstance(context.config, CasesConfig) and replay.conditions.get("gold"):
+            # The live run read it in choosing its target, and was held to its `must_pass`.
+            context.use_gold(self._benchmark.gold)
         self._conditions.update(replayed_conditions(self._conditions, replay.conditions))
         context.concerns += replay.concerns
         self._open(context)
+        if replay.traced:
+            add_trace(context)
         return replay.batches
 
     def _live(self, context: Context, cleanup: contextlib.ExitStack) -> Iterable[Record | list[Record]]:
@@ -195,14 +210,14 @@ class _Run:
         if getattr(config, "http", None):
             self._conditions["transport"] = getattr(config, "transport", "urllib")
         self._open(context)
-        with writing():
-            benchmark._opened()
+        if benchmark._traced:
+            add_trace(context)
         benchmark._start(target, config)
         if isinstance(config, ResumeConfig):
             of_run = identity(benchmark.name, context.config, self._conditions)
             with writing():
                 place = context.config.runs_dir, context.run_id
-                context.checkpoint = Checkpoint(*place, of_run, config.checkpoint, benchmark._resumes(config))
+                context.checkpoint = Checkpoint(*place, of_run, config.checkpoint, config._resumes())
             # A benchmark that resumes by itself need not say on every run that there was nothing to resume.
             if context.checkpoint.note and (config.resume or context.checkpoint.had_source):
                 context.notes.append(context.checkpoint.note)
@@ -252,7 +267,7 @@ class _Run:
         concerns = self._stops or [*(context.concerns if context else ()), *findings.concerns]
         notes = [*(context.notes if context else ()), *findings.notes]
         figures = all_figures(self._benchmark, findings.metrics)
-        added = BASELINE_FIGURES * self._compares
+        added = BASELINE_FIGURES if self._compares else ()
         return build_result(
             self._benchmark.name,
             run_id,

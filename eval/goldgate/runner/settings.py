@@ -16,6 +16,7 @@ from ..core.options import Layer, configure, field_name, options_of
 from ..targets.config import TargetConfig
 from ..targets.engines.config import SERVER_KEYS
 from .builtin_suites import SUITES
+from .config import ChecksConfig
 from .config_file import NAMES, ConfigFile, find_config
 from .registry import benchmark_names
 
@@ -28,6 +29,7 @@ TOP_LEVEL_KEYS = (
     "runs_dir",
     "declare",
     "plugins",
+    "checks",
     "endpoints",
     "documents",
 )
@@ -53,7 +55,10 @@ def gather(name: str, settings: type, given: Layer, config: str | None, borrows:
 def pinned_layers(file: ConfigFile, name: str, settings: type, borrows: Sequence[str] = ()) -> list[Layer]:
     borrowed = [file.section(section, [key]) for section, _, key in (item.partition(".") for item in borrows)]
     bases = [one for base, layer in presets(settings) for one in (file.section(base), layer)]
-    top = file.top(meant_for(options_of(settings).keys() & TOP_LEVEL_KEYS, file.content))
+    shared = options_of(settings).keys() & TOP_LEVEL_KEYS
+    if not issubclass(settings, ChecksConfig):
+        shared -= {"checks"}  # `smoke` has a setting of that name, as a plugin may.
+    top = file.top(meant_for(shared, file.content))
     return [top, *borrowed, *bases, file.section(name)]
 
 

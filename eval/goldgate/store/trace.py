@@ -56,6 +56,9 @@ class SharedFiles:
         self._knobs: dict[int, tuple[object, str]] = {}
 
     def append(self, records: Sequence[Record], rows: bytes) -> None:
+        """A batch is all warm-up or has none, and warm-up stays out."""
+        if records[0].warmup:
+            return
         self._trace.append(rows)
         self._latency.append("".join(map(self._line, records)).encode("utf-8", "replace"))
 

@@ -19,7 +19,7 @@ from ..runner.benchmark import Benchmark
 from ..runner.conditions import identity
 from ..runner.config import ReportFiles, RunsDir
 from ..runner.engine_benchmark import EngineBenchmark
-from ..runner.measure import all_figures
+from ..runner.measure import all_figures, declare_figures
 from ..runner.run import dry_run
 from ..runner.settings import section_names
 from ..targets.engines.base import Engine
@@ -74,7 +74,7 @@ def declared_figures(benchmark: Benchmark[Any]) -> list[Figure]:
 
 
 def check_members(kinds: Sequence[type[Benchmark[Any]]], layers: Mapping[str, Sequence[Layer]]) -> list[Member]:
-    """Raises one InputError with the faults of all of them, so that they can be mended at once."""
+    """Raises one InputError with the faults of all of them, so that they can be fixed at once."""
     members: list[Member] = []
     faults: dict[str, list[str]] = {}
     for place, kind in enumerate(kinds):
@@ -82,26 +82,26 @@ def check_members(kinds: Sequence[type[Benchmark[Any]]], layers: Mapping[str, Se
             if _base(kind) == "score" and "sweep" in map(_base, kinds[:place]):
                 # Its data is the trace that the sweep has yet to write.
                 config = configure(kind.config_type, layers[kind.name])
-                members.append(Member(kind, layers[kind.name], config, declared_figures(kind()), {}))
+                declare_figures(benchmark := kind(), config)
+                members.append(Member(kind, layers[kind.name], config, declared_figures(benchmark), {}))
             else:
                 members.append(_checked(kind, layers[kind.name]))
         except (Exception, SystemExit) as error:
             fault = str(error) if isinstance(error, InputError) else crash_message(error)
             faults.setdefault(fault, []).append(kind.name)
     if faults:
-        parts = [f"{', '.join(names)}: " * (len(names) < len(kinds)) + fault for fault, names in faults.items()]
+        parts = [
+            fault if len(names) == len(kinds) else f"{', '.join(names)}: {fault}" for fault, names in faults.items()
+        ]
         raise InputError(" ".join(parts))
     return members
 
 
 def _checked(kind: type[Benchmark[Any]], layers: Sequence[Layer]) -> Member:
-    benchmark = dry_run(kind(), layers)
-    context = benchmark._context
-    try:
+    with dry_run(kind(), layers) as benchmark:
+        context = benchmark._context
         with contextlib.closing(benchmark._target(context.config)) as target:
             conditions = {**context.conditions, "target": target.name, "demo": target.is_demo}
-    finally:
-        benchmark._close()
     return Member(kind, layers, context.config, declared_figures(benchmark), conditions, isinstance(target, Engine))
 
 

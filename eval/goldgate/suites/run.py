@@ -22,13 +22,14 @@ from ..report.progress import Progress
 from ..report.render import render
 from ..runner.benchmark import Benchmark
 from ..runner.catalogue import Suite
-from ..runner.config import ReportFiles, ResumeConfig
+from ..runner.config import ReportFiles, ResumeConfig, RunsDir
 from ..runner.engine_benchmark import EngineBenchmark
 from ..runner.recording import writing
 from ..runner.reports import write_report
 from ..runner.run import Ending, perform
 from ..runner.settings import read_lenient
 from ..store.checkpoint import FOLDER, Checkpoint
+from ..store.trace import forget_newest
 from ..targets.base import Target
 from ..targets.engines.protocol import same_model
 from .engines import Engines, Served
@@ -46,6 +47,8 @@ def perform_suite(
 ) -> Ending:
     """`crashed` is told of each error that ends one benchmark's run, and not the suite."""
     layers = SuiteLayers(suite, given, config)
+    if any(member._traced for member in suite.members):
+        forget_newest(read_lenient(RunsDir, layers.own).runs_dir)
     named = type("SuiteRun", (_SuiteRun,), {"name": suite.name})
     ending = perform(named(suite, layers.members, crashed), layers.own, progress)
     if ending.folder:
@@ -60,18 +63,12 @@ def perform_suite(
 class _SuiteRun(Benchmark[SuiteConfig]):
     config_type = SuiteConfig
 
-    _engines: Engines | None = None
-
     def __init__(self, suite: Suite, layers: Mapping[str, Sequence[Layer]], crashed: Crashed) -> None:
         self._suite, self._layers, self._crashed = suite, layers, crashed
         self._declare([(kind.name, declared_figures(kind())) for kind in suite.members])
 
     def _declare(self, figures: Iterable[tuple[str, Sequence[Figure]]]) -> None:
         self.figures = suite_figures([Runs(name, declared, 0, ()) for name, declared in figures])
-
-    def _called(self, runs_dir: Path) -> None:
-        for kind in self._suite.members:
-            kind()._called(runs_dir)
 
     def _prepare(self, config: SuiteConfig) -> None:
         self._runs = config.runs or self._suite.file.runs
@@ -92,6 +89,7 @@ class _SuiteRun(Benchmark[SuiteConfig]):
     def _start(self, target: Target, config: SuiteConfig) -> None:
         context = self._context
         self._engines = engines = Engines(context.progress)
+        context.cleanup.callback(engines.close)
         self._served = {one.name: engines.set_up(one.config) if one.has_engine else Served() for one in self._members}
         named = {canonical(one.conditions): one.conditions for one in self._served.values() if one.conditions}
         models = list(named.values())
@@ -135,12 +133,12 @@ class _SuiteRun(Benchmark[SuiteConfig]):
             findings = Findings(concerns=[Concern(served.problem, fatal=True)])
             yield run_record(member.name, knobs, build_result(member.name, None, member.figures, findings, {}), None)
             return
-        label = member.name + f", run {knobs['run']} of {self._runs}" * (self._runs > 1)
+        label = f"{member.name}, run {knobs['run']} of {self._runs}" if self._runs > 1 else member.name
         progress.say(f"== {label}")
         benchmark, quiet = member.kind(), copy.copy(progress)
         # Only the suite's result goes to a CI job's summary.
         quiet.is_shown = False
-        if isinstance(benchmark, EngineBenchmark) and self._engines:
+        if isinstance(benchmark, EngineBenchmark):
             benchmark._servers = self._engines.servers
         placed = self._placed(member, knobs)
         with served.watching() as peak:
@@ -165,10 +163,6 @@ class _SuiteRun(Benchmark[SuiteConfig]):
         switches = [name for name in ("fresh", "resume") if name in options_of(member.kind.config_type)]
         return Layer({**placed, **dict.fromkeys(switches[:1], False)})
 
-    def _close(self) -> None:
-        if self._engines:
-            self._engines.close()
-
     def _measure(self, records: Iterator[Record], config: SuiteConfig) -> Findings:
         made = sorted(records, key=lambda record: int(str(record.knobs["run"])))
         benchmarks = [
@@ -182,7 +176,7 @@ class _SuiteRun(Benchmark[SuiteConfig]):
             self._evidence = Evidence("contract")
         notes, concerns = list(found.notes), [*found.concerns, *self._mixed_models(made)]
         if self._context.checkpoint and not all(runs.judged for runs in benchmarks):
-            how = "Run the same command again" + " with --resume" * (not self._by_itself)
+            how = "Run the same command again" if self._by_itself else "Run the same command again with --resume"
             notes.append(f"{how}, and only the runs that have no verdict are made.")
         elif self._context.checkpoint:
             for folder in filter(Path.is_dir, (config.runs_dir / FOLDER).glob(f"{self._stem}*")):

@@ -1,4 +1,4 @@
-"""Deals a suite's settings out: some are its own, and each of the rest goes to the benchmarks that have it."""
+"""Splits a suite's settings between the suite and its benchmarks."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..checks.registry import known_checks
 from ..core import values
 from ..core.errors import InputError, crash_message, suggestion
 from ..core.figure import Figure
@@ -16,9 +17,9 @@ from ..runner.benchmark import Benchmark
 from ..runner.benchmark_file import MAX_RUNS
 from ..runner.builtin_suites import SUITES
 from ..runner.catalogue import Suite
-from ..runner.config import BaselineConfig, ReportFiles, RunConfig, RunsDir
+from ..runner.config import BaselineConfig, ChecksConfig, ReportFiles, RunConfig, RunsDir
 from ..runner.config_file import ConfigFile
-from ..runner.measure import all_figures
+from ..runner.measure import all_figures, declare_figures
 from ..runner.registry import benchmark_names
 from ..runner.settings import checked_config, meant_for, pinned_layers, read_lenient, section_names
 from .figures import qualified
@@ -56,12 +57,20 @@ def flags_of(suite: Suite) -> type:
     classes: list[type] = [_Repeats, *(member.config_type for member in suite.members)]
     for settings in classes:
         for name, declared in options_of(settings).items():
+            if name == "checks" and not _takes_checks(suite, settings):
+                continue
             # Each benchmark has defaults of its own.
             about = declared.help if name in _OWN else declared.help.partition(" (default")[0]
             options.setdefault(name, dataclasses.replace(declared, help=about))
     options.pop("checkpoint", None)
     fields = [(name, Any, dataclasses.field(default=None, metadata={"option": one})) for name, one in options.items()]
     return dataclasses.make_dataclass("SuiteFlags", fields)
+
+
+def _takes_checks(suite: Suite, settings: type) -> bool:
+    """Where a benchmark has its own setting named `checks`, as `smoke` has, the suite's `checks` means that one."""
+    others = (member.config_type for member in suite.members if not issubclass(member.config_type, ChecksConfig))
+    return not (issubclass(settings, ChecksConfig) and any("checks" in options_of(other) for other in others))
 
 
 class SuiteLayers:
@@ -83,7 +92,7 @@ class SuiteLayers:
             shared.insert(1, file.section(suite.name, None if is_named else ()))
             self.own = [file.top(["runs_dir", "declare"]), *(_only(layer, {*_OWN, "declare"}) for layer in shared)]
             self._check(shared)
-            self._deal(file, shared)
+            self._split(file, shared)
         except InputError as error:
             self.own.insert(0, Layer({}, problem=str(error)))
 
@@ -114,12 +123,18 @@ class SuiteLayers:
                 advice = suggestion(field_name(key), self._flags)
                 raise InputError(f"{layer.place(key)} is a setting of no benchmark in the suite. {advice}")
 
-    def _deal(self, file: ConfigFile, shared: Sequence[Layer]) -> None:
+    def _split(self, file: ConfigFile, shared: Sequence[Layer]) -> None:
         gates = [configure(RunConfig, [_only(layer, ["gates"])]).gates for layer in shared]
-        taken: set[str] = set()
+        gateable = {}
         for member in self._suite.members:
             figures = _figures(member, self._stacked(member, file, shared, [[] for _ in shared]))
-            names = {name: figure.name for figure in figures for name in _names(member, figure) if figure.better}
+            gateable[member] = {name: one.name for one in figures for name in _names(member, one) if one.better}
+        taken = {name for names in gateable.values() for name in names}
+        # A gate on a check that is no benchmark's figure yet turns it on wherever it can run.
+        checks = {name: name for name in known_checks() if name not in taken}
+        for member, names in gateable.items():
+            if issubclass(member.config_type, ChecksConfig):
+                names.update(checks)
             mine = [[dataclasses.replace(g, figure=names[g.figure]) for g in of if g.figure in names] for of in gates]
             self.members[member.name] = self._stacked(member, file, shared, mine)
             taken.update(names)
@@ -129,14 +144,16 @@ class SuiteLayers:
     def _stacked(
         self, member: type[Benchmark[Any]], file: ConfigFile, shared: Sequence[Layer], gates: Sequence[Sequence[object]]
     ) -> list[Layer]:
-        own, dealt = options_of(member.config_type).keys() - _OWN, []
+        own, parts = options_of(member.config_type).keys() - _OWN, []
+        if not _takes_checks(self._suite, member.config_type):
+            own -= {"checks"}
         for layer, its_gates in zip(shared, gates):
             part = _only(layer, meant_for(own, layer.values))
             its = {**self._baseline(member.name, part), "gates": list(map(str, its_gates))}
-            dealt.append(dataclasses.replace(part, values={**part.values, **its}))
+            parts.append(dataclasses.replace(part, values={**part.values, **its}))
         key = field_name(member.name)
         override = self._in_file(f"test_overrides.{key}", (self._suite.file.test_overrides or {}).get(key, {}))
-        return [*pinned_layers(file, member.name, member.config_type, member._borrows), dealt[0], override, *dealt[1:]]
+        return [*pinned_layers(file, member.name, member.config_type, member._borrows), parts[0], override, *parts[1:]]
 
     def _baseline(self, name: str, layer: Layer) -> dict[str, str]:
         """Where the baseline is a run of a suite, a benchmark's own is its last run there."""
@@ -160,7 +177,7 @@ def _figures(member: type[Benchmark[Any]], layers: Sequence[Layer]) -> list[Figu
     """They may depend on the settings."""
     benchmark = member()
     try:
-        benchmark._configured(configure(member.config_type, layers))
+        declare_figures(benchmark, configure(member.config_type, layers))
     except Exception as error:
         raise InputError(f"{member.name}: {error if isinstance(error, InputError) else crash_message(error)}") from None
     return all_figures(benchmark)

@@ -15,8 +15,8 @@ from .secrets import Secrets
 
 # A mapping is a record's `data`, from a target whose replies are not answers to questions.
 RequestOutcome = Union[Reply, Failure, Mapping[str, object]]
-# From a reply's JSON to a record's `data`. It raises RequestFailed for a reply that does not fit.
-DataReader = Callable[[object], Mapping[str, object]]
+# From a reply's JSON to a record's `data`, or to its `reply`. It raises RequestFailed for a reply that does not fit.
+DataReader = Callable[[object], Union[Reply, Mapping[str, object]]]
 
 
 def read_text(mapping: ReplyMapping, read_data: DataReader | None, text: str) -> RequestOutcome:

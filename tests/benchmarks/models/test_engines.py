@@ -256,10 +256,8 @@ def test_an_engines_hooks_need_not_fetch_anything():
         assert (engine.model, engine.cannot_score()) == ("own", None)
 
 
-def test_a_plugin_adds_an_engine_with_a_protocol_of_its_own(goldgate, model, monkeypatch):
-    monkeypatch.setattr(
-        registry.ENGINES, "classes", {key: registry.find_engine(key) for key in registry.ENGINES.names()}
-    )
+def test_a_plugin_adds_an_engine_with_a_protocol_of_its_own(goldgate, model, request):
+    request.addfinalizer(lambda: registry.ENGINES.forget(__name__))
 
     @api.register_engine("my-server")
     class Mine(api.Engine):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from calling import finish, reply, spawn, wait_for, write_rows
-from goldgate.checks.overlap import overlap_scores
+from goldgate.benchmarks.questions.external.overlap import overlap_scores
 from goldgate.demo.server import make_server
 from goldgate.gold.importers import public
 

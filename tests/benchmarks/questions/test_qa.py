@@ -119,10 +119,11 @@ def test_a_timeout_is_a_failure_and_ranks_slowest(qa):
     assert (result["failed"], result["metrics"]["mean"]["value"]) == (2, pytest.approx(50))
 
 
-def test_the_pace_lies_between_questions(goldgate, gold, serve):
+def test_the_pace_lies_between_questions(goldgate, gold, serve, monkeypatch):
     now, asked_at = [0.0], []
     benchmark = Qa()
-    benchmark._clock = Clock(now=lambda: now[0], sleep=lambda seconds: now.append(now.pop() + seconds))
+    clock = Clock(now=lambda: now[0], sleep=lambda seconds: now.append(now.pop() + seconds))
+    monkeypatch.setattr("goldgate.runner.each_case.PACING_CLOCK", clock)
     url = serve(lambda request: asked_at.append(now[0]) or right(request))
     assert benchmark.run(gold=gold, http=url, pace=15, limit=3)["p95"] < 15_000
     assert (asked_at, now) == ([0, 15, 30], [30])

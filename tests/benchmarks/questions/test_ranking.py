@@ -4,7 +4,7 @@ from math import log2
 
 import pytest
 
-from goldgate.checks.ranking import by_score, ranking_scores
+from goldgate.benchmarks.questions._ranking import by_score, ranking_scores
 
 GRADES = {"a": 3, "b": 1, "c": 1, "judged": 0, "spam": -2}
 IDEAL = 3 + 1 / log2(3)

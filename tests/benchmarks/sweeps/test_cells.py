@@ -2,15 +2,16 @@
 
 import pytest
 
-from goldgate.benchmarks.sweeps._cells.cells import Grid, Standard, judge_cells
+from goldgate.benchmarks.sweeps._cells.cells import Grid, judge_cells
+from goldgate.benchmarks.sweeps._cells.figures import ACCURACY_GATES, CELL_CHECKS, SWEEP_FIGURES
 from goldgate.benchmarks.sweeps._cells.headline import run_findings
 from goldgate.benchmarks.sweeps._cells.pareto import Configuration, pareto, select
-from goldgate.checks.correctness import Rules
-from goldgate.checks.figures import ACCURACY_GATES, SWEEP_FIGURES
-from goldgate.checks.tally import Grader
+from goldgate.checks.check import Rules
+from goldgate.checks.grader import Grader
 from goldgate.core.case import Case
 from goldgate.core.gates import Gates, read_gates
 from goldgate.core.record import Failure, Record, Reply
+from goldgate.runner.standard import Standard
 
 GOLD = {
     str(n): Case(str(n), "Which?", answerable=n < 16, answer_any=("blue",), gold_citations=(f"d{n}",))
@@ -29,10 +30,10 @@ def asked(replies=right, ms=lambda n: 10, rps=1):
 
 def findings(records, given=()):
     gates = Gates(SWEEP_FIGURES, {**ACCURACY_GATES, "p95": 2000}, read_gates(list(given)))
-    grid, standard = Grid(Grader(GOLD, Rules()), 60), Standard(gates, gates.limits, (), 0.1)
+    grid, standard = Grid(Grader(GOLD, Rules(), CELL_CHECKS), 60), Standard(gates, (), 0.1)
     for record in records:
         grid.add(record)
-    return run_findings(judge_cells(grid, standard), SWEEP_FIGURES, standard, None)
+    return run_findings(judge_cells(grid, standard, gates.limits), SWEEP_FIGURES, standard, gates.limits, None)
 
 
 def test_a_question_that_is_asked_often_counts_once():

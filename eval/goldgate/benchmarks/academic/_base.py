@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
-import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,16 +16,14 @@ from ...core.evidence import Evidence
 from ...core.figure import Metric
 from ...core.findings import Findings
 from ...core.options import option
-from ...core.record import Failure, Record
+from ...core.record import Record
 from ...core.wording import count
-from ...load.background import in_background
-from ...load.closed_loop import closed_loop
 from ...load.order import balanced_order
-from ...load.schedule import Send
-from ...runner.config import GoldConfig
-from ...runner.engine_benchmark import ConcurrencyConfig, EngineBenchmark, ModelConfig
+from ...runner.config import ConcurrencyConfig, GoldConfig, PredictionsConfig, ResumeConfig
+from ...runner.each_case import each_case
+from ...runner.engine_benchmark import EngineBenchmark, EngineRunConfig
 from ...runner.engine_requests import judge_requests
-from ...runner.predictions import NO_PREDICTION, PredictionsConfig, PredictionsFile, file_sha256
+from ...runner.predictions import TextsFile, file_sha256
 from ...targets.base import Target
 from ...targets.engines.base import Engine
 from ...targets.engines.config import as_for
@@ -36,7 +33,7 @@ from ._readers import Exam, Item
 
 
 @dataclass(frozen=True)
-class QualityConfig(PredictionsConfig, ConcurrencyConfig, ModelConfig):
+class QualityConfig(PredictionsConfig, ConcurrencyConfig, GoldConfig, EngineRunConfig, ResumeConfig):
     gold: Path | None = as_for(GoldConfig, "gold", None, "the data set's file or folder")
     data_dir: Path | None = option(
         None,
@@ -52,6 +49,10 @@ class QualityConfig(PredictionsConfig, ConcurrencyConfig, ModelConfig):
         excludes="resume",
         ignored_by=("resume", "compare"),
     )
+
+    def _resumes(self) -> bool:
+        """A model server says which weights it has, so an unfinished run that matches is taken up unasked."""
+        return not self.fresh and not self.predictions
 
 
 C = TypeVar("C", bound=QualityConfig)
@@ -87,8 +88,7 @@ class Quality(EngineBenchmark[C]):
     def _prepare(self, config: C) -> None:
         if config.fresh and config.checkpoint:
             raise InputError("--fresh and --checkpoint are both given. To start over, name a new file.")
-        if not config.predictions:
-            super()._prepare(config)
+        super()._prepare(config)
         path = config.gold or (config.data_dir and config.data_dir / self._data_set)
         if path is None:
             raise InputError(
@@ -103,12 +103,7 @@ class Quality(EngineBenchmark[C]):
     def _target(self, config: C) -> Target:
         if not config.predictions:
             return super()._target(config)
-        file = PredictionsFile(config.predictions, self._context)
-        self._rows_given = file.rows({item.qid for item in self._exam.items}, ("answer",))
-        for place, row in self._rows_given.values():
-            if "answer" not in row:
-                raise InputError(f'{place} has no "answer". Write rows such as {{"qid": "1", "answer": "B"}}.')
-        return file
+        return TextsFile(config.predictions, self._context, {item.qid: item for item in self._exam.items})
 
     def _start(self, target: Any, config: C) -> None:
         if isinstance(target, Engine):
@@ -121,32 +116,9 @@ class Quality(EngineBenchmark[C]):
     def _choose_protocol(self, engine: Engine, config: C) -> None:
         """Follows the engine's start, for a test that depends on what the engine can do."""
 
-    def _resumes(self, config: C) -> bool:
-        return not config.fresh and not config.predictions
-
-    def _execute(self, target: Engine | PredictionsFile, config: C) -> Iterator[list[Record]]:
-        if isinstance(target, PredictionsFile):
-            yield [self._predicted(target, item) for item in self._items]
-            return
-        saved = {item.qid: record for item in self._items if (record := self._saved(item.qid))}
-        yield list(saved.values())
-        progress, left = self._context.progress, len(self._items) - len(saved)
-        progress.say(f"Asking {target.model} on {target.name} {count(left, 'question')}.")
-        progress.expect(left)
-        sends = (Send(0, self._prompt(item), {}) for item in self._items if item.qid not in saved)
-        for records in in_background(closed_loop(target, sends, config.concurrency, math.inf, config.timeout)):
-            # No figure here is a time, so a late send weakens nothing.
-            yield [dataclasses.replace(record, lag_ms=None) for record in records]
-
-    def _predicted(self, file: PredictionsFile, item: Item) -> Record:
-        if item.qid not in self._rows_given:
-            return file.missing(item.qid, item.question)
-        place, row = self._rows_given[item.qid]
-        answer = row["answer"]
-        if isinstance(answer, str) or (type(answer) in (int, float) and answer - answer == 0):
-            return Record(item.qid, item.question, data={"text": str(answer), "numeric": not isinstance(answer, str)})
-        failure = Failure(NO_PREDICTION, f'{place}: its "answer" is neither text nor a number')
-        return Record(item.qid, item.question, failure=failure)
+    def _execute(self, target: Target, config: C) -> Iterator[list[Record]]:
+        asked = self._items if config.predictions else map(self._prompt, self._items)
+        return each_case(self._context, target, [(case, {}) for case in asked])
 
     def _measure(self, records: Iterator[Record], config: C) -> Findings:
         made, items = list(records), {item.qid: item for item in self._exam.items}

@@ -109,10 +109,11 @@ class RoutesBenchmark(Benchmark[C]):
             if self._is_page(target, config):
                 self._context.notes.append("The URL takes no questions, so it was called with GET.")
                 self._page = self._endpoints([Endpoint(config.http, "page", "GET")], config, config.http)
+                self._context.cleanup.callback(self._page.close)
             else:
                 self._context.notes.append("No --endpoints are listed, so the URL was asked questions as a pipeline.")
         first = self._routes[0]
-        start_target(self._page or target, config, lambda: first.cases, first.knobs, self._context.progress)
+        start_target(self._context, self._page or target, lambda: first.cases, first.knobs)
 
     def _execute(self, target: Service, config: C) -> Iterator[list[Record]]:
         return self._visit(self._page or target, config)
@@ -120,10 +121,6 @@ class RoutesBenchmark(Benchmark[C]):
     @abstractmethod
     def _visit(self, target: Service, config: C) -> Iterator[list[Record]]:
         """As `_execute`, with the service that `_routes` are on."""
-
-    def _close(self) -> None:
-        if self._page:
-            self._page.close()
 
     def _endpoints(self, chosen: Sequence[Endpoint], config: C, home: str | None) -> Service:
         service = EndpointService(chosen, config, home)

@@ -15,14 +15,13 @@ from ...core.case import Case
 from ...core.errors import InputError
 from ...core.jsontext import compact
 from ...core.options import option
-from ...core.record import Knobs, Record, RequestFailed
+from ...core.record import Knobs, RequestFailed
 from ...demo.files import demo_file
 from ...formats.json_path import JsonPath, json_path
-from ...load.open_loop import ask
 from ...runner.benchmark import Benchmark
 from ...runner.choose_target import demo_service, named_service, no_target, start_target
-from ...runner.config import RunConfig
-from ...runner.predictions import PredictionsConfig, PredictionsFile, uncollected
+from ...runner.config import PredictionsConfig, RunConfig
+from ...runner.predictions import PredictionsFile, uncollected
 from ...targets.base import Service, Target
 from ...targets.config import FunctionName, TargetConfig
 from ...targets.mapping import ReplyMapping
@@ -88,17 +87,13 @@ class StructuredBenchmark(Benchmark[C], Generic[C, G]):
             notes.append("No --gold is given, so the demo's gold set was used.")
         if isinstance(target, Service):
             shape = (ReplyMapping(), None) if target.is_demo else (config.reply, config.reply_path)
-            target.read_data = lambda reply: self._read_reply(reply, *shape)
+            secrets = target.secrets
+            target.read_data = lambda reply: secrets.clean_data(self._read_reply(reply, *shape))
             target.show_request(self._requests()[0], self._knobs)  # A template that cannot be filled raises.
         return target
 
     def _start(self, target: Target, config: C) -> None:
-        start_target(target, config, self._requests, self._knobs, self._context.progress)
-
-    def _request(self, service: Service, case: Case) -> Record:
-        """No figure here is a time, so a late send is of no concern."""
-        record = ask(service, case, self._knobs, self._context.config.timeout)
-        return dataclasses.replace(record, lag_ms=None, data=service.secrets.clean_data(record.data))
+        start_target(self._context, target, self._requests, self._knobs)
 
     def _read_reply(self, reply: object, mapping: ReplyMapping, path: JsonPath | None) -> Mapping[str, object]:
         check_no_error(reply, mapping)

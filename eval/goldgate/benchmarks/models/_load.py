@@ -17,7 +17,8 @@ from ...core.record import Knobs, Record
 from ...core.wording import count, pairs
 from ...load.open_loop import open_loop
 from ...load.schedule import Send
-from ...runner.engine_benchmark import MAX_AT_ONCE, EngineBenchmark, EngineRunConfig
+from ...runner.config import MAX_AT_ONCE
+from ...runner.engine_benchmark import EngineBenchmark, EngineRunConfig
 from ...targets.engines.base import GREETING, Engine
 from ...targets.engines.config import max_tokens
 from ._prompts import Filler

@@ -20,8 +20,8 @@ from ...load.background import in_background
 from ...load.closed_loop import closed_loop
 from ...load.open_loop import open_loop
 from ...load.schedule import Send, Step, rounds_for
-from ...runner.config import ArrivalsConfig
-from ...runner.engine_benchmark import ConcurrencyConfig, EngineRunConfig
+from ...runner.config import ArrivalsConfig, ConcurrencyConfig
+from ...runner.engine_benchmark import EngineRunConfig
 from ...runner.registry import register_benchmark
 from ...targets.engines.base import Engine
 from ...targets.engines.config import as_for, max_tokens

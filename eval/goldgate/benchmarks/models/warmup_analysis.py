@@ -13,7 +13,7 @@ from ...core.figure import Figure, Metric
 from ...core.findings import Column, Concern, Findings, Plot, Table
 from ...core.options import option
 from ...core.record import Record
-from ...runner.engine_benchmark import EngineRunConfig
+from ...runner.engine_benchmark import EngineRunConfig, reach_engine
 from ...runner.registry import register_benchmark
 from ...stats.settling import requests_to_settle, steady_state
 from ...targets.engines.base import Engine
@@ -64,7 +64,7 @@ class WarmupAnalysis(LoadBenchmark[WarmupConfig]):
 
     def _start(self, target: Engine, config: WarmupConfig) -> None:
         ran_before = target.server.launched
-        self._reach(target, config)
+        reach_engine(self._context, target)
         how = "started" if target.server.launched is not ran_before else None
         if config.cold_start and not how:
             how = target.make_cold()

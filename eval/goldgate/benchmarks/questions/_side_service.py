@@ -11,13 +11,15 @@ from ...core.case import Case
 from ...core.errors import InputError
 from ...core.options import Layer, configure, field_name
 from ...core.record import Knobs, Record
+from ...load.open_loop import ask
 from ...runner.choose_target import named_service
-from ...runner.each_case import ask_alone, read_as_search
+from ...runner.each_case import timed_from_send
 from ...targets.config import TargetConfig
 from ...targets.http.address import Origin, origin, read_address
 from ...targets.mapping import ReplyMapping
 from ...targets.secrets import Secrets
 from ...targets.template import fill_json
+from ._asking import read_as_search
 
 _INHERITED = ("timeout", "ca_file", "transport", "max_reply_mb")
 _CREDENTIALS = ("client_cert", "client_key")
@@ -65,7 +67,7 @@ class SideService:
             raise InputError(f"{self._place}: {error}") from None
 
     def ask(self, case: Case) -> Record:
-        return ask_alone(self.service, case, self._knobs(case), self._config.timeout)
+        return timed_from_send(ask(self.service, case, self._knobs(case), self._config.timeout))
 
     def _knobs(self, case: Case) -> Knobs:
         """A function has no request, so the filled template is its second argument."""

@@ -6,12 +6,9 @@ import dataclasses
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...checks.figures import ACCURACY_GATES, SCORE_FIGURES
-from ...checks.tally import Grader
 from ...core import values
 from ...core.errors import InputError
 from ...core.findings import Concern, Findings
@@ -21,8 +18,9 @@ from ...core.record import Record
 from ...core.result import Result, base_name
 from ...core.wording import clip, count
 from ...runner.benchmark import Benchmark
-from ...runner.choose_target import DEMO_NOTE, grading_rules
-from ...runner.config import GradingConfig, RunConfig
+from ...runner.checks import make_grader
+from ...runner.choose_target import DEMO_NOTE
+from ...runner.config import ChecksConfig, GradingConfig, RunConfig
 from ...runner.registry import register_benchmark
 from ...store.run_folder import RunFolder
 from ...store.trace import TRACE
@@ -30,7 +28,8 @@ from ...store.trace_reader import check_question, foreign_rows, newest_sweep, sw
 from ...targets.base import Target
 from ...targets.config import reply_option
 from ...targets.mapping import ReplyMapping
-from ._cells.cells import Grid, Standard, judge_cells
+from ._cells.cells import Grid, judge_cells
+from ._cells.figures import ACCURACY_GATES, CELL_CHECKS, SCORE_FIGURES
 from ._cells.headline import run_findings
 from ._cells.pareto import configurations
 
@@ -38,7 +37,7 @@ _BATCH = 500
 
 
 @dataclass(frozen=True)
-class ScoreConfig(GradingConfig, RunConfig):
+class ScoreConfig(GradingConfig, ChecksConfig, RunConfig):
     gold: Path | None = option(
         None, values.path, "the gold set (default: the sweep's)", "FILE", ignored_by=("resume", "compare")
     )
@@ -80,7 +79,9 @@ class Score(Benchmark[ScoreConfig]):
         context.config = config = dataclasses.replace(config, **taken)
         if config.gold is None and self._run_id is None:
             raise InputError(f"No gold set is named for {self._trace}. Add --gold FILE.")
-        self._grader = Grader(self.gold.by_qid, grading_rules(config))
+        self._grader = make_grader(context, self.gold, CELL_CHECKS)
+        if self._run_id:
+            self._grader.why_no_texts = "the trace holds no retrieved texts; a sweep keeps them only with the check on"
         self._planned: int | None = None
         self._rows_seen, self._strangers = 0, set[str]()
         self._foreign = foreign_rows(self._trace, config.reply) if self._run_id is None else []
@@ -92,7 +93,8 @@ class Score(Benchmark[ScoreConfig]):
         target.name = str(self._trace)
         if self._conditions:
             target.name, target.is_demo = self._conditions.get("target", "none"), bool(self._conditions.get("demo"))
-            self._context.notes += [DEMO_NOTE] * target.is_demo
+        if target.is_demo:
+            self._context.notes.append(DEMO_NOTE)
         return target
 
     def _find_sweep(self, config: ScoreConfig) -> Result | None:
@@ -131,23 +133,22 @@ class Score(Benchmark[ScoreConfig]):
             grid.add(record)
         if grid.flows or self._run_id is None:
             gates.require_rates(grid.flows.keys())
-        must_pass = [case.qid for case in self.gold.cases if case.must_pass]
-        defaults = {"must_pass_missed": 0} if must_pass else {}
-        limits, provider = partial(gates.limits, defaults=defaults), self._settings.get("pin_provider")
-        standard = Standard(gates, limits, must_pass, config.max_error_rate, provider, config.strict)
-        cells = judge_cells(grid, standard)
+        standard = dataclasses.replace(self._context.standard, provider=self._settings.get("pin_provider"))
+        cells = judge_cells(grid, standard, standard.limits)
         chosen = sweep.get("selected") if sweep is not None else None
         wanted = canonical(chosen["knobs"]) if chosen else None
         selected = next((option for option in configurations(cells) if canonical(option.knobs) == wanted), None)
-        found = run_findings(cells, self.figures, standard, selected)
-        unselected = self._settings.get("select") and not selected
+        found = run_findings(cells, self.figures, standard, standard.limits, selected)
+        failures = []
+        if self._settings.get("select") and not selected:
+            failures.append("The sweep's --select found no configuration that meets its gates.")
         source = self._source_concerns()
         of_rows = found.concerns if found.metrics["samples"].value else ()
         concerns = [*source, *of_rows, *self._coverage_concerns(found, config)]
         return dataclasses.replace(
             found,
             concerns=source if any(concern.fatal for concern in source) else concerns,
-            failures=["The sweep's --select found no configuration that meets its gates."] * bool(unselected),
+            failures=failures,
             notes=[*found.notes, *self._notes(selected.number if selected else None)],
         )
 

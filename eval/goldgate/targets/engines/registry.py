@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 E = TypeVar("E", bound="type[Engine]")
 
-ENGINES: Registry[Engine] = Registry(
+ENGINES: Registry[type[Engine]] = Registry(
     "an engine", lambda: modules_in(builtin.__name__), lambda name: re.sub(r"[._-]", "", name.lower())
 )
 
@@ -30,7 +30,7 @@ def register_engine(name: str) -> Callable[[E], E]:
 
         if not (isinstance(engine, type) and issubclass(engine, Engine)):
             raise InputError(f'The engine "{name}" must be a subclass of goldgate.Engine.')
-        ENGINES.add(name, engine)
+        ENGINES.add(name, engine, engine)
         engine.kind = name
         return engine
 

@@ -60,14 +60,13 @@ class Scenarios(Benchmark[ScenariosConfig]):
     # It stays None when records are graded again, which touches no system.
     _journal: FaultJournal | None = None
 
-    def _called(self, runs_dir: Path) -> None:
-        self._journal = FaultJournal(runs_dir)
-
     def _configured(self, config: ScenariosConfig) -> None:
         self.default_gates = {**self.default_gates, SHARE.name: config.pass_share}
 
     def _prepare(self, config: ScenariosConfig) -> None:
-        context, self._cleanup, self._stuck = self._context, contextlib.ExitStack(), ""
+        context, self._stuck = self._context, ""
+        if context.is_live:
+            self._journal = FaultJournal(config.runs_dir)
         # Before the scenario file is read, which may be wrong or gone by now.
         if self._journal and self._journal.path.exists() and not config.dry_run:
             self._recover(self._journal)
@@ -84,7 +83,7 @@ class Scenarios(Benchmark[ScenariosConfig]):
             raise InputError(f"--stop-if {rule} would stop every batch. Write a number under {config.trials}.")
 
     def _recover(self, journal: FaultJournal, scenario_file: Path | None = None) -> None:
-        self._cleanup.callback(journal.release)
+        self._context.cleanup.callback(journal.release)
         journal.hold(scenario_file)
         try:
             if not self._stuck and (done := recover(journal, self._context.progress.say)):
@@ -138,7 +137,7 @@ class Scenarios(Benchmark[ScenariosConfig]):
         context.conditions["plan"] = {"sha256": self._plan.sha256, **self._thresholds()}
         target.start(0)
         if self._system:
-            self._cleanup.callback(self._system.stop)
+            self._context.cleanup.callback(self._system.stop)
             self._system.start()
 
     def _thresholds(self) -> dict[str, object]:
@@ -212,9 +211,6 @@ class Scenarios(Benchmark[ScenariosConfig]):
             notes=[*told.notes, *notes],
             diagnoses=[*map(_for_agents, traffic.diagnoses()), *told.diagnoses],
         )
-
-    def _close(self) -> None:
-        self._cleanup.close()
 
 
 def _for_agents(found: Diagnosis) -> Diagnosis:

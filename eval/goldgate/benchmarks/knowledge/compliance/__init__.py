@@ -100,7 +100,7 @@ class Compliance(StructuredBenchmark[ComplianceConfig, Manifest]):
         if config.derive_only:
             save(self._table_path(config), _HEADER + "".join(map(csv_line, self._table_rows())))
         elif isinstance(target, Service):
-            yield self._request(target, _REQUEST)
+            yield self._ask(target, _REQUEST, {})
         else:
             yield Record(_REQUEST.qid, data={"findings": self._given})
 

@@ -12,7 +12,9 @@ from ....core.case import Case
 from ....core.findings import Findings
 from ....core.record import Record
 from ....demo.shapes import Edge, Graph
-from ....runner.predictions import PaceConfig, Pacer, PredictionsFile, uncollected
+from ....runner.config import PaceConfig
+from ....runner.each_case import each_case
+from ....runner.predictions import PredictionsFile, uncollected
 from ....runner.registry import register_benchmark
 from ....targets.base import Service, Target
 from .._base import StructuredBenchmark, StructuredConfig
@@ -73,11 +75,9 @@ class Linkage(StructuredBenchmark[LinkageConfig, Graph]):
         cases, whole = self._requests(), Case(_WHOLE, _WHOLE, extra={"name": _WHOLE})
         if target.show_request(cases[0], {}) == target.show_request(whole, {}):
             cases = [whole]
-        self._context.progress.expect(len(cases))
-        pacer, seen = Pacer(config.pace), set[object]()
-        for case in cases:
-            yield from pacer.pause()
-            yield _news(self._request(target, case), seen)
+        seen = set[object]()
+        for records in each_case(self._context, target, [(case, {}) for case in cases], noun="request"):
+            yield [_news(record, seen) for record in records]
 
     @uncollected()
     def _measure(self, records: Iterator[Record], config: LinkageConfig) -> Findings:

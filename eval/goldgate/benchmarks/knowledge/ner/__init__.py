@@ -19,8 +19,9 @@ from ....core.record import Failure, Knobs, Record, RequestFailed
 from ....core.wording import clip, count
 from ....demo.shapes import LabelledText, Mention
 from ....load.order import balanced_order
-from ....runner.config import GoldConfig, ResumeConfig
-from ....runner.predictions import PaceConfig, Pacer, PredictionsFile, uncollected
+from ....runner.config import GoldConfig, PaceConfig, ResumeConfig
+from ....runner.each_case import Job, each_case, one_request
+from ....runner.predictions import PredictionsFile, uncollected
 from ....runner.registry import register_benchmark
 from ....targets.base import Service, Target
 from ....targets.mapping import ReplyMapping
@@ -29,8 +30,6 @@ from .._base import StructuredBenchmark, StructuredConfig
 from . import reader
 from .conll import is_conll
 from .figures import FIGURES, RULES, EntityTally
-
-_BATCH = 500
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
     def _target(self, config: NerConfig) -> Target:
         target = super()._target(config)
         if isinstance(target, PredictionsFile):
-            self._given = self._predicted(target)
+            target.records = self._predicted(target)
         elif isinstance(target, Service):
             self._check(target, config)
         return target
@@ -116,7 +115,7 @@ class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
             return {text.id: Record(text.id, data={"entities": one}) for text, one in zip(self._expected, found)}
         texts = {text.id: text.text for text in self._expected}
         rows = file.rows(texts, ("text", *reader.OUTPUT_COLUMNS), reader.IDS, texts)
-        return {name: self._from_row(name, *rows[name]) if name in rows else file.missing(name) for name in self._texts}
+        return {name: self._from_row(name, *rows[name]) for name in self._texts if name in rows}
 
     def _from_row(self, name: str, place: str, row: dict[str, Any]) -> Record:
         try:
@@ -139,18 +138,14 @@ class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
             return dataclasses.replace(record, failure=Failure(BAD_REPLY, str(error)), data={})
         return dataclasses.replace(record, data={**record.data, "entities": mentions})
 
-    def _execute(self, target: Target, config: NerConfig) -> Iterator[Record | list[Record]]:
-        self._context.progress.expect(len(self._texts))
-        if not isinstance(target, Service):
-            records = [self._given[name] for name in self._texts]
-            yield from (records[at : at + _BATCH] for at in range(0, len(records), _BATCH))
-            return
-        pacer = Pacer(config.pace)
-        for case in self._requests():
-            if not (record := self._saved(case.qid, self._knobs)):
-                yield from pacer.pause()
-                record = self._checked(self._request(target, case), "the reply")
-            yield record
+    def _execute(self, target: Target, config: NerConfig) -> Iterator[list[Record]]:
+        items = [(case, self._knobs) for case in self._requests()]
+        job = self._extract if isinstance(target, Service) else one_request
+        return each_case(self._context, target, items, job, "text")
+
+    def _extract(self, case: Case, knobs: Knobs) -> Job:
+        record = yield case, knobs
+        return self._checked(record, "the reply")
 
     @uncollected()
     def _measure(self, records: Iterator[Record], config: NerConfig) -> Findings:

@@ -8,7 +8,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ....core import values
 from ....core.case import Case
@@ -17,17 +16,17 @@ from ....core.evidence import Evidence
 from ....core.findings import Concern, Findings
 from ....core.options import option
 from ....core.record import Record
-from ....core.requests import Traffic
 from ....core.wording import count
 from ....demo.files import demo_file
 from ....gold.corpus import Document
 from ....gold.importers.public import BEIR, SQUAD, read_public
 from ....gold.reader import GoldSet
 from ....runner.benchmark import Benchmark
-from ....runner.choose_target import DEMO_NOTE, grading_rules, is_demo_set
+from ....runner.checks import make_grader
+from ....runner.choose_target import DEMO_NOTE, is_demo_set
 from ....runner.config import AnswerRulesConfig, GoldConfig, RunConfig
 from ....runner.documents import DocumentStore, StoreFailed
-from ....runner.each_case import ask_alone, read_as_search
+from ....runner.each_case import CaseLoop
 from ....runner.interrupts import Interrupts
 from ....runner.registry import register_benchmark
 from ....targets.base import Service
@@ -36,7 +35,8 @@ from ....targets.http.documents import Documents, DocumentsConfig, uses
 from ....targets.http.service import DEFAULT_REQUEST, HttpService
 from ....targets.knobs import BUILTIN
 from ....targets.search_reply import read_ranking
-from .figures import FIGURES, external_findings, vouched
+from .._asking import ask_without_texts, read_as_search
+from .figures import FIGURES, checks_for, evidence_found, external_findings
 
 # A public set has no pass mark. These floors fail a system that only refuses, or only errs.
 _ANSWER_GATES = {"accuracy": 0.3, "over": 0.5}
@@ -74,26 +74,26 @@ class External(Benchmark[ExternalConfig]):
         "run external --gold scifact/ --http http://localhost:8000/ask --gates ndcg_at_10=0.6",
     )
 
-    _open: contextlib.ExitStack | None = None
-
     def _prepare(self, config: ExternalConfig) -> None:
         path = config.gold or demo_file("gold.jsonl").parent
         data = read_public(path, config.split)
         if config.by_paragraph and data.kind != SQUAD:
             raise InputError(f"--by-paragraph is for SQuAD, and {path} is read as {data.kind}. Leave it out.")
         self._context.notes += [note for part in data.parts for note in part.notes]
-        self._data, self._rules = data.by_paragraph() if config.by_paragraph else data, grading_rules(config)
-        self.gold, self._scope = GoldSet(path, data.cases), f"goldgate-{data.corpus_sha256[:16]}"
+        self._data = data.by_paragraph() if config.by_paragraph else data
+        self.gold = self._context.use_gold(GoldSet(path, data.cases))
+        self._grader = make_grader(self._context, self.gold, checks_for(data))
+        self._scope = f"goldgate-{data.corpus_sha256[:16]}"
+        if data.kind == BEIR:
+            self._context.gates.defaults = dict(_RANKING_GATES)
         self._context.conditions.update(
-            gold=str(path),
-            gold_sha256=self.gold.sha256,
             corpus_sha256=data.corpus_sha256,
             data_set=data.published_as or data.kind,
             documents=data.size,
         )
 
     def _target(self, config: ExternalConfig) -> Service:
-        self._open = opened = contextlib.ExitStack()
+        opened = self._context.cleanup
         target: TargetConfig = config
         described = config.documents
         if demo := not (config.http or config.pipeline) and is_demo_set(self.gold):
@@ -152,9 +152,8 @@ class External(Benchmark[ExternalConfig]):
         with interrupts.allowed():
             yield from store.settled(scope, len(documents))
             store.require_isolation(scope)
-            for case in cases:
-                record = ask_alone(target, self._scoped(case), BUILTIN[0], self._context.config.timeout)
-                yield dataclasses.replace(record, reply=record.reply and dataclasses.replace(record.reply, contexts=()))
+            items = [(self._scoped(case), BUILTIN[0]) for case in cases]
+            yield from CaseLoop(self._context, target, ask_without_texts).records(items)
             if store.count(scope) != len(documents):
                 raise StoreFailed(f"The scope {scope} changed during the run. Let only one run at a time load it.")
 
@@ -166,27 +165,14 @@ class External(Benchmark[ExternalConfig]):
             self._context.progress.say(text)
             self._context.concerns.append(Concern(text))
 
-    def _close(self) -> None:
-        if self._open:
-            self._open.close()
-
     def _measure(self, records: Iterator[Record], config: ExternalConfig) -> Findings:
-        replies, data, gates = list(records), self._data, self._context.gates
-        found = external_findings(replies, data, self._rules, config.timeout)
-        self._evidence, notes, concerns = vouched(replies, data, config.by_paragraph)
-        own: dict[str, Any] = {**dict.fromkeys(_ANSWER_GATES), **_RANKING_GATES} if data.kind == BEIR else {}
-        limits = gates.limits(None, own | ({"must_pass_missed": 0} if found.metrics["must_pass_missed"].n else {}))
-        traffic = Traffic(config.timeout)
-        for record in replies:
-            traffic.add(record)
-        return dataclasses.replace(
-            found,
-            gate_results=gates.check({**traffic.metrics(), **found.metrics}, limits),
-            notes=[*found.notes, *notes],
-            concerns=concerns,
-            # As another arm, so that `compare` refuses runs of different protocols.
-            scores=[score._replace(arm="by paragraph" * config.by_paragraph) for score in found.scores],
-        )
+        replies = list(records)
+        found = external_findings(replies, self._data, self._grader, config.timeout)
+        self._evidence, notes, concerns = evidence_found(replies, self._data, config.by_paragraph)
+        # As another arm, so that `compare` refuses runs of different protocols.
+        arm = "by paragraph" if config.by_paragraph else ""
+        scores = [score._replace(arm=arm) for score in found.scores]
+        return dataclasses.replace(found, notes=[*found.notes, *notes], concerns=concerns, scores=scores)
 
 
 def _serve_demo(opened: contextlib.ExitStack) -> str:

@@ -3,29 +3,47 @@
 from __future__ import annotations
 
 import dataclasses
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from ....checks.correctness import Rules
-from ....checks.figures import MUST_PASS, OVER, UNDER
-from ....checks.overlap import overlap_scores
+from ....checks.accuracy import accuracy
+from ....checks.check import Check, Rules
+from ....checks.grader import Grader
+from ....checks.over import over
+from ....checks.tally import scores
+from ....checks.under import under
 from ....core.case import Case
 from ....core.evidence import Evidence
-from ....core.figure import Figure, Metric
-from ....core.findings import Concern, Findings, Score
-from ....core.record import Record
+from ....core.figure import MUST_PASS, Figure
+from ....core.findings import Concern, Findings
+from ....core.record import Record, Reply
 from ....core.requests import LATENCY
 from ....core.wording import clip, count
 from ....gold.importers.judgements import grades_of
 from ....gold.importers.public import BEIR, CONVERSATIONS, OWN, SQUAD, PublicSet
-from ..qa.figures import ACCURACY, qa_findings
-from ..qa.marks import mark
+from ..qa.figures import ANSWER_CHECKS, qa_findings
+from ..qa.graded import grade_records
 from ..retrieval.figures import gather_arms, measures, retrieval_findings
+from .overlap import overlap_scores
 
 K = 10
-OVERLAP = (Figure("exact_match", about="SQuAD's exact match"), Figure("f1", about="SQuAD's F1 of words"))
+
+
+def _overlap(name: str, about: str) -> Check:
+    def score(case: Case, reply: Reply, rules: Rules) -> float:
+        return overlap_scores("" if reply.refused else reply.claim, case.reference_answers)[name]
+
+    return Check(Figure(name, about=about), score)
+
+
+OVERLAP = (_overlap("exact_match", "SQuAD's exact match"), _overlap("f1", "SQuAD's F1 of words"))
 RANKING = tuple(figure for figure in measures([K]) if figure.name.startswith(("mrr", "recall", "ndcg")))
-FIGURES = (*OVERLAP, ACCURACY, UNDER, OVER, *RANKING, LATENCY["p50"], LATENCY["p95"], MUST_PASS)
+FIGURES = (
+    *(check.figure for check in (*OVERLAP, accuracy, under, over)),
+    *RANKING,
+    LATENCY["p50"],
+    LATENCY["p95"],
+    MUST_PASS,
+)
 
 _OTHER_PROTOCOL = {
     SQUAD: "SQuAD's protocol gives each question its own paragraph, and here it had to be found. Add --by-paragraph.",
@@ -33,32 +51,29 @@ _OTHER_PROTOCOL = {
 }
 
 
-def external_findings(records: Sequence[Record], data: PublicSet, rules: Rules, timeout: float) -> Findings:
-    cases = {case.qid: case for case in data.cases}
-    grades = {qid: judged for qid, case in cases.items() if (judged := grades_of(case))}
+def checks_for(data: PublicSet) -> Sequence[Check]:
+    return (*ANSWER_CHECKS, *OVERLAP) if data.kind == SQUAD else ANSWER_CHECKS
+
+
+def external_findings(records: Sequence[Record], data: PublicSet, grader: Grader, timeout: float) -> Findings:
+    grades = {case.qid: judged for case in data.cases if (judged := grades_of(case))}
     ranked = [
         _without_itself(record) if data.kind == BEIR else record
         for record in records
         if record.qid in grades and (record.reply is None or record.reply.retrieved_ids is not None)
     ]
-    found = retrieval_findings(gather_arms(ranked, cases, grades, [K]), [K], [], 1)
+    found = retrieval_findings(gather_arms(ranked, grader.cases, grades, [K]), [K], 1)
     if data.kind != BEIR:
-        marks = [mark(record, cases[record.qid], None, rules) for record in records]
-        answers = qa_findings(marks, data.cases, {}, timeout, True)
-        overlaps = list(_overlaps(records, cases)) if data.kind == SQUAD else []
-        means = {figure.name: [one.value for one in overlaps if one.metric == figure.name] for figure in OVERLAP}
+        questions, tally = grade_records(records, grader)
+        answers = qa_findings(questions, tally, grader, timeout)
         table = answers.tables[0]
         shown = [column for column in table.columns if column.key != "retrieval"]
         found = dataclasses.replace(
             answers,
-            metrics={
-                **found.metrics,
-                **answers.metrics,
-                **{name: Metric.rate(math.fsum(all_), len(all_)) for name, all_ in means.items() if all_},
-            },
+            metrics={**found.metrics, **answers.metrics},
             tables=[dataclasses.replace(table, columns=shown)],
             details={},
-            scores=[*(score for score in answers.scores if score.metric == ACCURACY.name), *overlaps],
+            scores=list(scores([tally], [check.name for check in (accuracy, *OVERLAP)])),
         )
     known = {figure.name for figure in FIGURES}
     return dataclasses.replace(found, metrics={name: one for name, one in found.metrics.items() if name in known})
@@ -72,15 +87,7 @@ def _without_itself(record: Record) -> Record:
     return dataclasses.replace(record, reply=dataclasses.replace(record.reply, retrieved_ids=others))
 
 
-def _overlaps(records: Sequence[Record], cases: Mapping[str, Case]) -> Iterator[Score]:
-    for record in records:
-        if reply := record.reply:
-            case = cases[record.qid]
-            for name, value in overlap_scores("" if reply.refused else reply.claim, case.reference_answers).items():
-                yield Score(case.qid, "", case.category, name, value, reply.claim)
-
-
-def vouched(
+def evidence_found(
     records: Sequence[Record], data: PublicSet, by_paragraph: bool
 ) -> tuple[Evidence, list[str], list[Concern]]:
     """With notes on what is lacking. A question is asked only once all the documents of its part were counted."""
@@ -93,19 +100,18 @@ def vouched(
     foreign = [
         name for one in records if one.reply for name in one.reply.retrieved_ids or () if name not in held[one.qid]
     ]
-    concerns = [
-        Concern(
-            f'Replies retrieve documents that are not in their scope, such as "{clip(name, 60)}". Check that the '
+    concerns, notes = [], []
+    if foreign:
+        text = (
+            f'Replies retrieve documents that are not in their scope, such as "{clip(foreign[0], 60)}". Check that the '
             "service answers from the scope alone, and that reply.retrieved_ids points at the documents' own ids."
         )
-        for name in foreign[:1]
-    ]
+        concerns.append(Concern(text))
     if data.kind == OWN:
         return Evidence(), [], concerns
-    notes = [
-        f'The corpus lacks the evidence for {count(len(unsolvable), "question")}, such as "{clip(qid, 60)}".'
-        for qid in unsolvable[:1]
-    ]
+    if unsolvable:
+        lacking = count(len(unsolvable), "question")
+        notes.append(f'The corpus lacks the evidence for {lacking}, such as "{clip(unsolvable[0], 60)}".')
     if not (whole := bool(data.published_as)):
         sizes = f"{count(len(data.cases), 'question')} and {count(data.size, 'document')}"
         notes.append(f"{sizes} are the size of no published set that goldgate knows, so this counts as part of one.")

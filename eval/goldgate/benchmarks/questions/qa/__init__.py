@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ....checks.figures import UNDER
-from ....checks.keywords import wanted_keywords
+from ....checks.retrieval import retrieval, wanted_keywords
+from ....checks.under import under
 from ....core import values
 from ....core.case import Case
 from ....core.errors import InputError
@@ -16,19 +16,23 @@ from ....core.findings import Concern, Findings
 from ....core.options import option
 from ....core.record import Knobs, Record
 from ....core.wording import count
-from ....runner.choose_target import choose_service, grading_rules, start_target
-from ....runner.config import AnswerRulesConfig
-from ....runner.each_case import Asking, ask_alone, read_as_search
-from ....runner.predictions import PredictionsFile, uncollected
+from ....runner.benchmark import Benchmark
+from ....runner.checks import make_grader
+from ....runner.choose_target import choose_service, start_target
+from ....runner.config import AnswerRulesConfig, ChecksConfig
+from ....runner.each_case import Job, each_case
+from ....runner.predictions import AnswersFile, uncollected
 from ....runner.registry import register_benchmark
-from ....targets.base import Service, Target
+from ....targets.base import Target
 from ....targets.knobs import BUILTIN
 from ....targets.search_reply import read_found
-from .figures import FIGURES, qa_findings
-from .marks import mark
+from .._asking import read_as_search
+from .figures import ANSWER_CHECKS, FIGURES, qa_findings
+from .graded import grade_records
 from .routing import Router, RoutingConfig, source_names
 
 _RETRIEVAL_ONLY_GATES = {"retrieval": 0.80}
+_OF_ANSWERS = ("accuracy", "provenance", "under", "over", "refused")
 _NEVER_REFUSES = Concern(
     "The system answered every unanswerable question, and no gate checks that. Add --gates under=0.05. If it refused "
     'in other words than "not in context", list them under reply.refusal_phrases.'
@@ -36,14 +40,14 @@ _NEVER_REFUSES = Concern(
 
 
 @dataclass(frozen=True)
-class QaConfig(RoutingConfig, AnswerRulesConfig):
+class QaConfig(RoutingConfig, AnswerRulesConfig, ChecksConfig):
     retrieval_only: bool = option(
         False, values.yes_no, "grade only the context; the gate is retrieval >= 0.8", must_match="always"
     )
 
 
 @register_benchmark("qa")
-class Qa(Asking[QaConfig]):
+class Qa(Benchmark[QaConfig]):
     """Answer quality, one question at a time: retrieval, accuracy and provenance, overall and by category.
 
     It asks a pipeline, or grades --predictions. Each answer is saved at once, so --resume can continue a run.
@@ -62,17 +66,23 @@ class Qa(Asking[QaConfig]):
 
     @uncollected()
     def _prepare(self, config: QaConfig) -> None:
-        self._rules = grading_rules(config)
-        self._wanted = wanted_keywords(self.gold.cases)
-        if config.retrieval_only and not self._wanted:
-            raise InputError(f"--retrieval-only: {self.gold.path} has no keywords to look for. Add expect_any.")
+        context, gold = self._context, self.gold
+        self._grader = make_grader(
+            context, gold, (retrieval,) if config.retrieval_only else (retrieval, *ANSWER_CHECKS)
+        )
+        if config.retrieval_only:
+            if not (wanted := wanted_keywords(gold.cases)):
+                raise InputError(f"--retrieval-only: {gold.path} has no keywords to look for. Add expect_any.")
+            context.out_of_scope = gold.by_qid.keys() - wanted
+            context.gates.defaults.update(_RETRIEVAL_ONLY_GATES)
+            # Gates that a file pins for whole runs do not fail one that grades no answer; those typed for this run do.
+            context.gates.drop_untyped(_OF_ANSWERS)
 
     def _target(self, config: QaConfig) -> Target:
         if config.predictions:
-            file = PredictionsFile(config.predictions, self._context)
-            self._predicted = file.answers(self.gold.by_qid, config.reply, not config.retrieval_only)
-            return file
+            return AnswersFile(config.predictions, self._context, self.gold.by_qid, not config.retrieval_only)
         self._router = router = Router(config)
+        self._context.cleanup.callback(router.close)
         router.open(self.cases)
         if router.endpoints:
             self._context.conditions["context_sources"] = {k: one.service.name for k, one in router.endpoints.items()}
@@ -95,48 +105,36 @@ class Qa(Asking[QaConfig]):
             return
         for endpoint in router.endpoints.values():
             endpoint.service.start(config.wait_ready or 0)
-        start_target(target, config, lambda: self._asked, BUILTIN[0], self._context.progress)
+        start_target(self._context, target, lambda: self._asked)
 
-    def _execute(self, target: Target, config: QaConfig) -> Iterator[Record | list[Record]]:
+    def _execute(self, target: Target, config: QaConfig) -> Iterator[list[Record]]:
+        context = self._context
         if self._router is None:
-            needed = [case for case in self.cases if case.qid in self._wanted or not config.retrieval_only]
-            return self._in_turn(target, [(case, {}) for case in needed], lambda case, _: self._predicted[case.qid])
-        items = [(case, BUILTIN[0]) for case in self.cases]
-        return self._in_turn(target, items, partial(_ask, target, self._router, config))
-
-    def _close(self) -> None:
-        for endpoint in self._router.endpoints.values() if self._router else ():
-            endpoint.service.close()
+            return each_case(
+                context, target, [(case, {}) for case in self.cases if case.qid not in context.out_of_scope]
+            )
+        job = partial(_routed, self._router, config.retrieval_only)
+        return each_case(context, target, [(case, BUILTIN[0]) for case in self.cases], job)
 
     @uncollected()
     def _measure(self, records: Iterator[Record], config: QaConfig) -> Findings:
-        graded, gold = not config.retrieval_only, self.gold
-        rules = self._rules if graded else None
-        marks = [mark(record, gold.by_qid[record.qid], self._wanted.get(record.qid), rules) for record in records]
-        found = qa_findings(marks, gold.cases, self._wanted, config.timeout, graded)
-        # Gates that a file pins for whole runs do not fail one that grades no answer; those typed for this run do.
-        typed = {gate.figure for gate in config.gates if not gate.pinned}
-        unmeasured = () if graded else {"accuracy", "provenance", "under", "over", "refused"} - typed
-        gate_results = self._gate_results(found.metrics, None if graded else _RETRIEVAL_ONLY_GATES)
-        sampled = f"--limit left {len(self.cases):,} of {count(len(gold.cases), 'question')}."
-        under = found.metrics.get("under")
-        hidden = (
-            under and under.value == 1 and all(gate.figure not in (UNDER.name, *UNDER.aliases) for gate in config.gates)
-        )
-        return dataclasses.replace(
-            found,
-            concerns=[*found.concerns, *[_NEVER_REFUSES] * bool(hidden)],
-            gate_results=[gate for name, gate in gate_results.items() if name not in unmeasured],
-            notes=[*found.notes, *[sampled] * (len(self.cases) < len(gold.cases))],
-        )
+        questions, tally = grade_records(records, self._grader)
+        found = qa_findings(questions, tally, self._grader, config.timeout)
+        concerns, notes = list(found.concerns), list(found.notes)
+        gates_under = any(gate.figure in (under.name, *under.figure.aliases) for gate in config.gates)
+        if not config.retrieval_only and found.metrics[under.name].value == 1 and not gates_under:
+            concerns.append(_NEVER_REFUSES)
+        if len(self.cases) < len(self.gold.cases):
+            notes.append(f"--limit left {len(self.cases):,} of {count(len(self.gold.cases), 'question')}.")
+        return dataclasses.replace(found, concerns=concerns, notes=notes)
 
 
-def _ask(target: Target, router: Router, config: QaConfig, case: Case, knobs: Knobs) -> Record:
+def _routed(router: Router, retrieval_only: bool, case: Case, knobs: Knobs) -> Job:
     gathered = router.gather(case)
-    if not isinstance(target, Service) or (config.retrieval_only and gathered.sources):
+    if retrieval_only and gathered.sources:
         return Record(case.qid, case.question, e2e_ms=gathered.ms, knobs=knobs, data=vars(gathered))
-    record = ask_alone(target, *router.request(case, knobs, gathered.texts), config.timeout)
+    record = yield router.request(case, knobs, gathered.texts)
     # A person waits for the sources only if the answer does.
-    elapsed = round((record.e2e_ms or 0) + gathered.ms * router.sends, 3)
+    elapsed = round((record.e2e_ms or 0) + (gathered.ms if router.sends else 0), 3)
     data = vars(dataclasses.replace(gathered, sent=router.sends)) if gathered.sources else {}
     return dataclasses.replace(record, e2e_ms=elapsed, knobs=knobs, data=data)

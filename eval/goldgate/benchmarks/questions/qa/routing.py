@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....core import values
@@ -13,13 +13,12 @@ from ....core.case import Case
 from ....core.errors import InputError, suggestion
 from ....core.options import option
 from ....core.record import Knobs
-from ....runner.each_case import AskingConfig
 from ....targets.config import TargetConfig
 from ....targets.http.service import DEFAULT_REQUEST
 from ....targets.search_reply import read_context
 from ....targets.template import PLACEHOLDER
+from .._asking import AskingConfig
 from .._side_service import Described, SideService, read_described
-from .marks import Gathered
 
 _FIELD = "context_sources"
 
@@ -41,6 +40,18 @@ class RoutingConfig(AskingConfig):
         rebase=lambda folder, sources: {name: source.under(Path(folder)) for name, source in sources.items()},
     )
     send_context: bool = option(False, values.yes_no, "send the sources' context to the answering endpoint")
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """What a question's context sources gave; it is the record's `data`. `ids` is None unless each gave some."""
+
+    sources: Sequence[str] = ()
+    texts: Sequence[str] = ()
+    ids: Sequence[str] | None = ()
+    degraded: Mapping[str, str] = field(default_factory=dict)
+    ms: float = 0
+    sent: bool = False
 
 
 def source_names(case: Case) -> list[str]:
@@ -79,6 +90,10 @@ class Router:
                 if name not in self.endpoints:
                     self.endpoints[name] = SideService(f"{_FIELD}.{name}", known[name], self._config, read_context)
                 self.endpoints[name].check(case)
+
+    def close(self) -> None:
+        for endpoint in self.endpoints.values():
+            endpoint.service.close()
 
     def gather(self, case: Case) -> Gathered:
         """A source that fails is noted, and the question goes on with what the others gave."""

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ....checks.ranking import Grades
 from ....core import values
 from ....core.case import Case
 from ....core.errors import InputError
@@ -20,14 +18,18 @@ from ....core.wording import clip, count
 from ....gold.importers.judgements import beir_gold, grades_of, is_judgements, trec_gold
 from ....gold.reader import GoldSet
 from ....load.order import balanced_order
+from ....runner.benchmark import Benchmark
 from ....runner.choose_target import choose_service, load_gold, no_target, start_target
 from ....runner.config import KnobsConfig
-from ....runner.each_case import Asking, AskingConfig, ask_alone, read_as_search
+from ....runner.context import Context
+from ....runner.each_case import each_case
 from ....runner.predictions import PredictionsFile
 from ....runner.registry import register_benchmark
-from ....targets.base import Service, Target
+from ....targets.base import Target
 from ....targets.knobs import BUILTIN
 from ....targets.search_reply import read_ranking
+from .._asking import AskingConfig, ask_without_texts, read_as_search
+from .._ranking import Grades
 from .figures import gather_arms, retrieval_figures, retrieval_findings
 from .rankings import read_rankings
 
@@ -51,8 +53,22 @@ class RetrievalConfig(KnobsConfig, AskingConfig):
     split: str | None = option(None, values.text, "which judgements of a BEIR folder (default test)", "NAME")
 
 
+class RankingsFile(PredictionsFile):
+    def __init__(self, path: Path, context: Context) -> None:
+        super().__init__(path, context)
+        self.arms = read_rankings(path, context.notes.append)
+        self._rankings = {canonical(arm.knobs): arm.rankings for arm in self.arms}
+
+    def answer(self, case: Case, knobs: Knobs) -> Record:
+        # A TREC run has no way to say that a query found nothing, but to leave it out.
+        ranking = self._rankings[canonical(knobs)].get(case.qid, ())
+        if isinstance(ranking, Failure):
+            return Record(case.qid, case.question, failure=ranking, knobs=knobs)
+        return Record(case.qid, case.question, Reply("", retrieved_ids=ranking), knobs=knobs)
+
+
 @register_benchmark("retrieval")
-class Retrieval(Asking[RetrievalConfig]):
+class Retrieval(Benchmark[RetrievalConfig]):
     """Rank quality: MRR, MAP, and hit rate, precision, recall and nDCG at each k, for one or several arms.
 
     --gold is a gold set with gold_citations, a TREC qrels file or a BEIR folder. --predictions is a TREC run, or rows
@@ -86,8 +102,7 @@ class Retrieval(Asking[RetrievalConfig]):
             context.notes += gold.notes
         else:
             gold = load_gold(path, context.notes)
-        context.conditions.update(gold=str(gold.path), gold_sha256=gold.sha256)
-        return gold
+        return context.use_gold(gold)
 
     def _prepare(self, config: RetrievalConfig) -> None:
         gold = self.gold
@@ -97,13 +112,14 @@ class Retrieval(Asking[RetrievalConfig]):
             raise InputError(f"{gold.path} names no relevant document. Add gold_citations to its answerable rows.")
         if unjudged := len(gold.cases) - len(judged):
             self._context.notes.append(f"Left out {count(unjudged, 'question')} with no gold citation to retrieve.")
-        self._queries = balanced_order(judged, config.seed)[: config.limit]
+        self._context.out_of_scope = gold.by_qid.keys() - self._grades.keys()
+        self.cases = balanced_order(judged, config.seed)[: config.limit]
 
     def _target(self, config: RetrievalConfig) -> Target:
         if config.predictions:
-            return self._read(PredictionsFile(config.predictions, self._context))
+            return self._read(config.predictions)
         live = bool(config.http or config.pipeline)
-        if not self._queries[0].question:
+        if not self.cases[0].question:
             unasked = InputError(f"{self.gold.path} has no text to ask. Add --topics FILE, or use --predictions FILE.")
             raise unasked if live else no_target(self.gold.path, ", or --predictions FILE")
         self._arms = config.configurations(BUILTIN[:1] if live else BUILTIN)
@@ -111,48 +127,32 @@ class Retrieval(Asking[RetrievalConfig]):
         if live and config.reply.retrieved_ids is None:
             raise InputError("reply.retrieved_ids is off, so there is no ranking to score. Set it to the ids' path.")
         service = choose_service(config, self.gold, self._context.notes)
-        service.check(self._queries, self._arms)
+        service.check(self.cases, self._arms)
         if live:
             read_as_search(service, config.reply, read_ranking)
         return service
 
-    def _read(self, file: PredictionsFile) -> PredictionsFile:
+    def _read(self, path: Path) -> RankingsFile:
         if "knobs" in self._context.given - self._context.pinned:
             raise InputError('--knobs is for a live target. In predictions, name each arm by its run tag or "arm".')
-        arms = read_rankings(file.path, self._context.notes.append)
-        self._arms = tuple(arm.knobs for arm in arms)
-        self._rankings = {canonical(arm.knobs): arm.rankings for arm in arms}
-        ids = list(dict.fromkeys(qid for arm in arms for qid in arm.rankings))
+        file = RankingsFile(path, self._context)
+        self._arms = tuple(arm.knobs for arm in file.arms)
+        ids = list(dict.fromkeys(qid for arm in file.arms for qid in arm.rankings))
         if not self._grades.keys() & ids:
             raise InputError(
                 f'{file.path} ranks none of the gold queries: it has ids like "{clip("".join(ids[:1]), 60)}", and '
-                f'{self.gold.path} like "{clip(self._queries[0].qid, 60)}". Check that the two belong together.'
+                f'{self.gold.path} like "{clip(self.cases[0].qid, 60)}". Check that the two belong together.'
             )
         file.note_strangers([qid for qid in ids if qid not in self.gold.by_qid])
         return file
 
     def _start(self, target: Target, config: RetrievalConfig) -> None:
-        start_target(target, config, lambda: self._queries, self._arms[0], self._context.progress)
+        start_target(self._context, target, lambda: self.cases, self._arms[0])
 
-    def _execute(self, target: Target, config: RetrievalConfig) -> Iterator[Record | list[Record]]:
-        def rank(case: Case, knobs: Knobs) -> Record:
-            if isinstance(target, Service):
-                return _without_texts(ask_alone(target, case, knobs, config.timeout))
-            # A TREC run has no way to say that a query found nothing, but to leave it out.
-            ranking = self._rankings[canonical(knobs)].get(case.qid, ())
-            if isinstance(ranking, Failure):
-                return Record(case.qid, case.question, failure=ranking, knobs=knobs)
-            return Record(case.qid, case.question, Reply("", retrieved_ids=ranking), knobs=knobs)
-
-        return self._in_turn(target, [(case, knobs) for case in self._queries for knobs in self._arms], rank)
+    def _execute(self, target: Target, config: RetrievalConfig) -> Iterator[list[Record]]:
+        items = [(case, knobs) for case in self.cases for knobs in self._arms]
+        return each_case(self._context, target, items, ask_without_texts)
 
     def _measure(self, records: Iterator[Record], config: RetrievalConfig) -> Findings:
-        cases = self.gold.by_qid
-        arms = gather_arms(records, cases, self._grades, config.k)
-        must_pass = [qid for qid in self._grades if cases[qid].must_pass]
-        found = retrieval_findings(arms, config.k, must_pass, config.max_error_rate)
-        return dataclasses.replace(found, gate_results=list(self._gate_results(found.metrics).values()))
-
-
-def _without_texts(record: Record) -> Record:
-    return dataclasses.replace(record, reply=record.reply and dataclasses.replace(record.reply, contexts=()))
+        arms = gather_arms(records, self.gold.by_qid, self._grades, config.k)
+        return retrieval_findings(arms, config.k, config.max_error_rate)

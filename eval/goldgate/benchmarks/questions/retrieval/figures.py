@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ....checks.correctness import Outcome
-from ....checks.figures import MUST_PASS
-from ....checks.ranking import AT_K, Grades, ranking_scores
+from ....checks.tally import miss
 from ....core.case import Case
-from ....core.figure import Figure, Metric
+from ....core.figure import MUST_PASS, Figure, Metric
 from ....core.findings import Column, Concern, Diagnosis, Findings, Miss, Plot, Score, Table
 from ....core.jsontext import canonical, compact
 from ....core.record import Knobs, Record
 from ....core.requests import Traffic
 from ....core.result import metric_json
 from ....core.wording import clip, count, pairs
+from .._ranking import AT_K, Grades, ranking_scores
 
 _ABOUT = {
     "hit": "a relevant one is in the first {}",
@@ -74,9 +75,7 @@ def gather_arms(
     return list(arms.values())
 
 
-def retrieval_findings(
-    arms: Sequence[Arm], ks: Sequence[int], must_pass: Sequence[str], max_error_rate: float
-) -> Findings:
+def retrieval_findings(arms: Sequence[Arm], ks: Sequence[int], max_error_rate: float) -> Findings:
     """A query is missed if it has no relevant document within the largest k."""
     figures, hit, several = measures(ks), f"hit_at_{max(ks)}", len(arms) > 1
     means = [_means(arm.queries, figures) for arm in arms]
@@ -87,7 +86,6 @@ def retrieval_findings(
         **_worst(means, figures),
         "queries": Metric(min((found["mrr"].n or 0 for found in means), default=0)),
         "empty": Metric(max(map(len, empty), default=0)),
-        "must_pass_missed": Metric(sum(not all(qid in some for some in passed) for qid in must_pass), len(must_pass)),
     }
     names = sorted({name for found in strata for name in found})
     by_category = {name: _row(_worst([found[name] for found in strata if name in found], figures)) for name in names}
@@ -97,9 +95,11 @@ def retrieval_findings(
     ]
     shown = [Column("n", "n", "count"), *_columns(max(ks))]
     plot = Plot("bars", f"nDCG@{max(ks)} by category", Column("", "category"), shown[-1:])
+    arm_columns = [Column("arm", "arm", "count"), *shown[1:], Column("knobs", "knobs")]
+    title = "By category (worst arm)" if several else "By category"
     # The other figures move with these, and each further test would make a comparison less sensitive.
     compared = ("mrr", f"recall_at_{max(ks)}", f"ndcg_at_{max(ks)}")
-    notes = ["Each headline figure is that of the worst arm."] * several
+    notes = ["Each headline figure is that of the worst arm."] if several else []
     if none := max(empty, key=len, default=[]):
         notes.append(f'No results, so a score of 0: {count(len(none), "query id")}, such as "{clip(none[0], 60)}".')
     return Findings(
@@ -114,16 +114,8 @@ def retrieval_findings(
         misses=[found for arm in arms for found in _misses(arm, hit, max(ks), several)],
         diagnoses=list(_foreign_ids(arms)),
         tables=[
-            Table(
-                "arms", "Arms", [Column("arm", "arm", "count"), *shown[1:], Column("knobs", "knobs")] * several, rows
-            ),
-            Table(
-                "by_category",
-                "By category" + " (worst arm)" * several,
-                shown * (len(names) > 1),
-                by_category,
-                [plot] * (len(names) > 1),
-            ),
+            Table("arms", "Arms", arm_columns, rows).shown_if(several),
+            Table("by_category", title, shown, by_category, [plot]).shown_if(len(names) > 1),
             Table("by_query", "Queries", (), [_query_row(arm, one) for arm in arms for one in arm.queries]),
         ],
         scores=[
@@ -133,6 +125,7 @@ def retrieval_findings(
             for name in compared
             if one.scores
         ],
+        passed=set.intersection(*passed) if passed else (),
     )
 
 
@@ -174,7 +167,7 @@ def _query_row(arm: Arm, one: Ranked) -> dict[str, object]:
 
 
 def _misses(arm: Arm, hit: str, k: int, several: bool) -> Iterator[Miss]:
-    where = (f"arm {arm.number} ({pairs(arm.knobs)})",) * several
+    where = (f"arm {arm.number} ({pairs(arm.knobs)})",) if several else ()
     for one in arm.queries:
         if one.scores.get(hit):
             continue
@@ -187,9 +180,11 @@ def _misses(arm: Arm, hit: str, k: int, several: bool) -> Iterator[Miss]:
         else:
             kind, reason = "not retrieved", "no relevant document was retrieved"
         case = one.case
-        expected = " or ".join(case.gold_citations[:_IDS_SHOWN]) + " or more" * bool(case.gold_citations[_IDS_SHOWN:])
+        expected = " or ".join(case.gold_citations[:_IDS_SHOWN])
+        if len(case.gold_citations) > _IDS_SHOWN:
+            expected += " or more"
         answer = ", ".join(one.top)
-        yield Miss(case.qid, kind, reason, case.question, expected, answer, None, case.category, case.must_pass, where)
+        yield dataclasses.replace(miss(case, kind, reason, answer), expected=expected, where=where)
 
 
 def _foreign_ids(arms: Sequence[Arm]) -> Iterator[Diagnosis]:

@@ -9,7 +9,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Union
 
-from ....checks.ranking import by_score
 from ....core import values
 from ....core.errors import InputError
 from ....core.jsontext import canonical, is_finite
@@ -20,6 +19,7 @@ from ....formats.lists import cell_list, cell_value
 from ....formats.tables import read_table
 from ....gold.importers.trec import MAX_ARMS, is_run, read_run
 from ....targets.reply import BAD_REPLY
+from .._ranking import by_score
 
 Ranking = Union[tuple[str, ...], Failure]
 Row = tuple[str, dict[str, Any]]

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from ....checks.correctness import Outcome
-from ....checks.keywords import FACTS_STAND_IN, uses_facts, wanted_keywords
-from ....checks.tally import miss
+from ....checks.accuracy import accuracy
+from ....checks.correctness import Assessment
+from ....checks.retrieval import FACTS_STAND_IN, uses_facts, wanted_keywords
+from ....checks.tally import failed_request
 from ....core import values
 from ....core.case import Case
 from ....core.errors import InputError
@@ -22,16 +24,19 @@ from ....demo.retrieval import Bm25
 from ....demo.text import terms
 from ....gold.corpus import read_corpus
 from ....load.order import balanced_order
-from ....runner.choose_target import choose_service, grading_rules, is_demo_set, start_target
+from ....runner.benchmark import Benchmark
+from ....runner.checks import make_grader
+from ....runner.choose_target import choose_service, is_demo_set
 from ....runner.config import AnswerRulesConfig
-from ....runner.each_case import Asking, AskingConfig, ask_alone
-from ....runner.predictions import PredictionsFile, file_sha256
+from ....runner.each_case import Job, each_case
+from ....runner.predictions import AnswersFile, file_sha256
 from ....runner.registry import register_benchmark
-from ....targets.base import Service, Target
+from ....targets.base import Target
 from ....targets.knobs import BUILTIN
 from ....targets.search_reply import read_found
+from .._asking import AskingConfig
 from .._side_service import Described, SideService, read_described
-from .figures import FIGURES, MAX_DOCUMENTS, effort, effort_findings
+from .figures import FIGURES, MAX_DOCUMENTS, question_cost, time_findings
 
 _SEARCH_FAILED = "keyword search"
 
@@ -53,7 +58,7 @@ class TimeToAnswerConfig(AskingConfig, AnswerRulesConfig):
 
 
 @register_benchmark("time-to-answer")
-class TimeToAnswer(Asking[TimeToAnswerConfig]):
+class TimeToAnswer(Benchmark[TimeToAnswerConfig]):
     """The pipeline against keyword search: machine time, documents to open, and time to a trusted answer.
 
     The last rests on an assumed reading time. A wrong, refused or timed-out answer earns no saving.
@@ -71,15 +76,17 @@ class TimeToAnswer(Asking[TimeToAnswerConfig]):
 
     def _prepare(self, config: TimeToAnswerConfig) -> None:
         gold, context = self.gold, self._context
-        self._rules = grading_rules(config)
+        self._grader = make_grader(context, gold, [accuracy])
         self._wanted = wanted_keywords([case for case in gold.cases if case.answerable])
         usable = [case for case in gold.cases if case.qid in self._wanted]
         if not usable:
             raise InputError(f"{gold.path} has no keywords to look for. Add expect_any to its answerable rows.")
-        context.notes += [FACTS_STAND_IN] * uses_facts(usable)
+        context.out_of_scope = gold.by_qid.keys() - self._wanted.keys()
+        if uses_facts(usable):
+            context.notes.append(FACTS_STAND_IN)
         if others := len(gold.cases) - len(usable):
             context.notes.append(f"Left out {count(others, 'question')} with no answer or no keywords to find.")
-        self._questions = balanced_order(usable, config.seed)[: config.limit]
+        self.cases = balanced_order(usable, config.seed)[: config.limit]
         corpus = config.corpus or (demo_file("corpus.jsonl") if is_demo_set(gold) else None)
         documents = read_corpus(corpus, allow_empty=True) if corpus else []
         self._texts = {document.id: f"{document.title}\n{document.text}" for document in documents}
@@ -88,49 +95,45 @@ class TimeToAnswer(Asking[TimeToAnswerConfig]):
     def _target(self, config: TimeToAnswerConfig) -> Target:
         if config.search:
             self._endpoint = SideService("search", config.search, config, read_found)
-            for case in self._questions:
+            self._context.cleanup.callback(self._endpoint.service.close)
+            for case in self.cases:
                 self._endpoint.check(case)
         elif not self._texts:
             raise InputError("There is nothing to compare with. Add --corpus FILE for BM25, or --search URL.")
         self._context.conditions["search"] = self._endpoint.service.name if self._endpoint else "BM25"
         if config.predictions:
-            file = PredictionsFile(config.predictions, self._context)
-            self._predicted = file.answers(self.gold.by_qid, config.reply)
-            return file
+            return AnswersFile(config.predictions, self._context, self.gold.by_qid)
         service = choose_service(config, self.gold, self._context.notes)
-        service.check(self._questions, BUILTIN[:1])
+        service.check(self.cases, BUILTIN[:1])
         return service
 
     def _start(self, target: Target, config: TimeToAnswerConfig) -> None:
         if self._endpoint:
             self._endpoint.service.start(config.wait_ready or 0)
-        start_target(target, config, lambda: self._questions, BUILTIN[0], self._context.progress)
+        super()._start(target, config)
 
-    def _is_live(self, target: Target) -> bool:
-        return super()._is_live(target) or self._endpoint is not None
-
-    def _execute(self, target: Target, config: TimeToAnswerConfig) -> Iterator[Record | list[Record]]:
+    def _execute(self, target: Target, config: TimeToAnswerConfig) -> Iterator[list[Record]]:
         search = self._endpoint.ask if self._endpoint else self._bm25()
 
-        def both(case: Case, knobs: Knobs) -> Record:
+        def search_and_ask(case: Case, knobs: Knobs) -> Job:
             try:
                 data = self._results(search(case))
             except RequestFailed as error:
                 return Record(case.qid, case.question, failure=error.failure, knobs=knobs)
-            if isinstance(target, Service):
-                return dataclasses.replace(ask_alone(target, case, knobs, config.timeout), data=data)
-            return dataclasses.replace(self._predicted[case.qid], knobs=knobs, data=data)
+            record = yield case, knobs
+            return dataclasses.replace(record, knobs=knobs, data=data)
 
-        return self._in_turn(target, [(case, BUILTIN[0]) for case in self._questions], both)
+        items = [(case, BUILTIN[0]) for case in self.cases]
+        return each_case(self._context, target, items, search_and_ask, asks_others=self._endpoint is not None)
 
     def _bm25(self) -> Callable[[Case], Record]:
         """Indexing is not timed, as the pipeline's is not."""
         ids, index = list(self._texts), Bm25([terms(text) for text in self._texts.values()])
 
         def search(case: Case) -> Record:
-            start = self._clock.now()
+            start = time.perf_counter()
             found = tuple(ids[number] for number in index.search(terms(case.question), MAX_DOCUMENTS))
-            elapsed = round((self._clock.now() - start) * 1000, 3)
+            elapsed = round((time.perf_counter() - start) * 1000, 3)
             return Record(case.qid, reply=Reply("", retrieved_ids=found), e2e_ms=elapsed)
 
         return search
@@ -147,19 +150,19 @@ class TimeToAnswer(Asking[TimeToAnswerConfig]):
         # A person reads the document, not just the snippet that search shows of it.
         return {"ms": searched.e2e_ms, "ids": ids, "texts": () if ids and not unknown else texts}
 
-    def _close(self) -> None:
-        if self._endpoint:
-            self._endpoint.service.close()
-
     def _measure(self, records: Iterator[Record], config: TimeToAnswerConfig) -> Findings:
-        cases, efforts, unsearched = self.gold.by_qid, [], []
+        tally, costs, unsearched = self._grader.new_tally(), [], []
         for record in records:
-            case = cases[record.qid]
+            case, grade = self.gold.by_qid[record.qid], self._grader.add(tally, record).get(accuracy.name)
             if record.data:
-                efforts.append(effort(record, case, self._wanted[case.qid], self._texts, self._rules))
+                assessment = grade if isinstance(grade, Assessment) else None
+                costs.append(question_cost(record, case, assessment, self._wanted[case.qid], self._texts))
             else:
-                unsearched.append(miss(case, Outcome.FAILED.value, f"the request failed ({record.failure})"))
-        must_pass = [qid for qid in self._wanted if cases[qid].must_pass]
-        found = effort_findings(efforts, must_pass, config.seconds_per_document)
-        gate_results = list(self._gate_results(found.metrics).values())
-        return dataclasses.replace(found, gate_results=gate_results, misses=[*found.misses, *unsearched])
+                unsearched.append(failed_request(case, record.failure))
+        found = time_findings(costs, config.seconds_per_document)
+        return dataclasses.replace(
+            found,
+            metrics={**found.metrics, **self._grader.metrics(tally)},
+            misses=[*found.misses, *unsearched],
+            passed=tally.passed([accuracy.name]),
+        )

@@ -7,16 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ....checks.correctness import Outcome, Rules
-from ....checks.figures import MUST_PASS
-from ....checks.keywords import Wanted, keywords_text, texts_needed
+from ....checks.correctness import Assessment, Outcome
+from ....checks.retrieval import Wanted, keywords_text, texts_needed
 from ....checks.tally import miss
 from ....core.case import Case
-from ....core.figure import Figure, Metric
+from ....core.figure import MUST_PASS, Figure, Metric
 from ....core.findings import Column, Concern, Findings, Miss, Score, Table
 from ....core.record import Record, Reply
 from ....stats.change import Spread
-from ..qa.marks import assess_facts
 
 MAX_DOCUMENTS = 10
 
@@ -50,7 +48,7 @@ class Cost(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Effort:
+class QuestionCost:
     """One question. `fault` says why the answer earns no saving, and the person then searches as well."""
 
     case: Case
@@ -62,16 +60,18 @@ class Effort:
     fault: tuple[str, str] | None
 
 
-def effort(record: Record, case: Case, wanted: Wanted, corpus: Mapping[str, str], rules: Rules) -> Effort:
+def question_cost(
+    record: Record, case: Case, graded: Assessment | None, wanted: Wanted, corpus: Mapping[str, str]
+) -> QuestionCost:
     """The record's `data` has the search's `ms`, and its results as `ids` of the corpus or as `texts`."""
     searched: Mapping[str, Any] = record.data
     results = searched["texts"] or [corpus.get(found, "") for found in searched["ids"] or ()]
     opened = texts_needed(results[:MAX_DOCUMENTS], wanted)
     search, ms = Cost(searched["ms"], opened or MAX_DOCUMENTS), record.e2e_ms or 0
     checked, right = None, False
-    if record.reply is None:
+    if record.reply is None or graded is None:
         fault = Outcome.FAILED.value, f"the request failed ({record.failure})"
-    elif (graded := assess_facts(record.reply, case, rules)).outcome is not Outcome.CORRECT:
+    elif not graded.correct:
         fault = graded.outcome.value, graded.reason
     else:
         known = _by_id(searched["ids"], searched["texts"])
@@ -79,7 +79,7 @@ def effort(record: Record, case: Case, wanted: Wanted, corpus: Mapping[str, str]
         lacks = f"no document that it cites is known to hold {keywords_text(wanted)}"
         fault = "cannot be checked", f"right, but {lacks if record.reply.citations else 'it cites nothing'}"
     pipeline = Cost(ms, checked) if checked else Cost(ms + search.ms, search.documents)
-    return Effort(case, record, pipeline, search, opened is not None, right, None if checked else fault)
+    return QuestionCost(case, record, pipeline, search, opened is not None, right, None if checked else fault)
 
 
 def _by_id(ids: Sequence[str] | None, texts: Sequence[str] | None) -> dict[str, str]:
@@ -101,20 +101,18 @@ def _checking(
     return min(filter(None, (texts_needed(texts, wanted), next(on_trust, None))), default=None)
 
 
-def effort_findings(efforts: Sequence[Effort], must_pass: Sequence[str], seconds: float) -> Findings:
+def time_findings(costs: Sequence[QuestionCost], seconds: float) -> Findings:
     """`seconds` is the assumed time to read one document."""
-    passed = {one.case.qid for one in efforts if one.right}
-    metrics = {"must_pass_missed": Metric(len(set(must_pass) - passed), len(must_pass))}
     assumption = {"assumptions": {"seconds_per_document": seconds}}
-    if not efforts:
-        return Findings(metrics, details=assumption)
-    n, replied = len(efforts), [one for one in efforts if one.record.reply]
+    if not costs:
+        return Findings(details=assumption)
+    n, replied = len(costs), [one for one in costs if one.record.reply]
     untimed = sum(one.record.e2e_ms is None for one in replied)
-    savings = [one.search.trusted_ms(seconds) - one.pipeline.trusted_ms(seconds) for one in efforts]
-    ours, theirs = _mean_cost(one.pipeline for one in efforts), _mean_cost(one.search for one in efforts)
-    machine = math.fsum(one.record.e2e_ms or 0 for one in efforts) / n
+    savings = [one.search.trusted_ms(seconds) - one.pipeline.trusted_ms(seconds) for one in costs]
+    ours, theirs = _mean_cost(one.pipeline for one in costs), _mean_cost(one.search for one in costs)
+    machine = math.fsum(one.record.e2e_ms or 0 for one in costs) / n
     flip = break_even(ours, theirs)
-    metrics |= {
+    metrics = {
         "pipeline_ms": Metric(None, 0, why="the predictions have no e2e_ms") if untimed else Metric(machine, n),
         "search_ms": Metric(theirs.ms, n),
         "pipeline_documents": Metric(ours.documents, n),
@@ -123,22 +121,21 @@ def effort_findings(efforts: Sequence[Effort], must_pass: Sequence[str], seconds
         "search_trusted_ms": Metric(theirs.trusted_ms(seconds), n),
         "saving_ms": Metric(math.fsum(savings) / n, n, Spread.of(savings).ci95 or (None, None)),
         "break_even_seconds": Metric(flip, n, why="" if flip else "the same side wins at any reading time"),
-        "accuracy": Metric.rate(sum(one.right for one in replied), len(replied), "no answer was graded"),
-        "search_found": Metric.rate(sum(one.found for one in efforts), n),
+        "search_found": Metric.rate(sum(one.found for one in costs), n),
     }
     return Findings(
         metrics,
-        concerns=list(_concerns(efforts, untimed)),
+        concerns=list(_concerns(costs, untimed)),
         notes=[_conclusion(ours, theirs, seconds)],
-        misses=[_miss(one, *one.fault) for one in efforts if one.fault],
+        misses=[_miss(one, *one.fault) for one in costs if one.fault],
         tables=[
             Table("comparison", "The mean question", _COLUMNS, _comparison(metrics, seconds)),
-            Table("questions", "Questions", (), [_row(one, saved) for one, saved in zip(efforts, savings)]),
+            Table("questions", "Questions", (), [_row(one, saved) for one, saved in zip(costs, savings)]),
         ],
         details=assumption,
         scores=[
             Score(one.case.qid, "", one.case.category, name, value)
-            for one in efforts
+            for one in costs
             for name, value in (("pipeline_documents", one.pipeline.documents), ("accuracy", float(one.right)))
             if one.record.reply
         ],
@@ -191,18 +188,18 @@ def _less(ours: bool) -> str:
     return "pipeline" if ours else "search"
 
 
-def _concerns(efforts: Sequence[Effort], untimed: int) -> Iterator[Concern]:
+def _concerns(costs: Sequence[QuestionCost], untimed: int) -> Iterator[Concern]:
     if untimed:
         yield Concern(f"{untimed:,} of the predictions have no e2e_ms and count as instant. Add each one's time.")
-    if not any(one.found for one in efforts):
+    if not any(one.found for one in costs):
         yield Concern("Keyword search found no question's keywords, which flatters the pipeline. Check its corpus.")
 
 
-def _miss(one: Effort, kind: str, reason: str) -> Miss:
+def _miss(one: QuestionCost, kind: str, reason: str) -> Miss:
     return miss(one.case, kind, f"{reason}; no saving", one.record.reply.claim if one.record.reply else "")
 
 
-def _row(one: Effort, saving: float) -> dict[str, object]:
+def _row(one: QuestionCost, saving: float) -> dict[str, object]:
     return {
         "qid": one.case.qid,
         "right": one.right,

@@ -5,20 +5,26 @@ from __future__ import annotations
 import dataclasses
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Optional
 
-from ....checks.figures import COUNTS
-from ....checks.tally import Grader, Tally
-from ....core.figure import Metric
-from ....core.findings import Concern, verdict
-from ....core.gates import GateResult, Gates
+from ....checks.grader import Grader
+from ....checks.tally import scores
+from ....core.figure import MUST_PASS, Metric
+from ....core.findings import Concern, Miss, Score
+from ....core.gates import GateResult
 from ....core.jsontext import canonical
-from ....core.record import Knobs, Record
+from ....core.record import Knobs, Record, Reply
 from ....core.requests import PERCENTILES, Traffic
+from ....runner.standard import Standard
 from ....stats.percentiles import rank, ranked_percentile
 from ....targets.reply import MAX_STAGES
+from .figures import ANSWER_CHECKS, CORRECT, COUNTS
 from .flow import Flow
+
+# The gates' limits at a rate, or with None those that hold at every rate.
+Limits = Callable[[Optional[float]], Mapping[str, float]]
 
 
 class Cell:
@@ -26,16 +32,29 @@ class Cell:
 
     def __init__(self, number: int, knobs: Knobs, rps: float | None, grader: Grader, timeout: float) -> None:
         self.number, self.knobs, self.rps = number, knobs, rps
-        self.tally, self.traffic = Tally(grader), Traffic(timeout)
+        self.grader, self.tally, self.traffic = grader, grader.new_tally(), Traffic(timeout)
+        self.answered = self.refused = 0
+        # The questions that got different answers on repeats.
+        self.reworded: set[str] = set()
+        self._first_wording: dict[str, int] = {}
         self.flow: Flow | None = None
         self._stages: dict[str, array[float]] = defaultdict(lambda: array("f"))
 
     def add(self, record: Record) -> None:
-        self.tally.add(record)
+        self.grader.add(self.tally, record)
         self.traffic.add(record)
         if self.flow:
             self.flow.add(record)
-        for stage, ms in record.reply.stage_ms.items() if record.reply else ():
+        if record.reply:
+            self._add_reply(record.qid, record.reply)
+
+    def _add_reply(self, qid: str, reply: Reply) -> None:
+        self.refused += reply.refused
+        self.answered += not reply.refused
+        wording = hash((reply.claim, reply.citations))
+        if self._first_wording.setdefault(qid, wording) != wording:
+            self.reworded.add(qid)
+        for stage, ms in reply.stage_ms.items():
             if stage in self._stages or len(self._stages) < MAX_STAGES:
                 self._stages[stage].append(ms)
 
@@ -43,31 +62,51 @@ class Cell:
         ranked = ((stage, rank(times)) for stage, times in self._stages.items())
         return {stage: {f"p{q}": round(ranked_percentile(ms, q), 3) for q in PERCENTILES} for stage, ms in ranked}
 
-    def metrics(self, must_pass: Collection[str]) -> dict[str, Metric]:
+    def metrics(self, standard: Standard) -> dict[str, Metric]:
         timing = self.traffic.metrics()
         p50, p99 = timing["p50"].value, timing["p99"].value
         tail = Metric(p99 / p50) if p50 and p99 else Metric(None, why="no request was timed")
-        return {**timing, "tail_amplification": tail, **self.tally.metrics(), **totals([self], must_pass)}
+        shown = {check.name for check in (*ANSWER_CHECKS, *self.grader.added)}
+        gold = len(self.grader.cases)
+        return {
+            **timing,
+            "tail_amplification": tail,
+            **{name: metric for name, metric in self.grader.metrics(self.tally).items() if name in shown},
+            "k": Metric(self.grader.rules.k),
+            "coverage": Metric(len(self.tally.questions) / gold, gold),
+            **totals([self], standard),
+        }
+
+    def misses(self) -> Iterator[Miss]:
+        yield from self.tally.misses([CORRECT.name])
+        yield from self.tally.check_misses(self.grader.standing(self.grader.added))
+
+    def notes(self) -> list[str]:
+        if self.grader.has_ids:
+            return []
+        skipped = "recall@k and the check that each citation was retrieved are skipped"
+        return [f"The service is declared to give no retrieved ids, so {skipped}."]
 
 
-def totals(cells: Sequence[Cell], must_pass: Collection[str]) -> dict[str, Metric]:
+def cell_scores(cells: Sequence[Cell], arm: str) -> Iterator[Score]:
+    """Whether each question was handled correctly, and how it did on each added check."""
+    grader = cells[0].grader
+    return scores((cell.tally for cell in cells), [CORRECT.name, *grader.standing(grader.added)], arm)
+
+
+def totals(cells: Sequence[Cell], standard: Standard) -> dict[str, Metric]:
     """Counts of requests are sums, and a question that several cells asked counts once."""
-    answerable = {qid: asked.case.answerable for cell in cells for qid, asked in cell.tally.questions.items()}
-    missed = [
-        qid
-        for qid in must_pass
-        if any(qid not in cell.tally.questions or cell.tally.questions[qid].missed for cell in cells)
-    ]
-    counts = {
-        "samples": sum(cell.traffic.samples for cell in cells),
-        "answered": sum(cell.tally.count(lambda mark: not mark.refused) for cell in cells),
-        "refused": sum(cell.tally.count(lambda mark: mark.refused) for cell in cells),
-        "failed": sum(cell.traffic.failed for cell in cells),
-        "answerable": sum(answerable.values()),
-        "unanswerable": len(answerable) - sum(answerable.values()),
-        "must_pass_missed": len(missed),
+    answerable = {qid: one.case.answerable for cell in cells for qid, one in cell.tally.questions.items()}
+    passed_in_all = set.intersection(*(cell.tally.passed([CORRECT.name]) for cell in cells))
+    return {
+        "samples": Metric(sum(cell.traffic.samples for cell in cells)),
+        "answered": Metric(sum(cell.answered for cell in cells)),
+        "refused": Metric(sum(cell.refused for cell in cells)),
+        "failed": Metric(sum(cell.traffic.failed for cell in cells)),
+        "answerable": Metric(sum(answerable.values())),
+        "unanswerable": Metric(len(answerable) - sum(answerable.values())),
+        MUST_PASS.name: standard.must_pass_missed(passed_in_all),
     }
-    return {name: Metric(n) for name, n in counts.items()}
 
 
 class Grid:
@@ -101,18 +140,6 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Standard:
-    """What a cell is held to. `limits` gives the gates at a rate, and `must_pass` the questions that may not miss."""
-
-    gates: Gates
-    limits: Callable[[float | None], Mapping[str, float]]
-    must_pass: Collection[str]
-    max_error_rate: float | None
-    provider: str | None = None
-    strict: bool = False
-
-
-@dataclass(frozen=True)
 class Judged:
     """`label` is empty when the cell is the run's only one."""
 
@@ -131,26 +158,27 @@ class Judged:
         return any(gate.breached for gate in self.gate_results if gate.figure.name in names)
 
 
-def judge_cells(grid: Grid, standard: Standard) -> list[Judged]:
+def judge_cells(grid: Grid, standard: Standard, limits: Limits) -> list[Judged]:
     cells = grid.cells
     flows = {rps: flow.metrics() for rps, flow in grid.flows.items()}
     several_knobs, several_rates = len({cell.number for cell in cells}) > 1, len({cell.rps for cell in cells}) > 1
     judged = []
     for cell in cells:
-        parts = [f"configuration {cell.number}"] * several_knobs + [f"at {cell.rps or 0:g} rps"] * several_rates
-        label = " ".join(parts)
-        metrics = {**cell.metrics(standard.must_pass), **flows.get(cell.rps or 0, {})}
+        configuration = f"configuration {cell.number}" if several_knobs else ""
+        rate = f"at {cell.rps or 0:g} rps" if several_rates else ""
+        label = f"{configuration} {rate}".strip()
+        metrics = {**cell.metrics(standard), **flows.get(cell.rps or 0, {})}
         gate_results = [
             dataclasses.replace(gate, where=label, rps=(cell.rps,) if cell.rps else ())
-            for gate in standard.gates.check(metrics, _cell_limits(standard, cell.rps))
+            for gate in standard.gates.check(metrics, _cell_limits(limits, cell.rps))
         ]
-        concerns = cell.traffic.concerns(standard.max_error_rate, standard.provider)
-        outcome = verdict(concerns, gate_results, standard.strict)
-        judged.append(Judged(cell, label, metrics, gate_results, concerns, cell.stage_ms(), outcome))
+        concerns = standard.concerns(cell.traffic)
+        verdict = standard.verdict(concerns, gate_results)
+        judged.append(Judged(cell, label, metrics, gate_results, concerns, cell.stage_ms(), verdict))
     return judged
 
 
-def _cell_limits(standard: Standard, rps: float | None) -> dict[str, float]:
+def _cell_limits(limits: Limits, rps: float | None) -> dict[str, float]:
     """A floor on a count is for the run's total, which no single cell need reach."""
-    floors = {figure.name for figure in COUNTS if figure.better == "higher"} & standard.limits(None).keys()
-    return {name: limit for name, limit in standard.limits(rps).items() if name not in floors}
+    floors = {figure.name for figure in COUNTS if figure.better == "higher"} & limits(None).keys()
+    return {name: limit for name, limit in limits(rps).items() if name not in floors}

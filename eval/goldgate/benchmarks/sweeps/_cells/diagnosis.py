@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from ....checks.correctness import Outcome
-from ....checks.figures import ACCURACY_GATES
 from ....core.findings import Diagnosis
 from ....core.wording import amount, count
 from .cells import Judged
+from .figures import ACCURACY_GATES, CORRECT, REFUSED_WITH_SOURCE
 
 # A target that returns under this share of the rate that it is offered is not keeping up.
 _KEEPING_UP = 0.8
-# Under this share of the questions with their source retrieved, retrieval is the first thing to mend.
+# Under this share of the questions with their source retrieved, retrieval is the first thing to fix.
 _RETRIEVAL_SOUND = 0.8
 
 _FASTER = "Lower max_tokens or rerank_depth, and turn on intersect and knee."
@@ -93,25 +93,26 @@ def _stage(judged: Judged, size: Callable[[dict[str, float]], float], whole: flo
 
 def _accuracy(judged: Judged) -> Iterator[Diagnosis]:
     precision, hits, tally = judged.value("precision"), judged.metrics["chr"], judged.cell.tally
+    questions = tally.questions.values()
     if not judged.breached("precision", "chr") or precision is None:
         return
 
     def weight(outcome: Outcome) -> float:
-        return sum(asked.share(lambda mark: mark.outcome is outcome) for asked in tally.questions.values())
+        return sum(one.outcomes(CORRECT.name)[outcome] / one.replies for one in questions if one.replies)
 
     def is_low(name: str, value: float | None) -> bool:
         limits = [gate.limit for gate in judged.gate_results if gate.figure.name == name]
         return value is not None and value < min(limits, default=ACCURACY_GATES[name])
 
     # Answers to unanswerable questions lower both figures too, and have a diagnosis of their own.
-    right = tally.rate(lambda case, m: case.answerable and not m.refused, lambda m: m.outcome is Outcome.CORRECT).value
-    cited = tally.rate(lambda case, m: case.answerable and m.hit is not None, lambda m: bool(m.hit)).value
+    answerable = tally.of(one for one in questions if one.case.answerable)
+    right, cited = answerable.rate("precision").value, answerable.rate("chr").value
     lacking = weight(Outcome.WRONG_FACTS) + weight(Outcome.WRONG_BOTH)
     if not is_low("precision", right) and not is_low("chr", cited):
         yield _too_few_refusals("Precision and CHR are lowered by answers to questions that have no answer.")
     elif (uncited := weight(Outcome.WRONG_CITATION)) > lacking:
-        found = [one for asked in tally.questions.values() for one in asked.wrong.values() if one.hit is False]
-        example = max(found, key=lambda one: one.outcome is Outcome.WRONG_CITATION).reason if found else "has none"
+        misses = tally.misses([CORRECT.name])
+        example = next((miss.reason for miss in misses if miss.kind == Outcome.WRONG_CITATION.value), "has none")
         yield Diagnosis(
             "wrong-citations",
             f"Grounding is weak: {count(round(uncited) or 1, 'answer')} had the right facts and no citation hit "
@@ -124,21 +125,21 @@ def _accuracy(judged: Judged) -> Iterator[Diagnosis]:
         both = f"Precision ({precision:.2f}) and CHR ({hits.value or 0:.2f})"
         yield Diagnosis("poor-grounding", f"{both} point to poor grounding. {finding}", remedy)
     else:
-        among = " on answerable questions" * (cited != hits.value and cited is not None)
+        among = " on answerable questions" if cited not in (None, hits.value) else ""
         sources = "Precision" if cited is None else f"CHR is fine{among} ({cited:.2f}) but precision"
         yield Diagnosis(
             "wrong-claims",
             f"{sources} is low ({right or 0:.2f}): {count(round(lacking) or 1, 'claim')} lacked the gold facts.",
-            "Read the misses. If the answers are wrong or cut short, mend the prompt or raise max_tokens. If they "
+            "Read the misses. If the answers are wrong or cut short, fix the prompt or raise max_tokens. If they "
             "are right in other words, add those forms to the gold set's facts.",
         )
 
 
 def _recall(judged: Judged) -> tuple[str, str]:
     """What recall@k says of the cause, and the remedy for that."""
-    recall, k = judged.metrics["recall@k"], judged.cell.tally.grader.rules.k
+    recall, k = judged.metrics["recall@k"], judged.cell.grader.rules.k
     retrieval = "Raise k_lex and k_sem, turn off intersect, and check that the index is whole and uses the gold ids."
-    generation = "Mend the reranker or the prompt, so that the answer is taken from the right passage and cites it."
+    generation = "Fix the reranker or the prompt, so that the answer is taken from the right passage and cites it."
     if recall.value is None or recall.skipped:
         return "With retrieved ids, recall@k would tell retrieval from generation.", f"{retrieval} {generation}"
     if recall.value < _RETRIEVAL_SOUND:
@@ -149,20 +150,22 @@ def _recall(judged: Judged) -> tuple[str, str]:
 def _refusals(judged: Judged) -> Iterator[Diagnosis]:
     tally = judged.cell.tally
     if judged.breached("under"):
-        never = " It never refused: if it has its own words for that, list them under reply.refusal_phrases."
-        finding = f"The system answered {judged.value('under'):.0%} of the questions that have no answer, and each "
-        yield _too_few_refusals(
-            f"{finding}such answer lowers precision and CHR.{never * (not judged.value('refused'))}"
+        finding = (
+            f"The system answered {judged.value('under'):.0%} of the questions that have no answer, and each such "
+            "answer lowers precision and CHR."
         )
+        if not judged.value("refused"):
+            finding += " It never refused: if it has its own words for that, list them under reply.refusal_phrases."
+        yield _too_few_refusals(finding)
     if judged.breached("over"):
         finding = f"The system refused {judged.value('over'):.0%} of the questions that have an answer."
-        had_source = tally.rate(lambda _, m: m.refused and m.retrieved is not None, lambda m: bool(m.retrieved)).value
+        had_source = tally.rate(REFUSED_WITH_SOURCE.name).value
         if had_source is not None:
             finding += f" A gold source was retrieved for {had_source:.0%} of those."
         if had_source is not None and had_source < 0.5:
-            remedy = "Mend retrieval first: raise k_lex and k_sem, turn off intersect, and check the index."
+            remedy = "Fix retrieval first: raise k_lex and k_sem, turn off intersect, and check the index."
         elif judged.breached("under"):
-            remedy = "The guard errs both ways, so no threshold mends it. Have it test whether a passage answers."
+            remedy = "The guard errs both ways, so no threshold fixes it. Have it test whether a passage answers."
         else:
             remedy = "Loosen the refusal guard or its prompt, so that it answers when the source is at hand."
         yield Diagnosis("too-many-refusals", finding, remedy)
@@ -175,9 +178,11 @@ def _too_few_refusals(finding: str) -> Diagnosis:
 
 def _repeats(judged: Judged) -> Iterator[Diagnosis]:
     """Other wording alone is only worth a word when the cell failed on accuracy."""
-    asked = judged.cell.tally.questions.values()
-    flipping = [one for one in asked if len({mark.outcome for mark in one.marks}) > 1]
-    reworded = [one for one in asked if len(one.wordings) > 1] if judged.breached(*ACCURACY_GATES) else []
+    questions = judged.cell.tally.questions.values()
+    flipping = [one for one in questions if len(one.outcomes(CORRECT.name)) + bool(one.mean(CORRECT.name)) > 1]
+    reworded = [one for one in questions if one.case.qid in judged.cell.reworded]
+    if not judged.breached(*ACCURACY_GATES):
+        reworded = []
     if varying := flipping or reworded:
         how = "with different verdicts" if flipping else "in different words"
         yield Diagnosis(

@@ -1,16 +1,34 @@
-"""The figures and default gates of `sweep` and `score`."""
+"""The checks, figures and default gates of `sweep`, `score` and `capacity`."""
 
 from __future__ import annotations
 
-from ..core.figure import FAILED, SAMPLES, Figure
-from ..core.requests import LATENCY
+from ....checks.check import Check, Rules
+from ....checks.chr import citation_hits
+from ....checks.correctness import assess
+from ....checks.over import over
+from ....checks.precision import precision
+from ....checks.recall import recall
+from ....checks.under import under
+from ....core.case import Case
+from ....core.figure import FAILED, MUST_PASS, SAMPLES, Figure
+from ....core.record import Reply
+from ....core.requests import LATENCY
 
-PRECISION = Figure("precision", about="right, with a source")
-CHR = Figure("chr", about="cite a gold source")
-UNDER = Figure("under", "lower", about="should have refused", aliases=("under_refusal",))
-OVER = Figure("over", "lower", about="should have answered")
-RECALL = Figure("recall@k", about="gold sources in the first k")
-MUST_PASS = Figure("must_pass_missed", "lower", "count", "key questions missed")
+# The checks whose figures every cell has.
+ANSWER_CHECKS = (precision, citation_hits, under, over, recall)
+# Whether a question was handled as its gold row expects. It gives the misses and the scores, and is no figure.
+CORRECT = Check(Figure("correct"), assess)
+
+
+def _source_was_retrieved(case: Case, reply: Reply, rules: Rules) -> float | None:
+    if not (reply.refused and case.answerable and case.gold_citations) or reply.retrieved_ids is None:
+        return None
+    return float(not set(case.gold_citations).isdisjoint(reply.retrieved_ids))
+
+
+# Of the refusals of answerable questions, those that had a gold source at hand. The diagnosis reads it.
+REFUSED_WITH_SOURCE = Check(Figure("refused with source"), _source_was_retrieved)
+CELL_CHECKS = (CORRECT, *ANSWER_CHECKS, REFUSED_WITH_SOURCE)
 
 # Totals over the cells that count. Every other figure is the worst cell's.
 COUNTS = (
@@ -26,7 +44,7 @@ COUNTS = (
 SCORE_FIGURES = (
     *LATENCY.values(),
     Figure("tail_amplification", "lower", "x", "p99 / p50"),
-    *(PRECISION, CHR, UNDER, OVER, RECALL),
+    *(check.figure for check in ANSWER_CHECKS),
     Figure("k", None, "count", "the k of recall@k"),
     *COUNTS,
     Figure("coverage", about="share of the gold set asked"),

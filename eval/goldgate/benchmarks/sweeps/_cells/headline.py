@@ -5,62 +5,80 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
-from ....checks.figures import COUNTS
 from ....checks.tally import miss
 from ....core.figure import Figure, Metric
-from ....core.findings import Concern, Diagnosis, Findings, Miss
+from ....core.findings import SELECTED, Concern, Diagnosis, Findings, Miss, Score, arm_name
 from ....core.gates import GateResult, worst_results
 from ....core.requests import Traffic
 from ....core.wording import count
-from .cells import Judged, Standard, totals
+from ....runner.standard import Standard
+from .cells import Cell, Judged, Limits, cell_scores, totals
 from .diagnosis import diagnose
+from .figures import COUNTS
 from .pareto import Configuration, configurations, pareto
-from .scores import sweep_scores
 from .tables import cell_tables
 
 _MAX_NAMED_CELLS = 3
 
 
 def run_findings(
-    cells: Sequence[Judged], figures: Sequence[Figure], standard: Standard, selected: Configuration | None
+    cells: Sequence[Judged],
+    figures: Sequence[Figure],
+    standard: Standard,
+    limits: Limits,
+    selected: Configuration | None,
 ) -> Findings:
     """With a `selected` configuration only its cells count, though all are shown."""
     counted = [judged for judged in cells if selected is None or judged.cell.number == selected.number]
     metrics = {
         **{figure.name: figure.worst(_metrics(counted, figure.name)) for figure in figures},
-        **totals([judged.cell for judged in counted], standard.must_pass),
+        **totals([judged.cell for judged in counted], standard),
     }
     traffic = Traffic.joined(judged.cell.traffic for judged in counted)
     options = configurations(cells)
     front = pareto(options)
-    gate_results = _gate_results(counted, metrics, standard)
+    gate_results = _gate_results(counted, metrics, standard, limits)
     return Findings(
         metrics,
         gate_results,
         concerns=_concerns(counted, traffic, standard),
-        notes=[note for judged in counted for note in judged.cell.tally.notes()],
+        notes=[note for judged in counted for note in judged.cell.notes()],
         misses=_misses(counted, standard),
         diagnoses=[*traffic.diagnoses(), *diagnose(counted), *_must_pass(counted, gate_results, standard)],
         tables=cell_tables(cells, figures, front, selected),
         details={"pareto": [option.to_json() for option in front], "selected": selected and selected.to_json()},
-        scores=list(sweep_scores(counted, selected is not None)),
+        scores=list(_scores(counted, selected is not None)),
     )
+
+
+def _scores(cells: Sequence[Judged], selected: bool) -> Iterator[Score]:
+    """An arm is a configuration at all its rates, so that answers can be compared across loads.
+
+    The one that --select chose is what would ship, and is compared as such even if the next run chooses another.
+    """
+    arms: dict[str, list[Cell]] = {}
+    for judged in cells:
+        arms.setdefault(SELECTED if selected else arm_name(judged.cell.knobs), []).append(judged.cell)
+    for arm, at_rates in arms.items():
+        yield from cell_scores(at_rates, arm)
 
 
 def _metrics(cells: Sequence[Judged], name: str) -> Iterator[Metric]:
     return (judged.metrics.get(name, Metric(None)) for judged in cells)
 
 
-def _gate_results(cells: Sequence[Judged], metrics: Mapping[str, Metric], standard: Standard) -> list[GateResult]:
+def _gate_results(
+    cells: Sequence[Judged], metrics: Mapping[str, Metric], standard: Standard, limits: Limits
+) -> list[GateResult]:
     counts = {figure.name for figure in COUNTS}
-    on_totals = {name: limit for name, limit in standard.limits(None).items() if name in counts}
+    on_totals = {name: limit for name, limit in limits(None).items() if name in counts}
     of_cells = [gate for one in cells for gate in one.gate_results if on_totals.get(gate.figure.name) != gate.limit]
     return [*worst_results(of_cells), *standard.gates.check(metrics, on_totals)]
 
 
 def _concerns(cells: Sequence[Judged], traffic: Traffic, standard: Standard) -> list[Concern]:
     """A fault that all cells share is said once."""
-    shared = traffic.concerns(standard.max_error_rate, standard.provider)
+    shared = standard.concerns(traffic)
     if all(judged.verdict == "invalid" for judged in cells) and any(concern.fatal for concern in shared):
         return shared
     troubled = sorted((judged for judged in cells if judged.concerns), key=lambda judged: judged.verdict != "invalid")
@@ -78,9 +96,9 @@ def _misses(cells: Sequence[Judged], standard: Standard) -> list[Miss]:
     """The same wrong reply in several cells is one miss. Those of cells that failed come first."""
     found: dict[Miss, list[str]] = {}
     for judged in sorted(cells, key=lambda judged: judged.verdict == "pass"):
-        tally = judged.cell.tally
-        unasked = [tally.grader.cases[qid] for qid in standard.must_pass if qid not in tally.questions]
-        for one in (*tally.misses(), *(miss(case, "not asked", "it was not asked") for case in unasked)):
+        cell = judged.cell
+        unasked = [cell.grader.cases[qid] for qid in standard.must_pass if qid not in cell.tally.questions]
+        for one in (*cell.misses(), *(miss(case, "not asked", "it was not asked") for case in unasked)):
             found.setdefault(one, []).append(judged.label)
     return [
         dataclasses.replace(one, where=tuple(labels) if len(labels) < len(cells) else ())
@@ -96,5 +114,5 @@ def _must_pass(cells: Sequence[Judged], gate_results: Sequence[GateResult], stan
             remedy = "Raise --duration or --rps, or leave --duration out to ask every question."
             yield Diagnosis("must-pass-missed", f"The run was too short to ask {unasked} that must pass.", remedy)
         else:
-            remedy = "These come first among the misses. Mend the system, or correct the gold row."
+            remedy = "These come first among the misses. Fix the system, or correct the gold row."
             yield Diagnosis("must-pass-missed", "A question that must pass was missed.", remedy)

@@ -65,5 +65,7 @@ def pareto(options: Sequence[Configuration]) -> list[Configuration]:
 
 def select(options: Sequence[Configuration], mode: str) -> Configuration | None:
     """`interactive` takes the fastest that passed, and `batch` the most precise. The other figure breaks a tie."""
-    order = 1 if mode == "interactive" else -1
-    return min((option for option in options if option.eligible), key=lambda one: one.costs[::order], default=None)
+    eligible = [option for option in options if option.eligible]
+    if mode == "interactive":
+        return min(eligible, key=lambda option: option.costs, default=None)
+    return min(eligible, key=lambda option: option.costs[::-1], default=None)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....checks.correctness import Outcome
-from ....checks.figures import LOAD_FIGURES
 from ....core.figure import Figure, Metric
 from ....core.findings import Column, Plot, Table, validity
 from ....core.result import figures_json, gate_json, metric_json
 from .cells import Judged
+from .figures import CORRECT, LOAD_FIGURES
 from .pareto import Configuration, configurations
 
 _CONFIG, _P95, _PRECISION = (
@@ -21,7 +20,6 @@ _CELL_COLUMNS = (
     *(_CONFIG, Column("rps", "rps", "number")),
     *(Column("p50", "p50", "ms"), _P95, _PRECISION),
     *(Column(name, name, "rate") for name in ("chr", "under", "over")),
-    Column("verdict", "verdict"),
 )
 _LOAD_COLUMNS = (
     *(Column("rps", "rps", "number"), Column("offered_rps", "offered", "rps")),
@@ -39,7 +37,9 @@ def cell_tables(
     rows = [_cell(one, figures) for one in cells]
     counted = [one for one in cells if selected is None or one.cell.number == selected.number]
     tables = [
-        Table("cells", "Each configuration at each rate", _CELL_COLUMNS * (len(cells) > 1), rows, [stages]),
+        Table(
+            "cells", "Each configuration at each rate", _cell_columns(cells) if len(cells) > 1 else (), rows, [stages]
+        ),
         _configurations(cells, front, selected),
         _categories(counted),
     ]
@@ -48,6 +48,11 @@ def cell_tables(
         title = "Load (lag: how late the harness sent)"
         tables.append(Table("load", title, _LOAD_COLUMNS, [{"rps": rps, **row} for rps, row in loads.items()]))
     return tables
+
+
+def _cell_columns(cells: Sequence[Judged]) -> list[Column]:
+    added = [check.figure for check in cells[0].cell.grader.added]
+    return [*_CELL_COLUMNS, *(Column(one.name, one.name, one.unit) for one in added), Column("verdict", "verdict")]
 
 
 def _configurations(cells: Sequence[Judged], front: Sequence[Configuration], selected: Configuration | None) -> Table:
@@ -62,28 +67,31 @@ def _configurations(cells: Sequence[Judged], front: Sequence[Configuration], sel
         for number, knobs in {judged.cell.number: judged.cell.knobs for judged in cells}.items()
     ]
     columns = [_CONFIG, Column("knobs", "knobs"), Column("pareto", "pareto")]
-    columns += [Column("selected", "selected")] * (selected is not None)
+    if selected is not None:
+        columns.append(Column("selected", "selected"))
     plot = Plot("points", "Latency against precision, by configuration", _P95, [_PRECISION], "config")
     title = "Configurations (pareto: no other is both faster and more precise)"
-    return Table("configurations", title, columns * (len(rows) > 1), rows, [plot] * (len(rows) > 1))
+    return Table("configurations", title, columns, rows, [plot]).shown_if(len(rows) > 1)
 
 
 def _categories(cells: Sequence[Judged]) -> Table:
     """Each question counts once, by the mean over the cells of the share of its replies that were right."""
     shares: dict[str, dict[str, list[float]]] = {}
     for judged in cells:
-        for qid, asked in judged.cell.tally.questions.items():
-            if asked.marks and asked.case.category:
-                right = asked.share(lambda mark: mark.outcome is Outcome.CORRECT)
-                shares.setdefault(asked.case.category, {}).setdefault(qid, []).append(right)
+        for qid, question in judged.cell.tally.questions.items():
+            if question.case.category and (right := question.mean(CORRECT.name)) is not None:
+                shares.setdefault(question.case.category, {}).setdefault(qid, []).append(right)
     rows = {
         name: {"correct": metric_json(Metric.rate(sum(sum(one) / len(one) for one in found.values()), len(found)))}
         for name, found in sorted(shares.items())
     }
     plot = Plot(
-        "bars", "Questions handled rightly, by category", Column("", "category"), [Column("correct", "correct", "rate")]
+        "bars",
+        "Questions handled correctly, by category",
+        Column("", "category"),
+        [Column("correct", "correct", "rate")],
     )
-    return Table("by_category", "By category", (), rows, [plot] * (len(rows) > 1))
+    return Table("by_category", "By category", (), rows, [plot]).shown_if(len(rows) > 1)
 
 
 def _cell(judged: Judged, figures: Sequence[Figure]) -> dict[str, object]:

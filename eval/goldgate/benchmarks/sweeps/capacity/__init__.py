@@ -8,11 +8,7 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 
-from ....checks.correctness import Outcome
-from ....checks.figures import ACCURACY_GATES, SWEEP_FIGURES, default_p95
-from ....checks.tally import Grader
 from ....core import values
-from ....core.case import Case
 from ....core.errors import InputError
 from ....core.findings import Findings
 from ....core.options import option, options_of
@@ -22,14 +18,15 @@ from ....load.background import in_background
 from ....load.open_loop import ask, open_loop
 from ....load.schedule import Step, rounds_for
 from ....runner.benchmark import Benchmark
-from ....runner.choose_target import choose_service, grading_rules, start_target
-from ....runner.config import ArrivalsConfig, GradingConfig, KnobsConfig, PipelineConfig
+from ....runner.checks import make_grader
+from ....runner.choose_target import choose_service, start_target
+from ....runner.config import ArrivalsConfig, ChecksConfig, GradingConfig, KnobsConfig, PipelineConfig
 from ....runner.registry import register_benchmark
 from ....targets.base import Service
-from .._cells.cells import Standard
+from .._cells.figures import ACCURACY_GATES, CELL_CHECKS, CORRECT, SWEEP_FIGURES, default_p95
 from .figures import MAX_RPS, OF_THE_RUN, Searched, capacity_findings
 from .search import Attempt, Search
-from .step import GOODPUT, TRIAL_FIGURES, Trial, judge_trial
+from .step import GOODPUT, TRIAL_FIGURES, Trial, is_correct, judge_trial
 
 # Each step asks at least this many questions, or all: with fewer, chance would decide which rate breaks.
 MIN_QUESTIONS = 100
@@ -44,7 +41,7 @@ _rate = values.between(0.001, 1e6)
 
 
 @dataclass(frozen=True)
-class CapacityConfig(KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig):
+class CapacityConfig(KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig, ChecksConfig):
     min_rps: float = option(1.0, _rate, "the first rate to try (default 1; demo 20)", "RATE")
     max_rps: float = option(100.0, _rate, "never send faster than this (default 100; demo 1,000)", "RATE")
     duration: float = option(20.0, values.seconds, "least seconds at each rate (default 20; demo 2)", "SECONDS")
@@ -67,7 +64,7 @@ class Capacity(Benchmark[CapacityConfig]):
         "run capacity --gold gold/qa.jsonl --http http://localhost:8000/ask",
         "run capacity --min-rps 5 --max-rps 500 --gates max_rps=50,p95=800",
     )
-    _borrows = tuple(f"sweep.{key}" for key in ("gold", "gates", *options_of(GradingConfig)))
+    _borrows = tuple(f"sweep.{key}" for key in ("gold", "gates", "checks", "plugins", *options_of(GradingConfig)))
     _overloads = True
 
     def _prepare(self, config: CapacityConfig) -> None:
@@ -79,8 +76,8 @@ class Capacity(Benchmark[CapacityConfig]):
         context.config = config = dataclasses.replace(context.config, **unset)
         self._knobs = config.configurations()
         context.record_settings(knobs=list(self._knobs))
-        self._grader = Grader(self.gold.by_qid, grading_rules(config))
-        self._must_pass = [case.qid for case in self.gold.cases if case.must_pass]
+        self._grader = make_grader(context, self.gold, CELL_CHECKS)
+        self._standard = dataclasses.replace(context.standard, max_error_rate=None)
         if len(self._knobs) > 1:
             raise InputError("--knobs has several configurations, and each has its own capacity. Give one at a time.")
         if config.min_rps > config.max_rps:
@@ -99,11 +96,11 @@ class Capacity(Benchmark[CapacityConfig]):
         return service
 
     def _start(self, target: Service, config: CapacityConfig) -> None:
-        start_target(target, config, lambda: self.cases, self._knobs[0], self._context.progress)
+        start_target(self._context, target, lambda: self.cases, self._knobs[0])
 
     def _step(self, attempt: Attempt) -> Step:
         config = self._context.config
-        least = max(MIN_REQUESTS, min(len(self.cases), max(MIN_QUESTIONS, len(self._must_pass) + 2)))
+        least = max(MIN_REQUESTS, min(len(self.cases), max(MIN_QUESTIONS, len(self._standard.must_pass) + 2)))
         rounds = max(least, rounds_for(attempt.rps, config.duration, 0, 1)) * (_CONFIRMING if attempt.confirming else 1)
         return Step(attempt.rps, rounds, self.cases, self._knobs, config.seed if config.arrivals == "poisson" else None)
 
@@ -151,8 +148,9 @@ class Capacity(Benchmark[CapacityConfig]):
         self._context.progress.expect(step.requests, step.seconds)
         began, used, cpu = time.monotonic(), time.process_time(), 0.0
         for ended in in_background(open_loop(target, step, self._context.config.timeout)):
-            records += (ended := tagged(ended))
-            yield ended
+            kept = self._context.as_kept(ended)
+            records += kept
+            yield kept
             # While the last replies are awaited the harness rests, which would hide how busy it was.
             if (elapsed := time.monotonic() - began) <= step.seconds or not cpu:
                 cpu = round((time.process_time() - used) / max(elapsed, step.seconds), 3)
@@ -167,8 +165,9 @@ class Capacity(Benchmark[CapacityConfig]):
         It may still be working through requests that timed out, or have a breaker open.
         """
         config = self._context.config
-        asked = list(calm.judged.cell.tally.questions.values())
-        cases: Sequence[Case] = [one.case for one in asked if one.case.answerable and not one.missed]
+        tally = calm.judged.cell.tally
+        passed = tally.passed([CORRECT.name])
+        cases = [one.case for qid, one in tally.questions.items() if one.case.answerable and qid in passed]
         usual_ms = 2 * max(calm.judged.cell.traffic.reply_ms, default=0) + 100
         pause = min(1.0, config.duration / 10)
         until = min(deadline, time.monotonic() + config.timeout + _DRAIN_STEPS * self._step(last).seconds)
@@ -176,9 +175,7 @@ class Capacity(Benchmark[CapacityConfig]):
             time.sleep(pause)
             record = ask(target, case, self._knobs[0], config.timeout)
             yield tagged([record], warmup=True)
-            right = record.reply and (
-                not cases or self._grader.grade(case.qid, record.reply)[1].outcome is Outcome.CORRECT
-            )
+            right = record.reply and (not cases or is_correct(self._grader, record))
             if right and (record.e2e_ms or 0) - (record.lag_ms or 0) <= usual_ms:
                 # A rate limiter has just been charged for the probe.
                 time.sleep(pause)
@@ -188,15 +185,10 @@ class Capacity(Benchmark[CapacityConfig]):
         return False
 
     def _judge(self, records: Sequence[Record], cpu: float) -> Trial:
-        config, gates = self._context.config, self._context.gates
-
-        def limits(rps: float | None) -> dict[str, float]:
-            defaults = {"p95": default_p95(rps or 0), "error_rate": config.max_error_rate}
-            defaults.update({"must_pass_missed": 0} if self._must_pass else {})
-            return {name: limit for name, limit in gates.limits(rps, defaults).items() if name not in OF_THE_RUN}
-
-        standard = Standard(gates, limits, self._must_pass, None, config.pin_provider, config.strict)
-        return judge_trial(records, self._grader, standard, config.timeout, cpu)
+        config, rps = self._context.config, records[0].rps or 0
+        limits = self._standard.limits(rps, {"p95": default_p95(rps), "error_rate": config.max_error_rate})
+        of_the_step = {name: limit for name, limit in limits.items() if name not in OF_THE_RUN}
+        return judge_trial(records, self._grader, self._standard, of_the_step, config.timeout, cpu)
 
     def _measure(self, records: Iterator[Record], config: CapacityConfig) -> Findings:
         search, steps, own, recovered = Search(config.min_rps, config.max_rps), [], [], True
@@ -218,5 +210,7 @@ class Capacity(Benchmark[CapacityConfig]):
             outcome = dataclasses.replace(outcome, limited_by="harness" if search.ceiling else "max-rps")
         found = capacity_findings(outcome, self._context.gates, config.min_rps)
         asked, total = round((found.metrics["coverage"].value or 0) * len(self.gold.cases)), len(self.gold.cases)
-        partial = f"That step asked {asked:,} of {count(total, 'question')}; `goldgate sweep` asks them all."
-        return dataclasses.replace(found, notes=[*found.notes, *[partial] * (asked < total)])
+        notes = list(found.notes)
+        if asked < total:
+            notes.append(f"That step asked {asked:,} of {count(total, 'question')}; `goldgate sweep` asks them all.")
+        return dataclasses.replace(found, notes=notes)

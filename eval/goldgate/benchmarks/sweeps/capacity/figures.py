@@ -6,16 +6,15 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ....checks.correctness import Outcome
-from ....checks.figures import COUNTS
 from ....core.figure import Figure, Metric
-from ....core.findings import Column, Concern, Diagnosis, Findings, Plot, Score, Table
+from ....core.findings import Column, Concern, Diagnosis, Findings, Plot, Table
 from ....core.gates import Gates
 from ....core.record import NOT_SENT
 from ....core.requests import LATENCY, Traffic
 from ....core.wording import amount
-from .._cells.cells import Judged
+from .._cells.cells import cell_scores
 from .._cells.diagnosis import diagnose
+from .._cells.figures import COUNTS
 from .step import GOODPUT, Trial
 
 MAX_RPS = Figure("max_rps", "higher", "rps", "highest rate that held")
@@ -72,26 +71,20 @@ def capacity_findings(outcome: Searched, gates: Gates, min_rps: float) -> Findin
         [*gates.check(metrics, limits), *gate_results],
         concerns=traffic.concerns(1) if traffic.failed == traffic.samples else [*_concerns(outcome), *shown.concerns],
         failures=list(_failures(outcome)),
-        notes=[*_notes(outcome), *shown.cell.tally.notes()],
-        misses=list(shown.cell.tally.misses()),
+        notes=[*_notes(outcome), *shown.cell.notes()],
+        misses=list(shown.cell.misses()),
         diagnoses=[*telling.cell.traffic.diagnoses(), *(_under_load(outcome) if held else diagnose([shown]))],
         tables=[
             Table("steps", "Each rate, in the order tried", _COLUMNS, [_row(*step) for step in outcome.steps], _PLOTS)
         ],
-        scores=list(_scores(shown)),
+        # With no arm, since two runs that are compared seldom end at one rate.
+        scores=list(cell_scores([shown.cell], "")),
         details={
             "broke_first": broke[0].broken[0].figure.name if broke else None,
             "broke_at_rps": outcome.ceiling if broke else None,
             "limited_by": outcome.limited_by,
         },
     )
-
-
-def _scores(judged: Judged) -> Iterator[Score]:
-    """With no arm, since two runs that are compared seldom end at one rate."""
-    for qid, asked in judged.cell.tally.questions.items():
-        if asked.marks:
-            yield Score(qid, "", asked.case.category, "correct", asked.share(lambda m: m.outcome is Outcome.CORRECT))
 
 
 def _row(trial: Trial, confirming: bool) -> dict[str, object]:
@@ -110,7 +103,9 @@ def _concerns(outcome: Searched) -> Iterator[Concern]:
     held, best = outcome.at(outcome.best, "held"), outcome.best
     if outcome.limited_by == "harness" and (step := outcome.at(outcome.ceiling, "behind")):
         unsent = step[0].judged.cell.traffic.examples.get(NOT_SENT)
-        found = f"The harness fell behind at {outcome.ceiling:g} rps, not the target{f' ({unsent})' * bool(unsent)}"
+        found = f"The harness fell behind at {outcome.ceiling:g} rps, not the target"
+        if unsent:
+            found += f" ({unsent})"
         yield Concern(f"{found}, so {'max_rps is only a floor' if held else 'nothing is known'}. {_HARNESS}", not held)
     elif outcome.limited_by == "max-minutes" and held and held[1]:
         yield Concern(f"Time ran out before the search did, so {best:g} rps is only a floor. Raise --max-minutes.")
@@ -143,7 +138,8 @@ def _under_load(outcome: Searched) -> Iterator[Diagnosis]:
     if broke is None:
         return
     trial, gate = broke[0], broke[0].broken[0]
-    if gate.figure.name in _QUALITY and not trial.judged.breached(*LATENCY):
+    added = [check.name for check in trial.judged.cell.grader.added]
+    if gate.figure.name in (*_QUALITY, *added) and not trial.judged.breached(*LATENCY):
         yield Diagnosis(
             "accuracy-falls-under-load",
             f"At {outcome.ceiling:g} rps the target is still fast "

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import bisect
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ....checks.correctness import Outcome
-from ....checks.tally import Grader
+from ....checks.grader import Grader
 from ....core.figure import Figure, Metric
 from ....core.gates import GateResult
+from ....core.grade import Grade
 from ....core.record import NOT_SENT, Record
 from ....core.requests import ERROR_RATE, LATENCY, error_rate
+from ....runner.standard import Standard
 from ....stats.percentiles import percentile
 from ....stats.slopes import fit_slope
-from .._cells.cells import Grid, Judged, Standard, judge_cells
+from .._cells.cells import Grid, Judged, judge_cells
+from .._cells.figures import CORRECT
 
 QUEUE_GROWTH = Figure("queue_growth", "lower", about="requests that pile up")
 GOODPUT = Figure("goodput", "higher", "rps", "right and on time a second")
@@ -41,15 +43,22 @@ class Trial:
     broken: Sequence[GateResult]
 
 
-def judge_trial(records: Sequence[Record], grader: Grader, standard: Standard, timeout: float, cpu: float) -> Trial:
+def judge_trial(
+    records: Sequence[Record],
+    grader: Grader,
+    standard: Standard,
+    limits: Mapping[str, float],
+    timeout: float,
+    cpu: float,
+) -> Trial:
     """The records are those of one rate. `cpu` is the share of a core that the harness used meanwhile."""
     grid, rps = Grid(grader, timeout), records[0].rps or 0
     for record in records:
         grid.add(record)
-    limits = dict(standard.limits(rps))
+    limits = dict(limits)
     on_time = limits.get("p95", min((limits[name] for name in LATENCY if name in limits), default=timeout * 1000))
     own = {figure.name: limits.pop(figure.name) for figure in TRIAL_FIGURES if figure.name in limits}
-    (cell,) = judge_cells(grid, dataclasses.replace(standard, limits=lambda _: limits))
+    (cell,) = judge_cells(grid, standard, lambda _: limits)
     metrics = {
         **cell.metrics,
         "error_rate": error_rate(cell.cell.traffic),
@@ -62,6 +71,11 @@ def judge_trial(records: Sequence[Record], grader: Grader, standard: Standard, t
     if _harness_at_fault(judged, broken, rps, cpu):
         return Trial(judged, "behind", broken)
     return Trial(judged, "broke" if broken else "held", broken)
+
+
+def is_correct(grader: Grader, record: Record) -> bool:
+    grade = grader.marks(record.qid, record.reply)[CORRECT.name] if record.reply else None
+    return isinstance(grade, Grade) and grade.correct
 
 
 def _rank(gate: GateResult) -> tuple[bool, bool, bool]:
@@ -109,8 +123,6 @@ def _goodput(records: Sequence[Record], grader: Grader, rps: float, on_time_ms: 
     ends = [
         (one.ts or 0) + (one.e2e_ms or 0) / 1000
         for one in records
-        if one.reply
-        and (one.e2e_ms or 0) <= on_time_ms
-        and grader.grade(one.qid, one.reply)[1].outcome is Outcome.CORRECT
+        if (one.e2e_ms or 0) <= on_time_ms and is_correct(grader, one)
     ]
     return Metric(round(len(ends) / max(len(records) / rps, max(ends, default=0) - min(ends, default=0)), 3))

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from ....core import values
 from ....core.options import option
 from ....load.shard import WHOLE, Shard, read_moment, read_shard
-from ....runner.config import ArrivalsConfig, GradingConfig, KnobsConfig, PipelineConfig
+from ....runner.config import ArrivalsConfig, ChecksConfig, GradingConfig, KnobsConfig, PipelineConfig
 
 
 @dataclass(frozen=True)
-class SweepConfig(KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig):
+class SweepConfig(KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig, ChecksConfig):
     rps: tuple[float, ...] | None = option(
         None, values.rates, "requests a second; one rate or a list such as 1,5,20 (default 1; demo 20)", "RATES"
     )

@@ -17,7 +17,7 @@ from ....core.record import Record
 from ....core.wording import count, duration
 from ....report.progress import Progress
 from ....runner.choose_target import DEMO_NOTE
-from ....runner.config import RunConfig
+from ....runner.config import PluginsConfig, RunConfig
 from ....runner.replay import recorded_layer
 from ....runner.run import Ending, Replay, perform
 from . import Sweep
@@ -29,7 +29,7 @@ _APART_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class MergeConfig(RunConfig):
+class MergeConfig(RunConfig, PluginsConfig):
     gold: Path | None = option(None, values.path, "the shards' gold set, if it lies elsewhere here", "FILE")
     cues: Path | None = option(None, values.path, "the shards' negation cues, if they lie elsewhere here", "FILE")
 
@@ -49,7 +49,7 @@ def merge(names: Sequence[str], layers: Sequence[Layer], progress: Progress) -> 
     recorded = dataclasses.replace(recorded_layer(settings, SweepConfig, str(first.folder.result_path)), folder=Path())
     conditions = {key: value for key, value in first.conditions.items() if key not in ("records", "cautions")}
     conditions["shards"] = [part.result["run_id"] for part in parts]
-    return perform(_Merged(parts), [recorded, *layers], progress, Replay(_batches(parts), conditions))
+    return perform(_Merged(parts), [recorded, *layers], progress, Replay(_batches(parts), conditions, traced=True))
 
 
 def _batches(parts: Sequence[Part]) -> Iterator[list[Record]]:
@@ -68,16 +68,14 @@ class _Merged(Sweep):
 
     def _prepare(self, config: SweepConfig) -> None:
         context, conditions = self._context, self._parts[0].conditions
-        self._called(config.runs_dir)
         if config.gold and not config.gold.exists():
             raise InputError(f"The shards' gold set, {config.gold}, is not here. Name your copy of it with --gold.")
         if self.gold.sha256 != conditions.get("gold_sha256"):
             raise InputError(f"{self.gold.path} is not the gold set that the shards asked. Name that one with --gold.")
         super()._prepare(config)
-        context.notes += [
-            f"Joined from {count(len(self._parts), 'shard')}.",
-            *[DEMO_NOTE] * bool(conditions.get("demo")),
-        ]
+        context.notes.append(f"Joined from {count(len(self._parts), 'shard')}.")
+        if conditions.get("demo"):
+            context.notes.append(DEMO_NOTE)
         starts: dict[float | None, list[float]] = defaultdict(list)
         for part in self._parts:
             context.concerns += self._inspect(part, starts)
@@ -109,8 +107,3 @@ class _Merged(Sweep):
         for step in steps:
             if step.rps in earliest and step.requests:
                 starts[step.rps].append(earliest[step.rps] - next(iter(step)).at)
-
-    def _recorded(self, records: Sequence[Record], rows: bytes) -> None:
-        if self._shared is None:
-            self._opened()
-        super()._recorded(records, rows)

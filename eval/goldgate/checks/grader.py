@@ -1,0 +1,128 @@
+"""Applies a run's checks to its replies, and tells a figure that was measured from one that could not be."""
+
+from __future__ import annotations
+
+import dataclasses
+import operator
+import traceback
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ..core.case import Case
+from ..core.figure import Metric
+from ..core.record import Record, Reply
+from ..core.wording import clip
+from .check import Check, Mark, Rules, Scope
+from .tally import Tally
+
+NO_TEXTS = "no reply held the retrieved texts; return them as contexts, or set reply.contexts to their path"
+
+# Stage times differ in every reply, so a reply is known again by all its other fields.
+_TIMES = "stage_ms"
+_content = operator.attrgetter(*(field.name for field in dataclasses.fields(Reply) if field.name != _TIMES))
+_MAX_REMEMBERED, _MAX_REMEMBERED_CHARACTERS = 10_000, 20_000_000
+
+
+class Grader:
+    """`own` are the benchmark's checks, and `added` those that the user turned on.
+
+    Under load the same reply comes many times, and is graded once.
+    """
+
+    def __init__(
+        self, cases: Mapping[str, Case], rules: Rules, own: Sequence[Check], added: Sequence[Check] = ()
+    ) -> None:
+        self.cases, self.rules, self.added = cases, rules, added
+        self.checks = [*own, *added]
+        # How each check that raised an exception did so. It gets no further reply.
+        self.crashes: dict[str, str] = {}
+        self.has_ids, self.has_texts = True, False
+        self.why_no_texts = NO_TEXTS
+        self._need_texts = {check.name for check in self.checks if check.needs_texts}
+        self._reads_times = False
+        self._remembered: dict[object, Mapping[str, Mark]] = {}
+        self._room = _MAX_REMEMBERED_CHARACTERS
+
+    def new_tally(self) -> Tally:
+        return Tally(check.figure for check in self.checks)
+
+    def add(self, tally: Tally, record: Record) -> Mapping[str, Mark]:
+        """Returns the reply's marks, of which a failed request has none."""
+        if record.reply is None:
+            tally.add_failure(self.cases[record.qid], record.failure)
+            return {}
+        marks = self.marks(record.qid, record.reply)
+        tally.add(self.cases[record.qid], record.reply.claim, marks)
+        return marks
+
+    def marks(self, qid: str, reply: Reply) -> Mapping[str, Mark]:
+        key = qid, _content(reply)
+        if (marks := self._remembered.get(key)) is not None and not self._reads_times:
+            return marks
+        self.has_ids &= reply.retrieved_ids is not None
+        self.has_texts |= bool(reply.contexts)
+        marks = {check.name: self._mark(check, self.cases[qid], reply) for check in self.checks}
+        size = len(reply.claim) + sum(map(len, reply.contexts))
+        if len(self._remembered) < _MAX_REMEMBERED and size <= self._room:
+            self._remembered[key] = marks
+            self._room -= size
+        return marks
+
+    def metrics(self, tally: Tally) -> dict[str, Metric]:
+        return {check.name: self._metric(check, tally) for check in self.checks}
+
+    def obstacle(self, name: str) -> str:
+        """Why a check's grades say nothing, or "" if they stand. It is known only once every reply was graded."""
+        if name in self.crashes:
+            return "the check crashed"
+        return self.why_no_texts if name in self._need_texts and not self.has_texts else ""
+
+    def standing(self, checks: Iterable[Check]) -> list[str]:
+        """The names of those whose grades stand."""
+        return [check.name for check in checks if not self.obstacle(check.name)]
+
+    def rate(self, check: Check, tally: Tally) -> Metric:
+        if why := self.obstacle(check.name):
+            return Metric(None, 0, why=why)
+        return tally.rate(check.name, check.unmeasured)
+
+    def _metric(self, check: Check, tally: Tally) -> Metric:
+        metric = self.rate(check, tally)
+        if check.skipped and (why := check.skipped(Scope(self.cases.values(), metric.n or 0, self.has_ids))):
+            return check.figure.skipped(why)
+        return metric
+
+    def _mark(self, check: Check, case: Case, reply: Reply) -> Mark:
+        if check.needs_texts is not None:
+            return check.grade(case, reply, self.rules)
+        if check.name in self.crashes:
+            return None
+        watched = _WatchedReply(**vars(reply))
+        try:
+            return check.grade(case, watched, self.rules)
+        except (Exception, SystemExit) as error:
+            self.crashes[check.name] = _crash_text(check, case, error)
+            return None
+        finally:
+            self._reads_times |= _TIMES in watched.read
+            if "contexts" in watched.read:
+                self._need_texts.add(check.name)
+
+
+@dataclasses.dataclass(frozen=True)
+class _WatchedReply(Reply):
+    """Notes which fields a user's check reads, so that it need not declare its inputs and cannot forget one."""
+
+    read: set[str] = dataclasses.field(default_factory=set, repr=False, compare=False)
+
+    def __getattribute__(self, name: str) -> Any:
+        super().__getattribute__("read").add(name)
+        return super().__getattribute__(name)
+
+
+def _crash_text(check: Check, case: Case, error: BaseException) -> str:
+    # The first two frames are this module's and the registry's.
+    frames = traceback.extract_tb(error.__traceback__)[2:]
+    place = f", at {frames[0].filename}, line {frames[0].lineno}" if frames else ""
+    found = f"{type(error).__name__}: {clip(str(error), 300).rstrip('.')}"
+    return f'The check "{check.name}" crashed on the question {clip(case.qid, 60)}{place}: {found}.'

@@ -1,0 +1,29 @@
+"""How many answers cite a source, and only sources that were retrieved. It needs nothing in the gold row."""
+
+from __future__ import annotations
+
+from ..core.case import Case
+from ..core.figure import Figure
+from ..core.grade import Grade
+from ..core.record import Reply
+from .check import Rules
+from .precision import nothing_to_answer
+from .registry import builtin_check
+
+# What models and spreadsheets put where there is no source.
+_PLACEHOLDERS = ("none", "null", "nan", "n/a", "unknown", "-")
+
+
+@builtin_check(
+    Figure("provenance", about="answers that cite sources"),
+    unmeasured="no question was answered",
+    skipped=nothing_to_answer,
+)
+def provenance(case: Case, reply: Reply, rules: Rules) -> Grade | None:
+    if reply.refused:
+        return None
+    if all(cited.casefold() in _PLACEHOLDERS for cited in reply.citations):
+        return Grade(False, "cites nothing")
+    if reply.retrieved_ids is not None and (unretrieved := set(reply.citations) - set(reply.retrieved_ids)):
+        return Grade(False, f"cites {min(unretrieved)}, which was not retrieved")
+    return Grade(True)

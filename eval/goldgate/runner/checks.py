@@ -1,0 +1,122 @@
+"""Which checks a run adds to its benchmark's own, and what the result says of them."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..checks.check import Check, Rules
+from ..checks.grader import Grader
+from ..checks.registry import known_checks
+from ..checks.retrieval import uses_facts
+from ..core.errors import InputError, suggestion
+from ..core.figure import Figure
+from ..core.findings import Concern, Diagnosis, Findings
+from ..core.gates import Gate
+from ..core.options import Layer, configure
+from ..core.wording import clip
+from ..formats.document import read_document
+from ..gold.reader import GoldSet
+from ..grading.negation.cues import Cues, parse_cues
+from .config import AnswerRulesConfig, ChecksConfig, GradingConfig
+from .context import Context
+from .plugins import import_plugins
+
+# A figure is a top-level key of the result, so a check cannot have the name of another key, or of a score.
+RESERVED = {
+    *("schema", "benchmark", "run_id", "verdict", "pass", "validity", "reasons", "notes", "metrics", "gates"),
+    *("level", "level_claim", "publishable", "publishable_needs", "diagnoses", "misses", "misses_total", "tables"),
+    *("conditions", "resumed", "retried", "correct", "cells", "configurations", "by_category", "load", "pareto"),
+    *("selected", "warmup", "steps", "broke_first", "broke_at_rps", "limited_by", "refusals", "questions"),
+    *("context_sent", "providers", "regressions", "breaches", "paired", "guard", "flipped", "arm_names"),
+    *("config", "label", "knobs", "rps", "stage_ms", "status", "confirming", "broken"),
+    *("changes", "differences", "shown_better", "shown_worse"),
+}
+_OWN_CHECKS = "If it is a check of your own, load its file with --plugins."
+
+
+def added_checks(config: ChecksConfig, gates: Sequence[Gate], figures: Sequence[Figure], load: bool) -> list[Check]:
+    """Those that --checks names or a gate needs, and that are not among the benchmark's `figures` anyway.
+
+    Unless told to `load` them, it loads plugins only for a name that it does not know.
+    """
+    own = {name for figure in figures for name in (figure.name, *figure.aliases)}
+    named = [name for name, settings in (config.checks or {}).items() if settings is not None]
+    gated = [gate for gate in gates if gate.figure not in own]
+    wanted = [*named, *(gate.figure for gate in gated)]
+    if not (wanted or load):
+        return []
+    broken = import_plugins(config.plugins) if load or set(wanted) - known_checks().keys() else []
+    known = known_checks()
+    for name in wanted:
+        if name not in known:
+            raise InputError(" ".join([_unknown(name, name in named, [*known], own), *broken[:3]]))
+    checks = {known[name].name: known[name] for name in wanted if known[name].figure not in figures}
+    if taken := checks.keys() & {*own, *RESERVED}:
+        raise InputError(f'The check "{min(taken)}" has the name of a key of the result. Give it another name.')
+    return list(checks.values())
+
+
+def _unknown(name: str, is_named: bool, checks: Collection[str], figures: Collection[str]) -> str:
+    if is_named:
+        return f'There is no check "{clip(name, 80)}". {suggestion(name, checks)} {_OWN_CHECKS}'
+    advice = suggestion(name, {*checks, *figures})
+    return f'The gate on "{clip(name, 80)}": there is no such figure to gate. {advice} {_OWN_CHECKS}'
+
+
+def check_settings(config: ChecksConfig, checks: Sequence[Check]) -> dict[str, Any]:
+    """By name, for the checks that declare some."""
+    given = {name: settings for name, settings in (config.checks or {}).items() if settings}
+    if stray := given.keys() - {check.name for check in checks if check.settings}:
+        raise InputError(f"checks.{min(stray)} has no settings. Give only its name.")
+    return {
+        check.name: configure(check.settings, [Layer(given.get(check.name, {}), f"checks.{check.name}.{{}}".format)])
+        for check in checks
+        if check.settings
+    }
+
+
+def make_grader(context: Context, gold: GoldSet, own: Sequence[Check]) -> Grader:
+    """For a benchmark whose figures of answers are the `own` checks."""
+    rules = dataclasses.replace(
+        grading_rules(context.config), facts_are_keywords=uses_facts(gold.cases), settings=context.check_settings
+    )
+    context.grader = Grader(gold.by_qid, rules, own, context.checks)
+    return context.grader
+
+
+def grading_rules(config: AnswerRulesConfig) -> Rules:
+    k = config.k if isinstance(config, GradingConfig) else Rules.k
+    return Rules(k, config.max_citations, _read_cues(config.cues) if config.cues else None)
+
+
+def _read_cues(path: Path) -> Cues:
+    document = read_document(path)
+    try:
+        return parse_cues(document)
+    except (InputError, ValueError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def explain_checks(grader: Grader, found: Findings) -> Findings:
+    """A check that crashed fails the run, gated or not, and leaves its records fit to be graded again."""
+    gated = {gate.figure.name for gate in found.gate_results or ()}
+    breached = {gate.figure.name for gate in found.gate_results or () if gate.breached}
+    again = "Fix the check; `goldgate regrade` then grades this run again, without asking the target."
+    concerns, notes, diagnoses = [*found.concerns], [*found.notes], [*found.diagnoses]
+    for check in grader.added:
+        metric = found.metrics.get(check.name)
+        if metric is None or check.name in grader.crashes:
+            continue
+        if check.name in breached and check.remedy:
+            diagnoses.append(
+                Diagnosis("check-failed", f'Too many replies fail the check "{check.name}".', check.remedy)
+            )
+        elif check.name not in gated and metric.value is None:
+            concerns.append(Concern(f"{check.name} could not be measured: {metric.why}."))
+        elif check.name not in gated:
+            notes.append(f"{check.name} is measured, but has no limit. Set one with --gates {check.name}=LIMIT.")
+    failures = [*found.failures, *(f"{crash} {again}" for crash in grader.crashes.values())]
+    return dataclasses.replace(found, concerns=concerns, failures=failures, notes=notes, diagnoses=diagnoses)

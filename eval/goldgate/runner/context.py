@@ -1,0 +1,83 @@
+"""One run, as its benchmark and the runner's steps share it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from ..checks.check import Check
+from ..checks.grader import Grader
+from ..core.findings import Concern
+from ..core.gates import Gates
+from ..core.record import Knobs, Record, without_texts
+from ..gold.reader import GoldSet
+from ..report.progress import Progress
+from ..store.checkpoint import Checkpoint
+from ..store.run_folder import RunFolder
+from .standard import Standard
+
+# Gets each batch of the run's records as it ends, with the lines that they are saved as.
+Consumer = Callable[[Sequence[Record], bytes], None]
+
+
+@dataclass
+class Context:
+    """What a benchmark adds to `conditions`, `notes` and `concerns` reaches the result, however the run ends."""
+
+    config: Any
+    # The settings that the user set, and those of them that only a file gave.
+    given: frozenset[str]
+    pinned: frozenset[str]
+    gates: Gates
+    progress: Progress
+    run_id: str
+    folder: RunFolder
+    conditions: dict[str, object]
+    # Closed last, however the run ends.
+    cleanup: contextlib.ExitStack
+    # False where stored records are graded again, or only the settings are checked: no system may then be touched.
+    is_live: bool = True
+    # The checks that the user turned on, the settings of those that have some, and what applies them.
+    checks: Sequence[Check] = ()
+    check_settings: Mapping[str, Any] = field(default_factory=dict)
+    grader: Grader | None = None
+    gold: GoldSet | None = None
+    # Gold questions that the benchmark is not responsible for, such as those of another shard.
+    out_of_scope: set[str] = field(default_factory=set)
+    # The number of records that the run sets out to make, where each row is to say so.
+    planned: int | None = None
+    notes: list[str] = field(default_factory=list)
+    concerns: list[Concern] = field(default_factory=list)
+    consumers: list[Consumer] = field(default_factory=list)
+    checkpoint: Checkpoint | None = None
+
+    @property
+    def standard(self) -> Standard:
+        cases = self.gold.cases if self.gold else ()
+        return Standard(
+            self.gates,
+            must_pass=[case.qid for case in cases if case.must_pass and case.qid not in self.out_of_scope],
+            max_error_rate=self.config.max_error_rate,
+            provider=getattr(self.config, "pin_provider", None),
+        )
+
+    def use_gold(self, gold: GoldSet) -> GoldSet:
+        self.gold = gold
+        self.conditions.update(gold=str(gold.path), gold_sha256=gold.sha256)
+        return gold
+
+    def record_settings(self, **values: object) -> None:
+        """Record what settings came to, where a default depends on the target or a file was named."""
+        self.conditions["settings"] = {**cast("Mapping[str, object]", self.conditions["settings"]), **values}
+
+    def as_kept(self, records: list[Record]) -> list[Record]:
+        """A run under load keeps the retrieved texts only if a check may need them."""
+        if any(check.needs_texts is not False for check in self.checks):
+            return records
+        return list(map(without_texts, records))
+
+    def saved(self, qid: str, knobs: Knobs) -> Record | None:
+        """An item's record from the run that is being resumed."""
+        return self.checkpoint.take(qid, knobs) if self.checkpoint else None
