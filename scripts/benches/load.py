@@ -11,6 +11,7 @@ import os
 import platform
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 from array import array
@@ -28,6 +29,9 @@ TRANSPORTS = ("selector", "urllib")
 FIRST_RPS = {"selector": 4000, "urllib": 1000}
 TRIAL_SECONDS = 4
 USERS = 50
+# goldgate 0.1.0
+RELEASE = "0fe771845a06572b5281fe78cc3b7ad5a204ee8c"
+ROUNDS = 3
 DELAYS_MS = [20 + 37 * n % 100 for n in range(100)]
 
 
@@ -54,10 +58,12 @@ class Sweep:
         return bool(rows == self.planned == self.result["answered"] and self.result["precision"] == 1)
 
 
-def sweep(folder: Path, url: str, transport: str, rps: int, seconds: float, timeout: float = 60) -> Sweep:
+def sweep(
+    folder: Path, url: str, transport: str, rps: int, seconds: float, timeout: float = 60, code: Path = EVAL
+) -> Sweep:
     shutil.rmtree(folder / "runs", ignore_errors=True)
     load = ["--rps", rps, "--duration", seconds, "--timeout", timeout, "--transport", transport]
-    ran = run([sys.executable, EVAL / "latency_sweep.py", "--gold", "gold.jsonl", "--http", url, *load], folder)
+    ran = run([sys.executable, code / "latency_sweep.py", "--gold", "gold.jsonl", "--http", url, *load], folder)
     if (result := json.loads(ran.output))["verdict"] == "error":
         raise SystemExit(ran.errors)
     return Sweep(result, ran, round(rps * seconds), folder)
@@ -73,13 +79,14 @@ def show(name: str, text: str, holds: bool | None = None) -> None:
     print(f"  {name:<9}{text}{verdict}", flush=True)
 
 
-def highest_rate(folder: Path, url: str, transport: str) -> int:
-    """Doubles the rate until the generator falls behind, and then halves the gap three times."""
+def highest_rate(folder: Path, url: str, transport: str, code: Path = EVAL, steps: int = 3) -> int:
+    """Doubles the rate until the generator falls behind, and then halves the gap `steps` times."""
     best = too_high = halvings = 0
-    while halvings < 3:
-        halvings += bool(too_high)
+    while halvings < steps:
+        if too_high:
+            halvings += 1
         rps = (best + too_high) // 2 if too_high else 2 * best or FIRST_RPS[transport]
-        trial = sweep(folder, url, transport, rps, TRIAL_SECONDS, timeout=2)
+        trial = sweep(folder, url, transport, rps, TRIAL_SECONDS, timeout=2, code=code)
         if trial.result["validity"] == "VALID" and trial.whole:
             best = rps
         else:
@@ -87,9 +94,9 @@ def highest_rate(folder: Path, url: str, transport: str) -> int:
     return best
 
 
-def flat_out(folder: Path, url: str) -> tuple[float, float]:
+def flat_out(folder: Path, url: str, code: Path = EVAL) -> tuple[float, float]:
     """The selector's rate when every request is overdue, as the other tools' always are, and its CPU a request."""
-    done = sweep(folder, url, "selector", 1_000_000, 0.05, timeout=600)
+    done = sweep(folder, url, "selector", 1_000_000, 0.05, timeout=600, code=code)
     first, last = math.inf, 0.0
     for row in done.rows():
         first, last = min(first, row["ts"]), max(last, row["ts"] + row["e2e_ms"] / 1000)
@@ -174,6 +181,34 @@ def million(folder: Path, transport: str = "selector", rps: int = 8000) -> None:
                 show(transport, f"{command} {records:9,}: {text}", holds if records == 1_000_000 else None)
 
 
+def release(folder: Path) -> None:
+    """The two take turns, so that a change in the machine's speed falls on both."""
+    print(f"Beside the release {RELEASE[:7]}, with the selector; medians of {ROUNDS} (target: within a tenth)")
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=EVAL.parent, capture_output=True, check=False)
+    if archive.returncode:
+        return show("release", "skipped: this clone does not have its commit")
+    (folder / "release").mkdir()
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder / "release", check=True)
+
+    def in_flight_mb(code: Path) -> float:
+        with delayed([2020]) as server:
+            return sweep(folder, server.url, "selector", 1000, 3, code=code).ran.peak_mb
+
+    with nginx(folder) as url:
+        measures: dict[str, Callable[[Path], float]] = {
+            "rps on schedule": lambda code: highest_rate(folder, url, "selector", code, steps=4),
+            "rps flat out": lambda code: flat_out(folder, url, code)[0],
+            "MB with 2,000 in flight": in_flight_mb,
+            "MB for 100,000 records": lambda code: sweep(folder, url, "selector", 5000, 20, code=code).ran.peak_mb,
+        }
+        for name, measure in measures.items():
+            rounds = [(measure(folder / "release" / "eval"), measure(EVAL)) for _ in range(ROUNDS)]
+            before, now = map(statistics.median, zip(*rounds))
+            holds = now >= 0.9 * before if name.startswith("rps") else now <= 1.1 * before
+            show("selector", f"{now:8,.1f} {name}, against {before:,.1f}", holds)
+    return None
+
+
 Part = Callable[[Path], None]
 PARTS: dict[str, Part] = {
     "rate": rate,
@@ -182,8 +217,8 @@ PARTS: dict[str, Part] = {
     "memory": memory,
     "million": million,
 }
-# This one takes a quarter of an hour, so it runs only when it is named.
-SLOW_PARTS: dict[str, Part] = {"million-urllib": lambda folder: million(folder, "urllib", 1500)}
+# These take up to a quarter of an hour each, so they run only when they are named.
+SLOW_PARTS: dict[str, Part] = {"million-urllib": lambda folder: million(folder, "urllib", 1500), "release": release}
 
 
 def main(names: list[str]) -> None:
@@ -200,7 +235,7 @@ def main(names: list[str]) -> None:
     facts = {"must_all": ["16.2 bar"], "gold_citations": ["d1"]}
     gold = [{"qid": n, "question": f"At what pressure does relief valve {n} open?", **facts} for n in range(100)]
     for name in names or PARTS:
-        if name.startswith(("rate", "lag", "million")) and not find_nginx():
+        if name.startswith(("rate", "lag", "million", "release")) and not find_nginx():
             print(f"{name}: skipped, since nginx is not installed")
             continue
         with tempfile.TemporaryDirectory() as folder, noting_disturbance():
