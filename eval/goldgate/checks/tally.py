@@ -15,7 +15,8 @@ from .check import Mark
 from .correctness import Assessment, Outcome, expectation
 
 MAX_EXAMPLES = 3
-_MAX_ANSWER = 500
+# A little more than scores.csv shows, so that it can tell that an answer was cut.
+_MAX_ANSWER = 600
 
 
 @dataclass
@@ -77,7 +78,9 @@ class Tally:
             if not isinstance(mark, Grade):
                 found.total += mark
                 continue
-            found.total += not mark.correct if name in self._counts_faults else mark.correct
+            counts = not mark.correct if name in self._counts_faults else mark.correct
+            if counts:
+                found.total += 1
             if not mark.correct:
                 _note_wrong(question.wrong.get(name) or question.wrong.setdefault(name, Wrong()), answer, mark)
 
@@ -91,10 +94,6 @@ class Tally:
         weight = sum(found.replies / replies for found, replies in counted)
         total = sum(found.total / replies for found, replies in counted)
         return Metric.rate(total / weight * len(counted) if counted else 0, len(counted), why)
-
-    def total(self, name: str) -> int:
-        """Over all replies, with no weights."""
-        return round(sum(one.sums[name].total for one in self.questions.values() if name in one.sums))
 
     def passed(self, names: Collection[str]) -> set[str]:
         """The questions of which no request failed, and no reply failed one of these checks."""
@@ -129,7 +128,9 @@ class Tally:
             for name in names:
                 for (answer, reason), grade in question.examples(name).items():
                     said = f"{name}: {reason}" if reason else f"fails {name}"
-                    yield Miss(case.qid, name, said, case.question, "", answer, grade.span, case.category)
+                    yield Miss(
+                        case.qid, name, said, case.question, answer=answer, span=grade.span, category=case.category
+                    )
 
     def _question(self, case: Case) -> Question:
         return self.questions.get(case.qid) or self.questions.setdefault(case.qid, Question(case))
@@ -150,7 +151,17 @@ def scores(tallies: Iterable[Tally], names: Collection[str], arm: str = "") -> I
 
 
 def miss(case: Case, kind: str, reason: str, answer: str = "", span: tuple[int, int] | None = None) -> Miss:
-    return Miss(case.qid, kind, reason, case.question, expectation(case), answer, span, case.category, case.must_pass)
+    return Miss(
+        case.qid,
+        kind,
+        reason,
+        question=case.question,
+        expected=expectation(case),
+        answer=answer,
+        span=span,
+        category=case.category,
+        must_pass=case.must_pass,
+    )
 
 
 def failed_request(case: Case, failure: Failure | None) -> Miss:

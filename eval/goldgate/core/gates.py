@@ -162,7 +162,8 @@ def _apply(figure: Figure, limit: float, metric: Metric, strict: bool) -> GateRe
         return GateResult(figure, limit, metric, "fail", f"{name} is {_apart(metric.value, limit, unit)}, {side}{why}.")
     if not strict or metric.ci95 is None:
         return passed
-    bound = metric.ci95[figure.better == "lower"]
+    low, high = metric.ci95
+    bound = high if figure.better == "lower" else low
     if bound is not None and passed.admits(bound):
         return passed
     needs = _samples_needed(passed, bound)

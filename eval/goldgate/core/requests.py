@@ -87,7 +87,8 @@ class Traffic:
         if not self.reply_ms and (self.failed < self.samples or not self._timeout_ms):
             return []
         ranked = rank(self.reply_ms)
-        return ranked + array("d", [max([self._timeout_ms, *ranked[-1:]])]) * self.failed
+        slowest = max(self._timeout_ms, ranked[-1]) if ranked else self._timeout_ms
+        return ranked + array("d", [slowest]) * self.failed
 
     def metrics(self) -> dict[str, Metric]:
         """`samples`, `failed`, and the latency percentiles."""

@@ -130,7 +130,7 @@ def metric_json(metric: Metric, figure: Figure | None = None) -> dict[str, objec
     return {
         "value": metric.value,
         "n": metric.n,
-        "ci95": metric.ci95 and list(metric.ci95),
+        "ci95": list(metric.ci95) if metric.ci95 else None,
         **({"unit": figure.unit, "better": figure.better, "about": figure.about} if figure else {}),
         **({"why": metric.why} if metric.why else {}),
     }
@@ -146,7 +146,7 @@ def gate_json(gate: GateResult, valid: bool) -> dict[str, object]:
         "value": gate.figure.headline(gate.metric, valid),
         "status": gate.status if valid else "fail",
         "n": gate.metric.n,
-        "ci95": gate.metric.ci95 and list(gate.metric.ci95),
+        "ci95": list(gate.metric.ci95) if gate.metric.ci95 else None,
         **({key: value for key, value in optional.items() if value} if valid else {"reason": "The run is invalid."}),
     }
 

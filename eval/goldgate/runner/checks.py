@@ -52,15 +52,15 @@ def added_checks(config: ChecksConfig, gates: Sequence[Gate], figures: Sequence[
     known = known_checks()
     for name in wanted:
         if name not in known:
-            raise InputError(" ".join([_unknown(name, name in named, [*known], own), *broken[:3]]))
+            raise InputError(" ".join([_unknown(name, known, own, is_gate=name not in named), *broken[:3]]))
     checks = {known[name].name: known[name] for name in wanted if known[name].figure not in figures}
     if taken := checks.keys() & {*own, *RESERVED}:
         raise InputError(f'The check "{min(taken)}" has the name of a key of the result. Give it another name.')
     return list(checks.values())
 
 
-def _unknown(name: str, is_named: bool, checks: Collection[str], figures: Collection[str]) -> str:
-    if is_named:
+def _unknown(name: str, checks: Collection[str], figures: Collection[str], is_gate: bool) -> str:
+    if not is_gate:
         return f'There is no check "{clip(name, 80)}". {suggestion(name, checks)} {_OWN_CHECKS}'
     advice = suggestion(name, {*checks, *figures})
     return f'The gate on "{clip(name, 80)}": there is no such figure to gate. {advice} {_OWN_CHECKS}'

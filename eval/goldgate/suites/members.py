@@ -102,7 +102,9 @@ def _checked(kind: type[Benchmark[Any]], layers: Sequence[Layer]) -> Member:
         context = benchmark._context
         with contextlib.closing(benchmark._target(context.config)) as target:
             conditions = {**context.conditions, "target": target.name, "demo": target.is_demo}
-    return Member(kind, layers, context.config, declared_figures(benchmark), conditions, isinstance(target, Engine))
+    return Member(
+        kind, layers, context.config, declared_figures(benchmark), conditions, has_engine=isinstance(target, Engine)
+    )
 
 
 def _base(kind: type[Benchmark[Any]]) -> str:

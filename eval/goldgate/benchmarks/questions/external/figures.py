@@ -118,7 +118,14 @@ def evidence_found(
     if changed := not by_paragraph and _OTHER_PROTOCOL.get(data.kind):
         notes.append(changed)
     all_asked = {record.qid for record in records} == held.keys()
-    return Evidence("external", whole, whole and all_asked, not unsolvable, not (changed or foreign)), notes, concerns
+    evidence = Evidence(
+        "external",
+        complete_corpus=whole,
+        no_sampling=whole and all_asked,
+        checked_solvable=not unsolvable,
+        reference_protocol=not (changed or foreign),
+    )
+    return evidence, notes, concerns
 
 
 def _solvable(case: Case, texts: Mapping[str, str], kind: str) -> bool:

@@ -80,7 +80,7 @@ class Qa(Benchmark[QaConfig]):
 
     def _target(self, config: QaConfig) -> Target:
         if config.predictions:
-            return AnswersFile(config.predictions, self._context, self.gold.by_qid, not config.retrieval_only)
+            return AnswersFile(config.predictions, self._context, self.gold.by_qid, required=not config.retrieval_only)
         self._router = router = Router(config)
         self._context.cleanup.callback(router.close)
         router.open(self.cases)

@@ -50,7 +50,7 @@ def read_rankings(path: Path, note: Callable[[str], None]) -> list[Arm]:
     if not first:
         raise InputError(f"{path} holds no rankings. {_FORMS}")
     place, row = first[0]
-    if not first[1:] and row and all(isinstance(one, (dict, list)) for one in row.values()):
+    if len(first) <= 1 and row and all(isinstance(one, (dict, list)) for one in row.values()):
         return [Arm({}, {qid.strip(): _whole(place, {"ranking": one}) for qid, one in row.items()})]
     if not row.keys() & _QUERY:
         raise InputError(f'{place} has no "qid". {_FORMS}')

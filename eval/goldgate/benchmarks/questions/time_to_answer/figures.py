@@ -79,14 +79,17 @@ def question_cost(
         lacks = f"no document that it cites is known to hold {keywords_text(wanted)}"
         fault = "cannot be checked", f"right, but {lacks if record.reply.citations else 'it cites nothing'}"
     pipeline = Cost(ms, checked) if checked else Cost(ms + search.ms, search.documents)
-    return QuestionCost(case, record, pipeline, search, opened is not None, right, None if checked else fault)
+    return QuestionCost(
+        case, record, pipeline, search, found=opened is not None, right=right, fault=None if checked else fault
+    )
 
 
 def _by_id(ids: Sequence[str] | None, texts: Sequence[str] | None) -> dict[str, str]:
     """Several passages may share their document's id."""
     joined: dict[str, str] = {}
-    for found, text in zip(ids, texts) if ids and texts and len(ids) == len(texts) else ():
-        joined[found] = f"{joined.get(found, '')}\n{text}"
+    if ids and texts and len(ids) == len(texts):
+        for found, text in zip(ids, texts):
+            joined[found] = f"{joined.get(found, '')}\n{text}"
     return joined
 
 

@@ -49,8 +49,10 @@ class Cell:
             self._add_reply(record.qid, record.reply)
 
     def _add_reply(self, qid: str, reply: Reply) -> None:
-        self.refused += reply.refused
-        self.answered += not reply.refused
+        if reply.refused:
+            self.refused += 1
+        else:
+            self.answered += 1
         wording = hash((reply.claim, reply.citations))
         if self._first_wording.setdefault(qid, wording) != wording:
             self.reworded.add(qid)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from ....checks.correctness import Outcome
+from ....checks.tally import Question
 from ....core.findings import Diagnosis
 from ....core.wording import amount, count
 from .cells import Judged
@@ -176,10 +177,15 @@ def _too_few_refusals(finding: str) -> Diagnosis:
     return Diagnosis("too-few-refusals", finding, remedy)
 
 
+def _verdicts(question: Question) -> set[Outcome]:
+    wrong = set(question.outcomes(CORRECT.name))
+    return {*wrong, Outcome.CORRECT} if question.mean(CORRECT.name) else wrong
+
+
 def _repeats(judged: Judged) -> Iterator[Diagnosis]:
     """Other wording alone is only worth a word when the cell failed on accuracy."""
     questions = judged.cell.tally.questions.values()
-    flipping = [one for one in questions if len(one.outcomes(CORRECT.name)) + bool(one.mean(CORRECT.name)) > 1]
+    flipping = [one for one in questions if len(_verdicts(one)) > 1]
     reworded = [one for one in questions if one.case.qid in judged.cell.reworded]
     if not judged.breached(*ACCURACY_GATES):
         reworded = []

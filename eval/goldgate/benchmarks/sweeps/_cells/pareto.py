@@ -38,9 +38,9 @@ def configurations(cells: Sequence[Judged]) -> list[Configuration]:
         Configuration(
             number,
             group[0].cell.knobs,
-            max(_values(group, "p95"), default=None),
-            min(_values(group, "precision"), default=None),
-            all(judged.verdict == "pass" for judged in group),
+            p95=max(_values(group, "p95"), default=None),
+            precision=min(_values(group, "precision"), default=None),
+            eligible=all(judged.verdict == "pass" for judged in group),
         )
         for number, group in groups.items()
         if all(judged.verdict != "invalid" for judged in group)
