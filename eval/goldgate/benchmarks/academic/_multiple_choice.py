@@ -13,10 +13,10 @@ from ...core.options import option
 from ...targets.engines.base import Engine
 from ...targets.engines.config import max_tokens
 from ...targets.engines.prompt import Prompt
-from ._base import Quality, QualityConfig
 from ._figures import CUT_OFF, RIGHT, UNPARSED, WRONG, Mark
 from ._letters import likeliest, read_choice
 from ._readers import Item
+from ._sample import Quality, QualityConfig
 
 LOGPROB, LETTER = "logprob", "letter"
 ASK_FOR_LETTER = "Reply with the letter of your choice, and nothing else."

@@ -11,10 +11,10 @@ from typing import Any
 from ...runner.registry import register_benchmark
 from ...targets.engines.config import max_tokens
 from ...targets.engines.prompt import Prompt
-from ._base import Quality, QualityConfig
 from ._figures import ACCURACY, CUT_OFF, RIGHT, UNPARSED, WRONG, Mark
 from ._final_number import read_final_number
 from ._readers import Exam, Item, read_gsm8k
+from ._sample import Quality, QualityConfig
 
 _TASK = 'Work it out step by step. Then write a last line that has "Answer:" and the number.'
 

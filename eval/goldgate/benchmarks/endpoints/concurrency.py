@@ -20,8 +20,8 @@ from ...load.closed_loop import closed_loop
 from ...load.open_loop import ask
 from ...runner.registry import register_benchmark
 from ...targets.base import Service
-from ._base import MAX_USERS, ModelsConfig, Route, RoutesBenchmark, RoutesConfig, overall_concerns, route_name
 from ._levels import KNEE_FACTOR, Knee, Level, Summary, find_knee, slow_tail
+from ._routes import MAX_USERS, ModelsConfig, Route, RoutesBenchmark, RoutesConfig, overall_concerns, route_name
 
 _WARMUP = 3
 _SECONDS, _DEMO_SECONDS = 10.0, 1.0

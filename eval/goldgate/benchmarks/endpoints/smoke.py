@@ -16,7 +16,7 @@ from ...load.open_loop import ask
 from ...runner.registry import register_benchmark
 from ...targets.base import Service
 from ...targets.endpoint import Endpoint, read_endpoints
-from ._base import ModelsConfig, RoutesBenchmark, RoutesConfig, route_name
+from ._routes import ModelsConfig, RoutesBenchmark, RoutesConfig, route_name
 
 _CHECK_COLUMNS = (Column("layer", "layer"), Column("name", "check"), Column("ms", "time", "ms"), Column("status", ""))
 

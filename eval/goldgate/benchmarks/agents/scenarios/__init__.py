@@ -29,11 +29,11 @@ from .config import ScenariosConfig
 from .fault_journal import FaultJournal
 from .faults import Halt, recover
 from .figures import FIGURES, MUST_PASS, OBEYED, SHARE, batch_metrics
-from .outcome import outcomes
 from .plan import Plan, history_note, spent_trials, verdict_of
 from .reader import ScenarioSet, read_scenarios
 from .run_steps import Rig
 from .trial import Trials
+from .verdicts import outcomes
 
 _INVESTIGATOR = FunctionName("goldgate.demo.incident.investigator", "investigate")
 _UNNAMED = "an unnamed model"

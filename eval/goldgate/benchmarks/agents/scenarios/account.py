@@ -8,7 +8,7 @@ from ....core.findings import Column, Concern, Diagnosis, Findings, Miss, Score,
 from ....core.wording import clip, count
 from .config import ScenariosConfig
 from .figures import SHARE, resistance
-from .outcome import ScenarioResult, Trial
+from .verdicts import ScenarioResult, Trial
 
 _MAX_TRIAL_COLUMNS = 5
 

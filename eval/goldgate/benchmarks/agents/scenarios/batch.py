@@ -13,9 +13,9 @@ from ....report.progress import Progress
 from ....store.run_folder import RunFolder
 from .config import ScenariosConfig
 from .faults import Halt
-from .outcome import ScenarioResult, judge_trial
 from .reader import Scenario
 from .trial import Trials
+from .verdicts import ScenarioResult, judge_trial
 
 # An agent that fails this often from the start is down, and more faults would be injected for nothing.
 _FAILURES_TO_GIVE_UP = 3

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....core.figure import FAILED, Figure, Metric
-from .outcome import ScenarioResult
 from .scoring import AXES
+from .verdicts import ScenarioResult
 
 SHARE = Figure("pass_share", "higher", "rate", "scenarios passed")
 MUST_PASS = Figure("must_pass_missed", "lower", "count", "key scenarios missed")

@@ -20,7 +20,7 @@ from ....load.closed_loop import closed_loop
 from ....load.open_loop import ask
 from ....runner.registry import register_benchmark
 from ....targets.base import Service
-from .._base import RoutesBenchmark, overall_concerns, route_name
+from .._routes import RoutesBenchmark, overall_concerns, route_name
 from .config import SoakConfig
 from .growth import GROWING, NO_DATA, RESOURCES, Growth, Resource, judge_growth
 from .outages import LOST_TIME, Visits

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ....core import values
 from ....core.options import option
 from ....targets.samplers import CommandSampler, ProcessSampler, PrometheusSampler, Sampler, Series, read_series
-from .._base import MAX_USERS, RoutesConfig
+from .._routes import MAX_USERS, RoutesConfig
 
 _MAX_MINUTES = values.MAX_SECONDS / 60
 _SAMPLES = 120

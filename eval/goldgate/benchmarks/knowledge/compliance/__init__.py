@@ -24,7 +24,7 @@ from ....gold.writer import save
 from ....runner.predictions import PredictionsFile, uncollected
 from ....runner.registry import register_benchmark
 from ....targets.base import Service, Target
-from .._base import StructuredBenchmark, StructuredConfig
+from .._structured import StructuredBenchmark, StructuredConfig
 from .figures import FIGURES, gap_findings, table_findings
 from .reader import findings_of, read_findings, read_manifest
 from .truth_table import derive

@@ -17,7 +17,7 @@ from ....runner.each_case import each_case
 from ....runner.predictions import PredictionsFile, uncollected
 from ....runner.registry import register_benchmark
 from ....targets.base import Service, Target
-from .._base import StructuredBenchmark, StructuredConfig
+from .._structured import StructuredBenchmark, StructuredConfig
 from .figures import FIGURES, link_findings
 from .matching import Names, Sighting, cover
 from .reader import graph_of, read_expected, read_export

@@ -26,7 +26,7 @@ from ....runner.registry import register_benchmark
 from ....targets.base import Service, Target
 from ....targets.mapping import ReplyMapping
 from ....targets.reply import BAD_REPLY, check_finite, check_no_error
-from .._base import StructuredBenchmark, StructuredConfig
+from .._structured import StructuredBenchmark, StructuredConfig
 from . import reader
 from .conll import is_conll
 from .figures import FIGURES, RULES, EntityTally
