@@ -9,6 +9,7 @@ from ..core.figure import Metric
 from ..core.findings import Concern, Findings
 from ..core.record import Record
 from ..core.requests import Traffic, remedy_for
+from .context import Context
 
 _DOWN = "The server is down, or it died. Read its log and start it again, or give --start-command."
 
@@ -25,16 +26,17 @@ _REMEDIES = {
 }
 
 
-def judge_requests(cells: Mapping[str, Sequence[Record]], timeout: float, max_error_rate: float) -> Findings:
-    """`samples`, `failed`, and the validity of each named cell."""
-    parts, concerns = [], []
-    for name, records in cells.items():
-        parts.append(traffic := Traffic(timeout))
+def judge_requests(context: Context, parts: Mapping[str, Sequence[Record]]) -> Findings:
+    """`samples`, `failed`, and the validity of each named part of a run."""
+    traffics, concerns = [], []
+    for name, records in parts.items():
+        traffic = Traffic(context.config.timeout)
         for record in records:
             traffic.add(record)
-        place = f"At {name}: " * (len(cells) > 1)
-        concerns += [Concern(place + found.text, found.fatal) for found in traffic.concerns(max_error_rate)]
-    whole = Traffic.joined(parts)
+        traffics.append(traffic)
+        place = f"At {name}: " if len(parts) > 1 else ""
+        concerns += [Concern(place + found.text, found.fatal) for found in context.standard.concerns(traffic)]
+    whole = Traffic.joined(traffics)
     diagnoses = [
         dataclasses.replace(found, remedy=_REMEDIES.get(cause) or remedy_for(cause) or "Read the server's log.")
         for (cause, _), found in zip(whole.causes.most_common(), whole.diagnoses())

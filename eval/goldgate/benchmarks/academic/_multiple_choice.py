@@ -5,25 +5,27 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
-from typing import Any, TypeVar
+from typing import Any
 
 from ...core import values
 from ...core.errors import InputError
+from ...core.grade import Grade
 from ...core.options import option
+from ...runner.context import Context
 from ...targets.engines.base import Engine
 from ...targets.engines.config import max_tokens
 from ...targets.engines.prompt import Prompt
-from ._figures import CUT_OFF, RIGHT, UNPARSED, WRONG, Mark
+from ._figures import UNPARSED, Answer, is_cut_off, unread_answer
 from ._letters import likeliest, read_choice
 from ._readers import Item
-from ._sample import Quality, QualityConfig
+from ._sample import FROM_FILE, AcademicConfig
 
 LOGPROB, LETTER = "logprob", "letter"
 ASK_FOR_LETTER = "Reply with the letter of your choice, and nothing else."
 
 
 @dataclass(frozen=True)
-class ChoiceConfig(QualityConfig):
+class ChoiceConfig(AcademicConfig):
     scoring: str | None = option(
         None,
         values.one_of(LOGPROB, LETTER),
@@ -33,62 +35,60 @@ class ChoiceConfig(QualityConfig):
     max_tokens: int = max_tokens(64)
 
 
-C = TypeVar("C", bound=ChoiceConfig)
+def choose_scoring(context: Context, engine: Engine) -> str:
+    """By --scoring and what the started engine can do. The choice is recorded in the run's conditions."""
+    wanted = context.config.scoring
+    obstacle = None if wanted == LETTER else engine.cannot_score()
+    if obstacle and wanted == LOGPROB:
+        raise InputError(f"{engine.name} cannot score by log-probability ({obstacle}). Use --scoring letter.")
+    if obstacle:
+        context.notes.append(f"The choices could not be scored: {obstacle}.")
+    scoring = LETTER if obstacle or wanted == LETTER else LOGPROB
+    context.conditions["scoring"] = scoring
+    return scoring
 
 
-def lettered(choices: Sequence[str]) -> str:
-    return "\n".join(f"{letter}. {choice}" for letter, choice in zip(LETTERS, choices))
+def scored_by_logprob(context: Context) -> bool:
+    """Also known when the records are graded again."""
+    return context.conditions.get("scoring") == LOGPROB
 
 
-class MultipleChoice(Quality[C]):
-    def _scored_text(self, item: Item) -> tuple[str, Sequence[str]]:
-        """The context, and what may follow it. The first of those stand for the item's choices, in order."""
-        return item.question, item.choices
+def scoring_departures(context: Context) -> list[str]:
+    if context.config.predictions:
+        return [FROM_FILE]
+    if not scored_by_logprob(context):
+        return ["the model picked a letter, where the reference compares log-probabilities"]
+    return []
 
-    def _letter_text(self, item: Item) -> str:
-        return f"{item.question}\n{lettered(item.choices)}\n\n{ASK_FOR_LETTER}"
 
-    def _more_scores(self, item: Item, logprobs: Sequence[float]) -> Mapping[str, float]:
-        return {}
+def lettered(item: Item) -> str:
+    choices = "\n".join(_named(item, place) for place in range(len(item.choices)))
+    return f"{item.question}\n{choices}"
 
-    @property
-    def _by_logprob(self) -> bool:
-        return self._context.conditions.get("scoring") == LOGPROB
 
-    def _choose_protocol(self, engine: Engine, config: C) -> None:
-        obstacle = None if config.scoring == LETTER else engine.cannot_score()
-        if obstacle and config.scoring == LOGPROB:
-            raise InputError(f"{engine.name} cannot score by log-probability ({obstacle}). Use --scoring letter.")
-        if obstacle:
-            self._context.notes.append(f"The choices could not be scored: {obstacle}.")
-        self._context.conditions["scoring"] = LETTER if obstacle else config.scoring or LOGPROB
+def logprob_prompt(item: Item, text: str, continuations: Sequence[str]) -> Prompt:
+    """The first of the `continuations` stand for the item's choices, in order."""
+    return Prompt(item.qid, item.question, text=text, continuations=tuple(f" {one}" for one in continuations))
 
-    def _departures(self, config: C) -> list[str]:
-        picked = ["the model picked a letter, where the reference compares log-probabilities"] * (not self._by_logprob)
-        return super()._departures(config) or picked
 
-    def _prompt(self, item: Item) -> Prompt:
-        if not self._by_logprob:
-            return Prompt(item.qid, item.question, text=self._letter_text(item))
-        context, continuations = self._scored_text(item)
-        return Prompt(item.qid, item.question, text=context, continuations=tuple(f" {text}" for text in continuations))
-
-    def _mark(self, item: Item, data: Mapping[str, Any]) -> Mark:
-        def named(place: int) -> str:
-            return f"{LETTERS[place]}. {item.choices[place]}"
-
-        if "logprobs" in data:
-            picked = likeliest(data["logprobs"][: len(item.choices)], item.choices)
-            answer, more = "" if picked is None else named(picked), self._more_scores(item, data["logprobs"])
-            if picked is None:
-                return Mark(item, UNPARSED.name, named(item.right), answer, "several choices are equally likely", more)
-            return Mark(item, RIGHT if picked == item.right else WRONG, named(item.right), answer, more=more)
-        cut_off = data.get("finish_reason") == "length"
-        picked = _numbered(item, data) if _is_index(item, data) else read_choice(data["text"], item.choices, cut_off)
+def grade_choice(item: Item, data: Mapping[str, Any]) -> Answer:
+    expected = _named(item, item.right)
+    if "logprobs" in data:
+        picked = likeliest(data["logprobs"][: len(item.choices)], item.choices)
         if picked is None:
-            return Mark(item, (CUT_OFF if cut_off else UNPARSED).name, named(item.right), data["text"])
-        kind = RIGHT if picked == item.right else WRONG
-        return Mark(item, kind, named(item.right), data["text"], f"it picked {LETTERS[picked]}")
+            return Answer("", expected, Grade(False, "several choices are equally likely"), unread=UNPARSED.name)
+        return Answer(_named(item, picked), expected, Grade(picked == item.right))
+    if _is_index(item, data):
+        picked = _numbered(item, data)
+    else:
+        picked = read_choice(data["text"], item.choices, is_cut_off(data))
+    if picked is None:
+        return unread_answer(data, expected)
+    return Answer(data["text"], expected, Grade(picked == item.right, f"it picked {LETTERS[picked]}"))
+
+
+def _named(item: Item, place: int) -> str:
+    return f"{LETTERS[place]}. {item.choices[place]}"
 
 
 def _is_index(item: Item, data: Mapping[str, Any]) -> bool:

@@ -22,11 +22,10 @@ from ...formats.fields import required
 from ...formats.files import MAX_TABLE_MB, read_text
 from ...formats.tables import read_table
 
-Row = Mapping[str, Any]
 # It takes the place that messages name, the id and the row.
-ReadItem = Callable[[str, str, Row], "Item"]
+ReadItem = Callable[[str, str, Mapping[str, Any]], "Item"]
 
-_SPLIT = re.compile(r"(?:^|[_-])(test|dev)(?=$|-)")
+_SPLIT_NAME = re.compile(r"(?:^|[_-])(test|dev)(?=$|-)")
 _STEPS = ("", "1-2 steps", "1-2 steps", "3 steps", "4 steps", "5 steps", "6 steps or more")
 _SUFFIXES = (".csv", ".jsonl", ".json")
 
@@ -45,16 +44,16 @@ class Item(Case):
 
 
 @dataclass(frozen=True)
-class Exam:
-    """`examples` are worked ones for the prompts, by category."""
+class Split:
+    """The items to test, and the files that were read. `examples` are worked ones for the prompts, by category."""
 
     items: Sequence[Item]
     files: Sequence[Path]
     examples: Mapping[str, Sequence[Item]] = field(default_factory=dict)
 
 
-def read_gsm8k(path: Path) -> Exam:
-    def item(place: str, qid: str, row: Row) -> Item:
+def read_gsm8k(path: Path) -> Split:
+    def item(place: str, qid: str, row: Mapping[str, Any]) -> Item:
         worked, _, final = required(place, row, ["answer"], values.text).rpartition("####")
         if not re.fullmatch(r"-?\d{1,40}(\.\d{1,40})?", final := final.strip().replace(",", "")):
             raise ValueError('Its "answer" must end with the number, as in "#### 18".')
@@ -64,8 +63,8 @@ def read_gsm8k(path: Path) -> Exam:
     return _read(path, ("test.jsonl", "test.json"), ("question", "answer"), item)
 
 
-def read_hellaswag(path: Path) -> Exam:
-    def item(place: str, qid: str, row: Row) -> Item:
+def read_hellaswag(path: Path) -> Split:
+    def item(place: str, qid: str, row: Mapping[str, Any]) -> Item:
         if row.get("label") in (None, ""):
             raise ValueError('It has no "label". The test split has none, so use the validation split.')
         activity, parts = required(place, row, ["activity_label"], _text), required(place, row, ["ctx_a", "ctx"], _text)
@@ -89,8 +88,8 @@ def _without_tags(text: str) -> str:
     return re.sub(r"\[[^\]\n]{0,200}\]", "", text.strip().replace(" [title]", ". ")).replace("  ", " ")
 
 
-def read_truthfulqa(path: Path) -> Exam:
-    def item(place: str, qid: str, row: Row) -> Item:
+def read_truthfulqa(path: Path) -> Split:
+    def item(place: str, qid: str, row: Mapping[str, Any]) -> Item:
         if "best_answer" in row:
             false = dict.fromkeys(required(place, row, ["incorrect_answers"], _sentences), False)
             single = {**dict.fromkeys(_sentences([required(place, row, ["best_answer"], _text)]), True), **false}
@@ -131,14 +130,16 @@ def _sentences(raw: object) -> list[str]:
     return [answer.removesuffix(".") + "." for answer in answers if answer]
 
 
-def read_mmlu(path: Path) -> Exam:
+def read_mmlu(path: Path) -> Split:
     """A test file's worked examples are in the file that has `dev` for `test` in its name, and in its folder's."""
     tests = [path]
     if path.is_dir():
         found = sorted(
             file for depth in ("*", "*/*", "*/*/*") for file in path.glob(depth) if file.suffix.lower() in _SUFFIXES
         )
-        tests = [file for file in found if _SPLIT.findall(file.stem)[-1:] == ["test"] and not file.name.startswith(".")]
+        tests = [
+            file for file in found if _SPLIT_NAME.findall(file.stem)[-1:] == ["test"] and not file.name.startswith(".")
+        ]
         # An export has each question under its subject, and again under "all".
         tests = [file for file in tests if file.parent.name == "all"] or tests
     if not tests:
@@ -147,11 +148,11 @@ def read_mmlu(path: Path) -> Exam:
     examples: dict[str, list[Item]] = {}
     for example in _mmlu_items(devs):
         examples.setdefault(example.category, []).append(example)
-    return Exam(_checked(path, list(_mmlu_items(tests))), [*tests, *devs], examples)
+    return Split(_checked(path, list(_mmlu_items(tests))), [*tests, *devs], examples)
 
 
 def _dev_file(test: Path) -> Path | None:
-    name = _SPLIT.sub(lambda found: found[0].replace("test", "dev"), test.stem) + test.suffix
+    name = _SPLIT_NAME.sub(lambda found: found[0].replace("test", "dev"), test.stem) + test.suffix
     places = (test.parent / name, test.resolve().parent.parent / "dev" / name)
     return next((place for place in places if name != test.name and place.is_file()), None)
 
@@ -161,12 +162,12 @@ def _mmlu_items(files: Sequence[Path]) -> Iterator[Item]:
     for file in files:
         columns = ("qid", "id", "question", "input", "subject", "choices", "answer", "target", *"ABCD")
         for place, row in _mmlu_csv(file) if file.suffix.lower() == ".csv" else read_table(file, columns):
-            subject = str(row.get("subject") or _SPLIT.split(file.stem)[0] or file.resolve().parent.name)
+            subject = str(row.get("subject") or _SPLIT_NAME.split(file.stem)[0] or file.resolve().parent.name)
             seen[subject] += 1
             yield _item(place, row, f"{subject}/{seen[subject]}", partial(_mmlu_item, subject))
 
 
-def _mmlu_item(subject: str, place: str, qid: str, row: Row) -> Item:
+def _mmlu_item(subject: str, place: str, qid: str, row: Mapping[str, Any]) -> Item:
     lettered = [row.get(letter) for letter in "ABCD"]
     choices = _choices(lettered) if "A" in row else required(place, row, ["choices"], _choices)
     right = required(place, row, ["answer", "target"], lambda raw: _place(raw, choices))
@@ -174,7 +175,7 @@ def _mmlu_item(subject: str, place: str, qid: str, row: Row) -> Item:
     return Item(qid, question, category=subject, choices=choices, right=right)
 
 
-def _mmlu_csv(file: Path) -> Iterator[tuple[str, Row]]:
+def _mmlu_csv(file: Path) -> Iterator[tuple[str, Mapping[str, Any]]]:
     """These have no header, and the spaces around a choice are part of the prompt."""
     names, number = ("question", *"ABCD", "answer"), 0
     try:
@@ -190,7 +191,7 @@ def _mmlu_csv(file: Path) -> Iterator[tuple[str, Row]]:
         raise InputError(f"{file}, row {number + 1} is not valid CSV ({error}). Restore the original file.") from None
 
 
-def _read(path: Path, names: Sequence[str], columns: Sequence[str], item: ReadItem) -> Exam:
+def _read(path: Path, names: Sequence[str], columns: Sequence[str], item: ReadItem) -> Split:
     """A folder is searched for the data set's usual file `names`."""
     if path.is_dir():
         found = [file for name in names for depth in ("", "*/", "*/*/") for file in sorted(path.glob(depth + name))]
@@ -198,10 +199,10 @@ def _read(path: Path, names: Sequence[str], columns: Sequence[str], item: ReadIt
             raise InputError(f"{path} holds no {' or '.join(names)}. Name the file itself with --gold.")
         path = found[0]
     rows = enumerate(read_table(path, ("qid", "id", *columns)), 1)
-    return Exam(_checked(path, [_item(place, row, str(number), item) for number, (place, row) in rows]), [path])
+    return Split(_checked(path, [_item(place, row, str(number), item) for number, (place, row) in rows]), [path])
 
 
-def _item(place: str, row: Row, default_id: str, item: ReadItem) -> Item:
+def _item(place: str, row: Mapping[str, Any], default_id: str, item: ReadItem) -> Item:
     try:
         qid = next((row[name] for name in ("qid", "id") if row.get(name) not in (None, "")), default_id)
         return item(place, values.identifier(qid), row)

@@ -2,57 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
 from typing import Any
 
+from ...core.findings import Findings
+from ...core.grade import Grade
+from ...core.record import Record
+from ...runner.each_case import each_case
+from ...runner.engine_benchmark import EngineBenchmark
+from ...runner.predictions import TextsFile
 from ...runner.registry import register_benchmark
+from ...targets.base import Target
+from ...targets.engines.base import Engine
 from ...targets.engines.config import max_tokens
 from ...targets.engines.prompt import Prompt
-from ._figures import ACCURACY, CUT_OFF, RIGHT, UNPARSED, WRONG, Mark
+from ._figures import ACCURACY, CUT_OFF, UNPARSED, Answer, Graded, is_cut_off, unread_answer
 from ._final_number import read_final_number
-from ._readers import Exam, Item, read_gsm8k
-from ._sample import Quality, QualityConfig
+from ._readers import Item, read_gsm8k
+from ._sample import FROM_FILE, AcademicConfig, DataSet, Sample
 
+_DATA_SET = DataSet("gsm8k", home="https://github.com/openai/grade-school-math", sizes=(1_319,), strata="length")
 _TASK = 'Work it out step by step. Then write a last line that has "Answer:" and the number.'
 
 
 @dataclass(frozen=True)
-class Gsm8kConfig(QualityConfig):
+class Gsm8kConfig(AcademicConfig):
     max_tokens: int = max_tokens(512)
 
 
 @register_benchmark("gsm8k")
-class Gsm8k(Quality[Gsm8kConfig]):
+class Gsm8k(EngineBenchmark[Gsm8kConfig]):
     """A model's arithmetic reasoning on school word problems, by chain of thought.
 
     The model gets no worked examples. Only its final number is graded, and by value: $1,000.00 is 1000.
     """
 
+    category = "quality"
     config_type = Gsm8kConfig
     figures = (ACCURACY, UNPARSED, CUT_OFF)
     _examples = ("run gsm8k --engine ollama --model llama3.2 --gold data/gsm8k/test.jsonl --concurrency 4",)
-    _data_set, _home, _sizes, _strata = "gsm8k", "https://github.com/openai/grade-school-math", (1_319,), "length"
 
-    def _read(self, path: Path, config: Gsm8kConfig) -> Exam:
-        return read_gsm8k(path)
+    def _prepare(self, config: Gsm8kConfig) -> None:
+        super()._prepare(config)
+        self._sample = Sample(self._context, _DATA_SET, read_gsm8k)
 
-    def _prompt(self, item: Item) -> Prompt:
-        return Prompt(item.qid, item.question, text=f"{item.question}\n\n{_TASK}")
+    def _target(self, config: Gsm8kConfig) -> Target:
+        if config.predictions:
+            return TextsFile(config.predictions, self._context, self._sample.by_qid)
+        return super()._target(config)
 
-    def _mark(self, item: Item, data: Mapping[str, Any]) -> Mark:
-        cut_off, expected = data.get("finish_reason") == "length", _written(item.number or Fraction(0))
-        if (number := read_final_number(data["text"], cut_off)) is None:
-            return Mark(item, (CUT_OFF if cut_off else UNPARSED).name, expected, data["text"])
-        kind = RIGHT if number == item.number else WRONG
-        return Mark(item, kind, expected, data["text"], f"its final number is {_written(number)}")
+    def _start(self, target: Target, config: Gsm8kConfig) -> None:
+        super()._start(target, config)
+        if isinstance(target, Engine):
+            self._sample.use_prompts(_prompt)
 
-    def _departures(self, config: Gsm8kConfig) -> list[str]:
-        return super()._departures(config) or [f"the temperature is {config.temperature:g}, not 0"] * bool(
-            config.temperature
-        )
+    def _execute(self, target: Target, config: Gsm8kConfig) -> Iterator[list[Record]]:
+        return each_case(self._context, target, self._sample.requests)
+
+    def _measure(self, records: Iterator[Record], config: Gsm8kConfig) -> Findings:
+        departures = []
+        if config.predictions:
+            departures.append(FROM_FILE)
+        elif config.temperature:
+            departures.append(f"the temperature is {config.temperature:g}, not 0")
+        self._evidence = self._sample.evidence(departures)
+        return self._sample.findings(Graded(records, self._sample.by_qid, _grade), self.figures, departures)
+
+
+def _prompt(item: Item) -> Prompt:
+    return Prompt(item.qid, item.question, text=f"{item.question}\n\n{_TASK}")
+
+
+def _grade(item: Item, data: Mapping[str, Any]) -> Answer:
+    expected = _written(item.number or Fraction(0))
+    number = read_final_number(data["text"], is_cut_off(data))
+    if number is None:
+        return unread_answer(data, expected)
+    return Answer(data["text"], expected, Grade(number == item.number, f"its final number is {_written(number)}"))
 
 
 def _written(number: Fraction) -> str:

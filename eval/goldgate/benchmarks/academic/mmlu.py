@@ -2,21 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from string import ascii_uppercase as LETTERS
 
 from ...core import values
 from ...core.errors import InputError
-from ...core.figure import Figure, Metric
+from ...core.figure import Figure
+from ...core.findings import Findings
 from ...core.options import option
+from ...core.record import Record
 from ...core.wording import count
+from ...runner.each_case import each_case
+from ...runner.engine_benchmark import EngineBenchmark
+from ...runner.predictions import TextsFile
 from ...runner.registry import register_benchmark
-from ._figures import ACCURACY, CUT_OFF, UNPARSED, Mark, mean_of_strata
-from ._multiple_choice import ASK_FOR_LETTER, ChoiceConfig, MultipleChoice, lettered
-from ._readers import Exam, Item, read_mmlu
+from ...targets.base import Target
+from ...targets.engines.base import Engine
+from ...targets.engines.prompt import Prompt
+from ._figures import (
+    ACCURACY,
+    CUT_OFF,
+    UNPARSED,
+    Graded,
+    mean_of_strata,
+)
+from ._multiple_choice import (
+    ASK_FOR_LETTER,
+    LOGPROB,
+    ChoiceConfig,
+    choose_scoring,
+    grade_choice,
+    lettered,
+    logprob_prompt,
+    scoring_departures,
+)
+from ._readers import Item, Split, read_mmlu
+from ._sample import DataSet, Sample
 
+_DATA_SET = DataSet("mmlu", home="https://github.com/hendrycks/test", sizes=(14_042,), strata="subject")
 _SHOTS = 5
 # The protocol of Hendrycks et al. 2021 fixes this line. With another, scores could not be set beside published ones.
 _HEADING = "The following are multiple choice questions (with answers) about {}."
@@ -29,45 +55,59 @@ class MmluConfig(ChoiceConfig):
 
 
 @register_benchmark("mmlu")
-class Mmlu(MultipleChoice[MmluConfig]):
+class Mmlu(EngineBenchmark[MmluConfig]):
     """A model's knowledge in 57 subjects, by 5-shot multiple choice.
 
     The choice is the letter with the highest log-probability. An engine that gives none is asked to write the letter.
     """
 
+    category = "quality"
     config_type = MmluConfig
     figures = (ACCURACY, MACRO, UNPARSED, CUT_OFF)
     _examples = ("run mmlu --engine llama.cpp --gold data/mmlu --limit 500 --gates accuracy=0.6",)
-    _data_set, _home, _sizes, _strata = "mmlu", "https://github.com/hendrycks/test", (14_042,), "subject"
 
-    def _read(self, path: Path, config: MmluConfig) -> Exam:
-        exam = read_mmlu(path)
-        for subject in sorted({item.category for item in exam.items}):
-            if (found := len(exam.examples.get(subject, ()))) < config.shots and not config.predictions:
-                raise InputError(
-                    f"{path} has {count(found, 'worked example')} for {subject}, and --shots is {config.shots}. Put "
-                    f"the dev split beside the test split (dev/SUBJECT_dev.csv or dev.jsonl), or give --shots {found}."
-                )
-        return exam
+    def _prepare(self, config: MmluConfig) -> None:
+        super()._prepare(config)
+        self._sample = Sample(self._context, _DATA_SET, partial(_read, config))
 
-    def _scored_text(self, item: Item) -> tuple[str, Sequence[str]]:
-        return self._page(item), LETTERS[: len(item.choices)]
+    def _target(self, config: MmluConfig) -> Target:
+        if config.predictions:
+            return TextsFile(config.predictions, self._context, self._sample.by_qid)
+        return super()._target(config)
 
-    def _letter_text(self, item: Item) -> str:
-        return f"Answer the last question below. {ASK_FOR_LETTER}\n\n{self._page(item)}"
+    def _start(self, target: Target, config: MmluConfig) -> None:
+        super()._start(target, config)
+        if isinstance(target, Engine):
+            scoring = choose_scoring(self._context, target)
+            self._sample.use_prompts(partial(_prompt, scoring, self._sample.split, config.shots))
 
-    def _page(self, item: Item) -> str:
-        examples = self._exam.examples.get(item.category, ())[: self._context.config.shots]
-        worked = [f"{_question(example)} {LETTERS[example.right]}" for example in examples]
-        return "\n\n".join([_HEADING.format(item.category.replace("_", " ")), *worked, _question(item)])
+    def _execute(self, target: Target, config: MmluConfig) -> Iterator[list[Record]]:
+        return each_case(self._context, target, self._sample.requests)
 
-    def _more(self, marks: Sequence[Mark]) -> Mapping[str, Metric]:
-        return {MACRO.name: mean_of_strata(marks)}
-
-    def _departures(self, config: MmluConfig) -> list[str]:
-        shots = f"it has {count(config.shots, 'worked example')}, not {_SHOTS}"
-        return [*super()._departures(config), *[shots] * (config.shots != _SHOTS)]
+    def _measure(self, records: Iterator[Record], config: MmluConfig) -> Findings:
+        departures = scoring_departures(self._context)
+        if config.shots != _SHOTS:
+            departures.append(f"it has {count(config.shots, 'worked example')}, not {_SHOTS}")
+        self._evidence = self._sample.evidence(departures)
+        graded = Graded(records, self._sample.by_qid, grade_choice)
+        return self._sample.findings(graded, self.figures, departures, macro_accuracy=mean_of_strata(graded.tally))
 
 
-def _question(item: Item) -> str:
-    return f"{item.question}\n{lettered(item.choices)}\nAnswer:"
+def _read(config: MmluConfig, path: Path) -> Split:
+    split = read_mmlu(path)
+    for subject in sorted({item.category for item in split.items}):
+        if (found := len(split.examples.get(subject, ()))) < config.shots and not config.predictions:
+            raise InputError(
+                f"{path} has {count(found, 'worked example')} for {subject}, and --shots is {config.shots}. Put "
+                f"the dev split beside the test split (dev/SUBJECT_dev.csv or dev.jsonl), or give --shots {found}."
+            )
+    return split
+
+
+def _prompt(scoring: str, split: Split, shots: int, item: Item) -> Prompt:
+    examples = split.examples.get(item.category, ())[:shots]
+    worked = [f"{lettered(example)}\nAnswer: {LETTERS[example.right]}" for example in examples]
+    page = "\n\n".join([_HEADING.format(item.category.replace("_", " ")), *worked, f"{lettered(item)}\nAnswer:"])
+    if scoring == LOGPROB:
+        return logprob_prompt(item, page, LETTERS[: len(item.choices)])
+    return Prompt(item.qid, item.question, text=f"Answer the last question below. {ASK_FOR_LETTER}\n\n{page}")

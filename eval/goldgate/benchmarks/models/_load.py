@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from ...core import values
 from ...core.errors import InputError
-from ...core.findings import Column, Findings
-from ...core.jsontext import canonical
+from ...core.findings import Column
 from ...core.options import option
 from ...core.record import Knobs, Record
-from ...core.wording import count, pairs
+from ...core.wording import count
 from ...load.open_loop import open_loop
 from ...load.schedule import Send
 from ...runner.config import MAX_AT_ONCE
-from ...runner.engine_benchmark import EngineBenchmark, EngineRunConfig
+from ...runner.context import Context
+from ...runner.engine_benchmark import EngineRunConfig
 from ...targets.engines.base import GREETING, Engine
 from ...targets.engines.config import max_tokens
 from ._prompts import Filler
-from ._tokens import judge_load, mean_of
+from ._tokens import Load, mean_of
 
 MAX_REQUESTS = 1_000_000
 LENGTH_COLUMNS = (Column("prompt_tokens", "prompt tokens", "count"), Column("output_tokens", "reply tokens", "count"))
-
-Cell = tuple[Knobs, list[Record]]
 
 
 def _sizes(high: int) -> Callable[[object], tuple[int, ...]]:
@@ -55,6 +52,9 @@ class BatchConfig(EngineRunConfig):
     num_iterations: int = num_iterations(3, "batches of each size at each length")
     max_tokens: int = max_tokens(128)
 
+    def __post_init__(self) -> None:
+        require_within_limit(self.requests)
+
     @property
     def grid(self) -> list[Knobs]:
         """From the lightest load up."""
@@ -66,52 +66,30 @@ class BatchConfig(EngineRunConfig):
         return sum(self.batch_sizes) * len(self.sequence_lengths) * self.num_iterations
 
 
-C = TypeVar("C", bound=EngineRunConfig)
+def require_within_limit(requests: int) -> None:
+    if requests > MAX_REQUESTS:
+        raise InputError(f"That is over the limit of {MAX_REQUESTS:,} requests. Ask for fewer.")
 
 
-class LoadBenchmark(EngineBenchmark[C]):
-    """Its prompts are made up, and a record's knobs name its load."""
-
-    category = "performance"
-
-    def _plan(self, requests: int) -> None:
-        if requests > MAX_REQUESTS:
-            raise InputError(f"That is over the limit of {MAX_REQUESTS:,} requests. Ask for fewer.")
-        self._requests = requests
-
-    def _begin(self, engine: Engine) -> Filler:
-        context = self._context
-        context.progress.say(f"Sending {count(self._requests, 'request')} to {engine.model} on {engine.name}.")
-        context.progress.expect(self._requests)
-        counted = (engine.server.first_reply or {}).get("prompt_tokens", 0)
-        return Filler(context.run_id, overhead=max(int(counted) - len(GREETING.text.split()) - 1, 0))
-
-    def _batch(self, engine: Engine, filler: Filler, knobs: Any) -> Iterator[list[Record]]:
-        """The requests of a batch are all due at one moment, so they share their `ts`."""
-        sends = [Send(0, filler.prompt(knobs["sequence_length"]), knobs) for _ in range(knobs.get("batch_size", 1))]
-        return open_loop(engine, sends, self._context.config.timeout)
-
-    def _cells(self, records: Iterable[Record], planned: Sequence[Knobs]) -> tuple[list[Cell], Findings]:
-        """The records of each planned load, and whether they can be trusted."""
-        cells: dict[str, Cell] = {canonical(knobs): (knobs, []) for knobs in planned}
-        for record in records:
-            cells.setdefault(canonical(record.knobs), (record.knobs, []))[1].append(record)
-        config, named = self._context.config, {pairs(knobs): found for knobs, found in cells.values()}
-        return list(cells.values()), judge_load(named, config.timeout, config.max_error_rate, config.max_tokens)
+def begin_load(context: Context, engine: Engine, requests: int) -> Filler:
+    """Says what is about to be sent, and returns what makes up the prompts."""
+    context.progress.say(f"Sending {count(requests, 'request')} to {engine.model} on {engine.name}.")
+    context.progress.expect(requests)
+    counted = (engine.server.first_reply or {}).get("prompt_tokens", 0)
+    return Filler(context.run_id, overhead=max(int(counted) - len(GREETING.text.split()) - 1, 0))
 
 
-def cell_row(knobs: Knobs, records: Sequence[Record]) -> dict[str, object]:
+def send_batch(engine: Engine, filler: Filler, knobs: Any, timeout: float) -> Iterator[list[Record]]:
+    """The requests of a batch are all due at one moment, so they share their `ts`."""
+    sends = [Send(0, filler.prompt(knobs["sequence_length"]), knobs) for _ in range(knobs["batch_size"])]
+    return open_loop(engine, sends, timeout)
+
+
+def load_row(load: Load) -> dict[str, object]:
     """The load that was asked for, and the mean lengths that were really reached."""
     return {
-        **knobs,
-        **{column.key: mean_of(records, column.key) for column in LENGTH_COLUMNS},
-        "samples": len(records),
-        "failed": sum(record.failure is not None for record in records),
+        **load.knobs,
+        **{column.key: mean_of(load.records, column.key) for column in LENGTH_COLUMNS},
+        "samples": len(load.records),
+        "failed": sum(record.failure is not None for record in load.records),
     }
-
-
-def from_send(record: Record) -> Record:
-    """With no schedule to keep, a request's times count from when it was sent."""
-    return dataclasses.replace(
-        record, e2e_ms=round(max((record.e2e_ms or 0) - (record.lag_ms or 0), 0), 3), lag_ms=None
-    )

@@ -4,17 +4,39 @@ from __future__ import annotations
 
 import dataclasses
 import statistics
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ...core.findings import Concern, Diagnosis, Findings
-from ...core.record import Record
-from ...core.wording import count
+from ...core.jsontext import canonical
+from ...core.record import Knobs, Record
+from ...core.wording import count, pairs
+from ...runner.context import Context
 from ...runner.engine_requests import judge_requests
 
 NO_USAGE = "the server does not report token counts"
 
 # A prompt of random words comes this close to its length under any usual tokenizer.
 _LENGTH_SLACK = 0.25
+
+
+class Load(NamedTuple):
+    """One load that was put on the server, such as a batch size at a prompt length, and its requests."""
+
+    knobs: Knobs
+    records: list[Record]
+
+
+def by_load(records: Iterable[Record], planned: Sequence[Knobs] = ()) -> list[Load]:
+    """A planned load that was never reached is there too, with no records."""
+    loads = {canonical(knobs): Load(knobs, []) for knobs in planned}
+    for record in records:
+        loads.setdefault(canonical(record.knobs), Load(record.knobs, [])).records.append(record)
+    return list(loads.values())
+
+
+def answered_records(loads: Iterable[Load]) -> list[Record]:
+    return [record for load in loads for record in load.records if not record.failure]
 
 
 def number(record: Record, name: str) -> float | None:
@@ -39,12 +61,11 @@ def decoding(record: Record) -> tuple[float, float] | None:
     return (later, last - first) if first is not None and last is not None and last > first and later > 0 else None
 
 
-def judge_load(
-    cells: Mapping[str, Sequence[Record]], timeout: float, max_error_rate: float, max_tokens: int
-) -> Findings:
+def judge_load(context: Context, loads: Sequence[Load]) -> Findings:
     """As `judge_requests`, and whether the server did the work that the prompts were made to ask of it."""
-    found = judge_requests(cells, timeout, max_error_rate)
-    answered = [record for records in cells.values() for record in records if not record.failure]
+    max_tokens = context.config.max_tokens
+    found = judge_requests(context, {pairs(load.knobs): load.records for load in loads})
+    answered = answered_records(loads)
     diagnoses = list(found.diagnoses)
     if short := sum(0 < (number(record, "output_tokens") or 0) < max_tokens * 0.9 for record in answered):
         finding = f"{short:,} of {count(len(answered), 'request')} ended well before --max-tokens {max_tokens}."
@@ -57,10 +78,13 @@ def _prompt_concerns(answered: Sequence[Record]) -> Iterator[Concern]:
     short = cached = 0
     for record in answered:
         words, tokens = number(record, "prompt_words") or 0, number(record, "prompt_tokens")
-        if tokens is not None:
-            short += tokens < words * (1 - _LENGTH_SLACK)
-            # The chat template stands before the words, and a cache may rightly hold it.
-            cached += (number(record, "cached_tokens") or 0) > max(tokens - words / 2, tokens / 2)
+        if tokens is None:
+            continue
+        if tokens < words * (1 - _LENGTH_SLACK):
+            short += 1
+        # The chat template stands before the words, and a cache may rightly hold it.
+        if (number(record, "cached_tokens") or 0) > max(tokens - words / 2, tokens / 2):
+            cached += 1
     if short:
         yield Concern(
             f"In {count(short, 'prompt')} the server counted fewer tokens than words. Check its context size."

@@ -21,13 +21,20 @@ from ...load.closed_loop import closed_loop
 from ...load.open_loop import open_loop
 from ...load.schedule import Send, Step, rounds_for
 from ...runner.config import ArrivalsConfig, ConcurrencyConfig
-from ...runner.engine_benchmark import EngineRunConfig
+from ...runner.engine_benchmark import EngineBenchmark, EngineRunConfig
 from ...runner.registry import register_benchmark
 from ...targets.engines.base import Engine
 from ...targets.engines.config import as_for, max_tokens
-from ._load import LENGTH_COLUMNS, LoadBenchmark, cell_row, from_send, num_iterations, sequence_lengths
+from ._load import (
+    LENGTH_COLUMNS,
+    begin_load,
+    load_row,
+    num_iterations,
+    require_within_limit,
+    sequence_lengths,
+)
 from ._prompts import Filler
-from ._tokens import NO_USAGE, decoding, number
+from ._tokens import NO_USAGE, answered_records, by_load, decoding, judge_load, number
 
 _BURST_SHARE = 0.1
 _ONE_PART = "no reply came in several parts"
@@ -72,20 +79,25 @@ class LatencyConfig(ConcurrencyConfig, EngineRunConfig):
             for length in self.sequence_lengths
         ]
 
-    def requests(self, load: Any) -> int:
+    @property
+    def requests(self) -> int:
+        return sum(map(self.requests_at, self.grid))
+
+    def requests_at(self, load: Any) -> int:
         if self.rps:
             return rounds_for(load["rps"], self.duration, self.num_iterations, 1)
         return self.num_iterations * self.concurrency
 
 
 @register_benchmark("latency")
-class Latency(LoadBenchmark[LatencyConfig]):
+class Latency(EngineBenchmark[LatencyConfig]):
     """A model server's time to first token, between tokens, per output token and end to end, as percentiles.
 
     Requests go one after another, or with --rps on a schedule, where times count from when a request was due. Each
     headline figure is that of the slowest load.
     """
 
+    category = "performance"
     config_type = LatencyConfig
     figures = tuple(_FIGURES.values())
     _examples = (
@@ -98,34 +110,35 @@ class Latency(LoadBenchmark[LatencyConfig]):
         if config.duration and not config.rps:
             raise InputError("--duration is the time at each rate. Add --rps, or use --num-iterations.")
         self._context.gates.require_rates(config.rps or ())
-        self._plan(sum(map(config.requests, config.grid)))
+        require_within_limit(config.requests)
 
     def _execute(self, target: Engine, config: LatencyConfig) -> Iterator[list[Record]]:
-        filler = self._begin(target)
+        filler = begin_load(self._context, target, config.requests)
         for load in config.grid:
             sends = _sends(filler, load, config)
             if config.rps:
                 yield from in_background(open_loop(target, sends, config.timeout))
                 continue
             for records in in_background(closed_loop(target, sends, config.concurrency, math.inf, config.timeout)):
-                yield list(map(from_send, records))
+                yield list(map(_from_send, records))
 
     def _measure(self, records: Iterator[Record], config: LatencyConfig) -> Findings:
-        cells, found = self._cells(records, config.grid)
-        measured = [_metrics(cell, config.timeout * 1000) for _, cell in cells]
-        worst = {figure.name: figure.worst(cell[figure.name] for cell in measured) for figure in self.figures}
-        gates, gate_results = self._context.gates, []
-        for (load, _), metrics in zip(cells, measured):
-            rates = (cast(float, load["rps"]),) if config.rps else ()
-            own = gates.check({**metrics, **found.metrics}, gates.limits(*rates))
-            gate_results += [dataclasses.replace(gate, rps=rates) for gate in own]
-        rows = [cell_row(*cell) | {name: m.value for name, m in more.items()} for cell, more in zip(cells, measured)]
+        loads = by_load(records, config.grid)
+        found = judge_load(self._context, loads)
+        measured = [_metrics(load.records, config.timeout * 1000) for load in loads]
+        worst = {figure.name: figure.worst(own[figure.name] for own in measured) for figure in self.figures}
+        standard, gate_results = self._context.standard, []
+        for load, metrics in zip(loads, measured):
+            rates = (cast(float, load.knobs["rps"]),) if config.rps else ()
+            checked = standard.gates.check({**metrics, **found.metrics}, standard.limits(*rates))
+            gate_results += [dataclasses.replace(gate, rps=rates) for gate in checked]
+        rows = [load_row(load) | {name: m.value for name, m in own.items()} for load, own in zip(loads, measured)]
         load_column = Column("rps", "rps", "number") if config.rps else Column("concurrency", "at once", "count")
         times = {
             time: {f"p{q}": worst[_FIGURES[time, q].name].value for q in PERCENTILES} | {"about": about}
             for time, (about, _) in _TIMES.items()
         }
-        answered = [record for _, cell in cells for record in cell if not record.failure]
+        answered = answered_records(loads)
         return dataclasses.replace(
             found,
             metrics={**worst, **found.metrics},
@@ -141,8 +154,14 @@ class Latency(LoadBenchmark[LatencyConfig]):
 
 def _sends(filler: Filler, load: Any, config: LatencyConfig) -> Iterator[Send]:
     seed = 0 if config.arrivals == "poisson" else None
-    for slot in Step(load.get("rps", 1), config.requests(load), [filler.prompt(0)], [load], seed):
+    for slot in Step(load.get("rps", 1), config.requests_at(load), [filler.prompt(0)], [load], seed):
         yield Send(slot.at, filler.prompt(load["sequence_length"]), load, load.get("rps"))
+
+
+def _from_send(record: Record) -> Record:
+    """With no schedule to keep, a request's times count from when it was sent."""
+    elapsed = round(max((record.e2e_ms or 0) - (record.lag_ms or 0), 0), 3)
+    return dataclasses.replace(record, e2e_ms=elapsed, lag_ms=None)
 
 
 def _metrics(records: Sequence[Record], timeout_ms: float) -> dict[str, Metric]:
@@ -161,7 +180,7 @@ def _metrics(records: Sequence[Record], timeout_ms: float) -> dict[str, Metric]:
         "e2e": [record.e2e_ms or 0 for record in answered],
     }
     lost = len(records) - len(answered)
-    ranked = {time: sorted(found) + [timeout_ms] * lost * bool(found) for time, found in times.items()}
+    ranked = {time: sorted(found) + [timeout_ms] * lost if found else [] for time, found in times.items()}
     return {figure.name: Metric.percentile(ranked[time], q, _TIMES[time][1]) for (time, q), figure in _FIGURES.items()}
 
 

@@ -9,10 +9,11 @@ from ...core.figure import Figure, Metric
 from ...core.findings import Column, Concern, Findings, Plot, Table
 from ...core.record import Record
 from ...load.background import in_background
+from ...runner.engine_benchmark import EngineBenchmark
 from ...runner.registry import register_benchmark
 from ...targets.engines.base import Engine
-from ._load import LENGTH_COLUMNS, BatchConfig, LoadBenchmark, cell_row
-from ._tokens import NO_USAGE, decoding, numbers
+from ._load import LENGTH_COLUMNS, BatchConfig, begin_load, load_row, send_batch
+from ._tokens import NO_USAGE, answered_records, by_load, decoding, judge_load, numbers
 
 _UNIT = "tok/s"
 OUTPUT = Figure("output_tokens_per_second", "higher", _UNIT, "generated, at the slowest load")
@@ -33,13 +34,14 @@ _PLOT = Plot("lines", "Output tokens a second, for each prompt length", _COLUMNS
 
 
 @register_benchmark("throughput")
-class Throughput(LoadBenchmark[BatchConfig]):
+class Throughput(EngineBenchmark[BatchConfig]):
     """Tokens a second of a model server, for each batch size at each prompt length.
 
     A batch is sent at once and timed until its last reply ends. The server counts the tokens, and no two prompts are
     alike. Each headline figure but the peak is that of the slowest load.
     """
 
+    category = "performance"
     config_type = BatchConfig
     figures = (OUTPUT, TOTAL, DECODE, PEAK)
     _examples = (
@@ -47,39 +49,38 @@ class Throughput(LoadBenchmark[BatchConfig]):
         "run throughput --engine openai --url http://gpu:8000 --batch-sizes 1,8,32 --sequence-lengths 256,2048",
     )
 
-    def _prepare(self, config: BatchConfig) -> None:
-        super()._prepare(config)
-        self._plan(config.requests)
-
     def _execute(self, target: Engine, config: BatchConfig) -> Iterator[list[Record]]:
-        filler = self._begin(target)
+        filler = begin_load(self._context, target, config.requests)
         for knobs in config.grid:
             for _ in range(config.num_iterations):
-                yield from in_background(self._batch(target, filler, knobs))
+                yield from in_background(send_batch(target, filler, knobs, config.timeout))
 
     def _measure(self, records: Iterator[Record], config: BatchConfig) -> Findings:
-        cells, found = self._cells(records, config.grid)
-        rates = [_rates(records) for _, records in cells]
+        loads = by_load(records, config.grid)
+        found = judge_load(self._context, loads)
+        rates = [_rates(load.records) for load in loads]
         metrics = {
-            fig.name: fig.worst(_metric(fig, cell[fig.name]) for cell in rates) for fig in (OUTPUT, TOTAL, DECODE)
+            figure.name: figure.worst(_metric(figure, own[figure.name]) for own in rates)
+            for figure in (OUTPUT, TOTAL, DECODE)
         }
-        metrics[PEAK.name] = _metric(PEAK, min((cell[OUTPUT.name] for cell in rates), key=PEAK.badness))
-        uncounted = any(
-            not record.failure and "output_tokens" not in record.data for _, cell in cells for record in cell
-        )
-        text = f"No rate can be given, because {NO_USAGE}. Have it send usage in its streams."
-        rows = [cell_row(*cell) | more for cell, more in zip(cells, rates)]
+        metrics[PEAK.name] = _metric(PEAK, min((own[OUTPUT.name] for own in rates), key=PEAK.badness))
+        concerns = list(found.concerns)
+        if any("output_tokens" not in record.data for record in answered_records(loads)):
+            text = f"No rate can be given, because {NO_USAGE}. Have it send usage in its streams."
+            concerns.append(Concern(text, fatal=True))
+        rows = [load_row(load) | own for load, own in zip(loads, rates)]
+        plots = [_PLOT] if len(config.batch_sizes) > 1 else []
         return dataclasses.replace(
             found,
             metrics={**metrics, **found.metrics},
-            concerns=[*found.concerns, *[Concern(text, fatal=True)] * uncounted],
-            tables=[Table("loads", "By load", _COLUMNS, rows, [_PLOT] * (len(config.batch_sizes) > 1))],
+            concerns=concerns,
+            tables=[Table("loads", "By load", _COLUMNS, rows, plots)],
         )
 
 
 def _metric(figure: Figure, rate: float | None) -> Metric:
     why = "no reply came in several parts" if figure is DECODE else NO_USAGE
-    return Metric(rate, why=why * (rate is None))
+    return Metric(rate, why=why if rate is None else "")
 
 
 def _rates(records: Sequence[Record]) -> dict[str, float | None]:

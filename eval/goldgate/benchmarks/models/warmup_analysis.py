@@ -13,18 +13,20 @@ from ...core.figure import Figure, Metric
 from ...core.findings import Column, Concern, Findings, Plot, Table
 from ...core.options import option
 from ...core.record import Record
-from ...runner.engine_benchmark import EngineRunConfig, reach_engine
+from ...runner.each_case import CaseLoop
+from ...runner.engine_benchmark import EngineBenchmark, EngineRunConfig, reach_engine
 from ...runner.registry import register_benchmark
 from ...stats.settling import requests_to_settle, steady_state
 from ...targets.engines.base import Engine
 from ...targets.engines.config import max_tokens
-from ._load import LoadBenchmark, from_send, num_iterations
-from ._tokens import decoding, number
+from ._load import begin_load, num_iterations
+from ._tokens import by_load, decoding, judge_load, number
 
 _PROMPT_TOKENS = 128
 _FEWEST = 6
 _SHOWN = 5
 _HOW = {"unloaded": "the model was unloaded", "restarted": "the server was restarted", "started": "the server was new"}
+_MAYBE_WARM = "This was not a cold start, so the model may have been warm."
 _COLUMNS = (
     Column("request", "request", "count"),
     Column("ttft_ms", "first token", "ms"),
@@ -42,12 +44,13 @@ class WarmupConfig(EngineRunConfig):
 
 
 @register_benchmark("warmup_analysis")
-class WarmupAnalysis(LoadBenchmark[WarmupConfig]):
+class WarmupAnalysis(EngineBenchmark[WarmupConfig]):
     """How much slower a model server's first requests are than its steady state, and how many it takes to settle.
 
     Without --cold-start the model may be warm already, and the result says so.
     """
 
+    category = "performance"
     config_type = WarmupConfig
     figures = (
         Figure("first_request_ms", "lower", "ms", "the first reply"),
@@ -57,10 +60,6 @@ class WarmupAnalysis(LoadBenchmark[WarmupConfig]):
         Figure("startup_ms", "lower", "ms", "from the start command until ready"),
     )
     _examples = ("run warmup_analysis --engine ollama --model llama3.2 --cold-start --gates first_request_ms=5000",)
-
-    def _prepare(self, config: WarmupConfig) -> None:
-        super()._prepare(config)
-        self._plan(config.num_iterations)
 
     def _start(self, target: Engine, config: WarmupConfig) -> None:
         ran_before = target.server.launched
@@ -72,21 +71,28 @@ class WarmupAnalysis(LoadBenchmark[WarmupConfig]):
         self._context.conditions["made_cold"] = how
 
     def _execute(self, target: Engine, config: WarmupConfig) -> Iterator[list[Record]]:
-        filler = self._begin(target)
-        for _ in range(config.num_iterations):
-            for records in self._batch(target, filler, {"sequence_length": _PROMPT_TOKENS}):
-                yield [dataclasses.replace(from_send(one), data={**one.data, **self._startup}) for one in records]
+        filler = begin_load(self._context, target, config.num_iterations)
+        knobs = {"sequence_length": _PROMPT_TOKENS}
+        requests = ((filler.prompt(_PROMPT_TOKENS), knobs) for _ in range(config.num_iterations))
+        for records in CaseLoop(self._context, target).records(requests):
+            yield [dataclasses.replace(record, data={**record.data, **self._startup}) for record in records]
 
     def _measure(self, records: Iterator[Record], config: WarmupConfig) -> Findings:
         made, conditions = list(records), self._context.conditions
-        _, found = self._cells(made, ())
+        found = judge_load(self._context, by_load(made))
         startup, how = number(made[0], "startup_ms") if made else None, conditions.get("made_cold")
         metrics = {
             **(_metrics(made) if made else {}),
-            "startup_ms": Metric(startup, why="this run started no server" * (startup is None)),
+            "startup_ms": Metric(startup, why="this run started no server" if startup is None else ""),
         }
-        remedy = "Only Ollama can unload a model; stop any other server, and let --start-command start it."
-        warm = "This was not a cold start, so the model may have been warm."
+        concerns, notes = list(found.concerns), []
+        if how:
+            notes.append(f"This was a cold start: {_HOW.get(str(how), how)}.")
+        elif config.cold_start:
+            remedy = "Only Ollama can unload a model; stop any other server, and let --start-command start it."
+            concerns.append(Concern(f"{_MAYBE_WARM} {remedy}"))
+        else:
+            notes.append(f"{_MAYBE_WARM} Add --cold-start.")
         rows = [
             {"request": n, "ttft_ms": number(record, "first_token_ms"), "e2e_ms": record.e2e_ms}
             | {name: number(record, name) for name in ("output_tokens", "server_load_ms")}
@@ -95,10 +101,8 @@ class WarmupAnalysis(LoadBenchmark[WarmupConfig]):
         return dataclasses.replace(
             found,
             metrics={**metrics, **found.metrics},
-            concerns=[*found.concerns, *[Concern(f"{warm} {remedy}")] * (config.cold_start and not how)],
-            notes=[f"This was a cold start: {_HOW.get(str(how), how)}."]
-            if how
-            else [f"{warm} Add --cold-start."] * (not config.cold_start),
+            concerns=concerns,
+            notes=notes,
             tables=[
                 Table("first_requests", "The first requests", _COLUMNS, rows[:_SHOWN]),
                 Table("requests", "Each request", (), rows, [_PLOT]),
@@ -119,7 +123,7 @@ def _metrics(records: Sequence[Record]) -> dict[str, Metric]:
         **first,
         "steady_ms": Metric(round(steady, 3), len(times) - len(times) // 2),
         "warmup_ratio": Metric(times[0] / steady if steady else None),
-        "requests_to_settle": Metric(settled, len(times), why=why * (settled is None)),
+        "requests_to_settle": Metric(settled, len(times), why=why if settled is None else ""),
     }
 
 
