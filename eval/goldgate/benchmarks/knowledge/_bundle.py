@@ -14,7 +14,9 @@ from ...formats.headers import Columns, bare, quoted
 from ...formats.json_table import parse_document
 from ...formats.tables import read_table
 
-Rows = list[tuple[str, dict[str, Any]]]
+# A table's row, after the place that messages name.
+Row = tuple[str, dict[str, Any]]
+Rows = list[Row]
 # For each table, the names that it may have, with its own first, and its columns.
 Layout = Mapping[tuple[str, ...], Sequence[str]]
 

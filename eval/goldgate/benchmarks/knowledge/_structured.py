@@ -1,28 +1,27 @@
-"""The base of benchmarks whose gold and outputs are structured data, not questions and answers."""
+"""The gold set and the target of a benchmark whose data is structured, and not questions and answers."""
 
 from __future__ import annotations
 
 import dataclasses
 import hashlib
-from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ...core import values
-from ...core.case import Case
 from ...core.errors import InputError
 from ...core.jsontext import compact
 from ...core.options import option
-from ...core.record import Knobs, RequestFailed
+from ...core.record import RequestFailed
 from ...demo.files import demo_file
 from ...formats.json_path import JsonPath, json_path
-from ...runner.benchmark import Benchmark
-from ...runner.choose_target import demo_service, named_service, no_target, start_target
+from ...runner.choose_target import demo_service, named_service, no_target
 from ...runner.config import PredictionsConfig, RunConfig
+from ...runner.context import Context
+from ...runner.each_case import Request
 from ...runner.predictions import PredictionsFile, uncollected
-from ...targets.base import Service, Target
+from ...targets.base import Service
 from ...targets.config import FunctionName, TargetConfig
 from ...targets.mapping import ReplyMapping
 from ...targets.reply import BAD_REPLY, check_finite, check_no_error
@@ -45,72 +44,70 @@ class StructuredConfig(PredictionsConfig, TargetConfig, RunConfig):
     )
 
 
-C = TypeVar("C", bound=StructuredConfig)
 G = TypeVar("G")
+# Gives a record's `data` from the place that messages name, the output, and the whole reply that the output lies in.
+# InputError fails the request.
+ReadOutput = Callable[[str, object, object], Mapping[str, object]]
 
 
-class StructuredBenchmark(Benchmark[C], Generic[C, G]):
-    """`_expected` is the gold, as `_read_gold` gives it. The demo's function is named as its gold file is."""
-
-    category = "knowledge"
-    _demo_gold: ClassVar[str]
-
-    @abstractmethod
-    def _read_gold(self, path: Path, note: Callable[[str], None]) -> G: ...
-
-    @abstractmethod
-    def _requests(self) -> Sequence[Case]:
-        """What a live target is asked. Nothing in them gives the gold away."""
-
-    @abstractmethod
-    def _read_output(self, place: str, output: object, whole: object) -> Mapping[str, object]:
-        """A record's `data` from the `output` that lies in the `whole` reply. InputError fails the request."""
-
-    @property
-    def _knobs(self) -> Knobs:
-        return {}
+class StructuredGold(Generic[G]):
+    """The file of --gold, or else the demo's file `demo`. `content` is what `read` makes of it."""
 
     @uncollected()
-    def _prepare(self, config: C) -> None:
-        self._path = config.gold or demo_file(self._demo_gold)
-        self._expected = self._read_gold(self._path, self._context.notes.append)
-        self._context.conditions.update(gold=str(self._path), gold_sha256=_digest(self._expected))
+    def __init__(self, context: Context, read: Callable[[Path, Callable[[str], None]], G], demo: str) -> None:
+        self._read, self.demo = read, demo
+        self.path: Path = context.config.gold or demo_file(demo)
+        self.content = read(self.path, context.notes.append)
+        context.conditions.update(gold=str(self.path), gold_sha256=_digest(self.content))
 
-    def _target(self, config: C) -> Target:
-        notes = self._context.notes
-        target = PredictionsFile(config.predictions, self._context) if config.predictions else named_service(config)
-        if target is None:
-            if config.gold and not self._is_demo_set():
-                raise no_target(self._path, ", or give its outputs with --predictions FILE")
-            target = demo_service(config, notes, FunctionName(_DEMO_MODULE, Path(self._demo_gold).stem))
-        elif config.gold is None:
-            notes.append("No --gold is given, so the demo's gold set was used.")
-        if isinstance(target, Service):
-            shape = (ReplyMapping(), None) if target.is_demo else (config.reply, config.reply_path)
-            secrets = target.secrets
-            target.read_data = lambda reply: secrets.clean_data(self._read_reply(reply, *shape))
-            target.show_request(self._requests()[0], self._knobs)  # A template that cannot be filled raises.
-        return target
-
-    def _start(self, target: Target, config: C) -> None:
-        start_target(self._context, target, self._requests, self._knobs)
-
-    def _read_reply(self, reply: object, mapping: ReplyMapping, path: JsonPath | None) -> Mapping[str, object]:
-        check_no_error(reply, mapping)
-        check_finite(reply)
-        output = path.find(reply) if path else reply
-        if output is None:
-            raise RequestFailed(BAD_REPLY, f"the reply has nothing at {path}" if path else "the reply is null")
+    def is_demo_set(self) -> bool:
         try:
-            return self._read_output("the reply", output, reply)
-        except InputError as error:
-            raise RequestFailed(BAD_REPLY, str(error)) from None
-
-    def _is_demo_set(self) -> bool:
-        try:
-            return self._expected == self._read_gold(demo_file(self._demo_gold), lambda _: None)
+            return self.content == self._read(demo_file(self.demo), lambda _: None)
         except InputError:
             return False
+
+
+def open_predictions(context: Context, path: Path) -> PredictionsFile:
+    """The caller reads the file's `records` into it."""
+    file = PredictionsFile(path, context)
+    _note_demo_gold(context)
+    return file
+
+
+def open_service(context: Context, gold: StructuredGold[Any], read_output: ReadOutput, first: Request) -> Service:
+    """The user's service, or the demo's function that is named as its gold file is. `first` is shown, and not sent."""
+    config: StructuredConfig = context.config
+    if service := named_service(config):
+        _note_demo_gold(context)
+        mapping, path = config.reply, config.reply_path
+    elif config.gold and not gold.is_demo_set():
+        raise no_target(gold.path, ", or give its outputs with --predictions FILE")
+    else:
+        service = demo_service(config, context.notes, FunctionName(_DEMO_MODULE, Path(gold.demo).stem))
+        mapping, path = ReplyMapping(), None
+    secrets = service.secrets
+    service.read_data = lambda reply: secrets.clean_data(_read_reply(reply, mapping, path, read_output))
+    service.show_request(*first)  # A template that cannot be filled raises.
+    return service
+
+
+def _note_demo_gold(context: Context) -> None:
+    if context.config.gold is None:
+        context.notes.append("No --gold is given, so the demo's gold set was used.")
+
+
+def _read_reply(
+    reply: object, mapping: ReplyMapping, path: JsonPath | None, read_output: ReadOutput
+) -> Mapping[str, object]:
+    check_no_error(reply, mapping)
+    check_finite(reply)
+    output = path.find(reply) if path else reply
+    if output is None:
+        raise RequestFailed(BAD_REPLY, f"the reply has nothing at {path}" if path else "the reply is null")
+    try:
+        return read_output("the reply", output, reply)
+    except InputError as error:
+        raise RequestFailed(BAD_REPLY, str(error)) from None
 
 
 def _digest(gold: Any) -> str:

@@ -13,7 +13,7 @@ from ....demo.shapes import GAP, Manifest, label_key
 from ....formats.headers import quoted
 from ....stats.counts import Counts
 from .._f1 import COUNT_COLUMNS, detection_figures, detection_metrics
-from .truth_table import Pair, outcome
+from .truth_table import Pair, classify
 
 # Where most pairs are gaps, a system that calls every pair one has good precision and recall.
 _EVIDENCE = Figure("evidence_found", about="evidence not called a gap")
@@ -51,11 +51,11 @@ def table_findings(manifest: Manifest, pairs: Sequence[Pair]) -> Findings:
 
 def gap_findings(manifest: Manifest, pairs: Sequence[Pair], reported: Reported) -> Findings:
     table = table_findings(manifest, pairs)
-    outcomes = [(pair, outcome(pair, reported)) for pair in pairs]
+    classified = [(pair, classify(pair, reported)) for pair in pairs]
     applying = {pair.key for pair in pairs}
     outside = [key for key in reported if key not in applying]
     stray = [key for key in outside if reported[key] == GAP]
-    tally: Counter[tuple[str, str]] = Counter((pair.clause.id, found) for pair, found in outcomes)
+    tally: Counter[tuple[str, str]] = Counter((pair.clause.id, found) for pair, found in classified)
     tally.update((clause, "fp") for clause, _ in stray)
     counts = Counts(*(sum(n for (_, found), n in tally.items() if found == name) for name in Counts._fields))
     rows = {
@@ -63,8 +63,8 @@ def gap_findings(manifest: Manifest, pairs: Sequence[Pair], reported: Reported) 
         for clause, row in _clause_rows(manifest, pairs).items()
     }
     unreported = [{"clause": pair.clause.id, "asset": pair.asset.id} for pair in pairs if pair.key not in reported]
-    wrong = [_miss(pair, reported.get(pair.key)) for pair, found in outcomes if found in ("fp", "fn")]
-    evidenced = [found == "tn" for pair, found in outcomes if not pair.is_gap]
+    wrong = [_miss(pair, reported.get(pair.key)) for pair, found in classified if found in ("fp", "fn")]
+    evidenced = [found == "tn" for pair, found in classified if not pair.is_gap]
     evidence = Metric.rate(sum(evidenced), len(evidenced)) if evidenced else _EVIDENCE.skipped("every pair is a gap")
     return dataclasses.replace(
         table,
@@ -81,7 +81,7 @@ def gap_findings(manifest: Manifest, pairs: Sequence[Pair], reported: Reported) 
         details={**table.details, "unreported_pairs": unreported},
         scores=[
             Score(_name(*pair.key), "", pair.clause.id, "correct", float(found in ("tp", "tn")))
-            for pair, found in outcomes
+            for pair, found in classified
         ],
     )
 
@@ -148,7 +148,15 @@ def _miss(pair: Pair, status: str | None) -> Miss:
     else:
         kind, expected, reason = "false gap", "evidence", f"the manifest has {', '.join(pair.evidence[:3])}"
     asked = f"clause {clause.id} requires {clause.requires} of {asset.id} ({asset.kind})"
-    return Miss(_name(*pair.key), kind, reason, asked, expected, status or "not reported", category=clause.id)
+    return Miss(
+        _name(*pair.key),
+        kind,
+        reason,
+        question=asked,
+        expected=expected,
+        answer=status or "not reported",
+        category=clause.id,
+    )
 
 
 def _stray_misses(manifest: Manifest, stray: Sequence[tuple[str, str]]) -> Iterator[Miss]:

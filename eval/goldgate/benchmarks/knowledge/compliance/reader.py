@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ....core import values
-from ....core.errors import InputError, suggestion
+from ....core.errors import InputError, nearest_name
 from ....core.wording import clip
 from ....demo.shapes import GAP, STATUSES, Asset, Clause, Evidence, Manifest, label_key
 from ....formats.fields import optional, required
@@ -81,8 +81,8 @@ def _documents(rows: Rows, assets: dict[str, Asset]) -> tuple[Evidence, ...]:
         linked: list[str] = optional(place, row, _LINKS, lambda raw: _names(raw, assets), [])
         for asset in linked:
             if asset not in assets:
-                near = suggestion(asset, assets) if len(assets) <= _MAX_SUGGESTED else ""
-                advice = near if near.startswith("Did") else "Add it to the assets, or correct the id."
+                near = nearest_name(asset, assets) if len(assets) <= _MAX_SUGGESTED else None
+                advice = f'Did you mean "{near}"?' if near else "Add it to the assets, or correct the id."
                 raise InputError(f'{place}: there is no asset "{clip(asset, 60)}". {advice}')
         links.setdefault(name, {}).update(dict.fromkeys(linked))
     return tuple(Evidence(name, kind, tuple(links[name])) for name, kind in types.items())

@@ -8,8 +8,6 @@ from typing import Literal, NamedTuple
 
 from ....demo.shapes import GAP, Asset, Clause, Manifest, label_key, label_words
 
-Outcome = Literal["tp", "fp", "fn", "tn"]
-
 
 class Pair(NamedTuple):
     """`evidence` has the ids of the documents of the required type that are linked to the asset."""
@@ -44,7 +42,7 @@ def derive(manifest: Manifest) -> Iterator[Pair]:
             yield Pair(clause, asset, tuple(evidence.get((asset.id, required), ())))
 
 
-def outcome(pair: Pair, reported: Mapping[tuple[str, str], str]) -> Outcome:
+def classify(pair: Pair, reported: Mapping[tuple[str, str], str]) -> Literal["tp", "fp", "fn", "tn"]:
     """A pair that is not reported counts as no gap reported."""
     if reported.get(pair.key) == GAP:
         return "tp" if pair.is_gap else "fp"

@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 from ....core.case import Case
 from ....core.findings import Findings
-from ....core.record import Record
+from ....core.record import Knobs, Record
 from ....demo.shapes import Edge, Graph
+from ....runner.benchmark import Benchmark
+from ....runner.choose_target import start_target
 from ....runner.config import PaceConfig
-from ....runner.each_case import each_case
-from ....runner.predictions import PredictionsFile, uncollected
+from ....runner.each_case import Job, each_case, one_request
+from ....runner.predictions import uncollected
 from ....runner.registry import register_benchmark
-from ....targets.base import Service, Target
-from .._structured import StructuredBenchmark, StructuredConfig
+from ....targets.base import Target
+from .._structured import StructuredConfig, StructuredGold, open_predictions, open_service
 from .figures import FIGURES, link_findings
 from .matching import Names, Sighting, cover
 from .reader import graph_of, read_expected, read_export
 
-# The id of a record that stands for the whole graph, not for one entity.
-_WHOLE = "(graph)"
+# The request for the whole graph, not for one entity.
+_WHOLE = Case("(graph)", "(graph)", extra={"name": "(graph)"})
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,14 @@ class LinkageConfig(PaceConfig, StructuredConfig):
 
 
 @register_benchmark("linkage")
-class Linkage(StructuredBenchmark[LinkageConfig, Graph]):
+class Linkage(Benchmark[LinkageConfig]):
     """Count the expected entities and edges that a knowledge graph holds, and list its orphans and missing links.
 
     --predictions is an export of the graph. A live target gets each entity's id as its question, and gives
     {"entities": [...], "edges": [...]} around it; if the request has no place for the id, it is asked once.
     """
 
+    category = "knowledge"
     config_type = LinkageConfig
     figures = FIGURES
     default_gates: Mapping[str, float] = {"entity_coverage": 0.9, "edge_coverage": 0.9, "cross_linked": 0.5}
@@ -46,51 +49,49 @@ class Linkage(StructuredBenchmark[LinkageConfig, Graph]):
         "run linkage --gold gold/links.json --predictions export.json",
         "run linkage --gold gold/links.json --http http://127.0.0.1:8080/graph --gates verified_share=0.5",
     )
-    _demo_gold = "linkage.json"
-
-    def _read_gold(self, path: Path, note: Callable[[str], None]) -> Graph:
-        return read_expected(path, note)
 
     def _prepare(self, config: LinkageConfig) -> None:
-        super()._prepare(config)
-        self._names = Names(self._expected)
-
-    def _requests(self) -> Sequence[Case]:
-        return [Case(node.id, node.id, extra={"name": node.name or node.id}) for node in self._expected.nodes]
-
-    def _read_output(self, place: str, output: object, whole: object) -> Mapping[str, object]:
-        return self._names.sight(graph_of(place, output))._asdict()
+        self._gold = StructuredGold(self._context, read_expected, demo="linkage.json")
+        nodes = self._gold.content.nodes
+        self._entities = [Case(node.id, node.id, extra={"name": node.name or node.id}) for node in nodes]
 
     @uncollected()
     def _target(self, config: LinkageConfig) -> Target:
-        target = super()._target(config)
-        if isinstance(target, PredictionsFile):
-            self._given = self._names.sight(read_export(target.path, self._context.notes.append))
-        return target
+        context, names = self._context, Names(self._gold.content)
+        if config.predictions:
+            file = open_predictions(context, config.predictions)
+            sighting = names.sight(read_export(file.path, context.notes.append))
+            file.records = {_WHOLE.qid: Record(_WHOLE.qid, data=sighting._asdict())}
+            self._asked, self._job = [_WHOLE], one_request
+            return file
+        service = open_service(context, self._gold, partial(_read_output, names), (self._entities[0], {}))
+        sends_id = service.show_request(self._entities[0], {}) != service.show_request(_WHOLE, {})
+        self._asked = self._entities if sends_id else [_WHOLE]
+        self._job = partial(_ask_for_news, set())
+        return service
 
-    def _execute(self, target: Target, config: LinkageConfig) -> Iterator[Record | list[Record]]:
-        if not isinstance(target, Service):
-            yield Record(_WHOLE, data=self._given._asdict())
-            return
-        cases, whole = self._requests(), Case(_WHOLE, _WHOLE, extra={"name": _WHOLE})
-        if target.show_request(cases[0], {}) == target.show_request(whole, {}):
-            cases = [whole]
-        seen = set[object]()
-        for records in each_case(self._context, target, [(case, {}) for case in cases], noun="request"):
-            yield [_news(record, seen) for record in records]
+    def _start(self, target: Target, config: LinkageConfig) -> None:
+        start_target(self._context, target, lambda: self._entities, {})
+
+    def _execute(self, target: Target, config: LinkageConfig) -> Iterator[list[Record]]:
+        return each_case(self._context, target, [(case, {}) for case in self._asked], self._job, noun="request")
 
     @uncollected()
     def _measure(self, records: Iterator[Record], config: LinkageConfig) -> Findings:
         sightings = {record.qid: _sighting(record.data) for record in records if not record.failure}
-        expected = self._expected
-        if _WHOLE not in sightings:
+        expected = self._gold.content
+        if _WHOLE.qid not in sightings:
             # A request that failed says nothing of its entity, or of that entity's edges.
             expected = Graph(
                 tuple(node for node in expected.nodes if node.id in sightings),
                 tuple(edge for edge in expected.edges if edge.source in sightings and edge.target in sightings),
             )
         outside = sum(sighting.outside for sighting in sightings.values())
-        return link_findings(cover(expected, sightings.values()), bool(self._expected.edges), outside)
+        return link_findings(cover(expected, sightings.values()), bool(self._gold.content.edges), outside)
+
+
+def _read_output(names: Names, place: str, output: object, whole: object) -> Mapping[str, object]:
+    return names.sight(graph_of(place, output))._asdict()
 
 
 def _sighting(data: Mapping[str, Any]) -> Sighting:
@@ -98,11 +99,12 @@ def _sighting(data: Mapping[str, Any]) -> Sighting:
     return Sighting(entities, [Edge(*edge) for edge in data["edges"]], data["linked"], data["outside"])
 
 
-def _news(record: Record, seen: set[object]) -> Record:
+def _ask_for_news(seen: set[object], case: Case, knobs: Knobs) -> Job:
     """Without what earlier replies showed, since an endpoint may give the whole graph for every entity."""
+    record = yield case, knobs
     if record.failure:
         return record
     entities, edges, linked, outside = _sighting(record.data)
     new = [[item for item in part if item not in seen] for part in (entities, edges, linked)]
     seen.update(*new)
-    return dataclasses.replace(record, data=dict(zip(Sighting._fields, [*new, outside * any(new)])))
+    return dataclasses.replace(record, data=dict(zip(Sighting._fields, [*new, outside if any(new) else 0])))

@@ -43,7 +43,7 @@ def link_findings(found: Coverage, has_edges: bool, outside: int) -> Findings:
     wanted = {end for edge, _ in found.edges for end in (edge.source, edge.target)}
     return Findings(
         _metrics(found, has_edges),
-        notes=[f"Left out: {count(outside, 'row')} about entities that the gold set lacks."] * bool(outside),
+        notes=[f"Left out: {count(outside, 'row')} about entities that the gold set lacks."] if outside else [],
         misses=[
             *(Miss(name, f"missing {kind}", why, category=of) for kind, rows in parts for name, of, why in rows if why),
             *(miss for miss in orphans if miss.qid in wanted),
@@ -51,7 +51,7 @@ def link_findings(found: Coverage, has_edges: bool, outside: int) -> Findings:
         diagnoses=list(_diagnoses(found)),
         tables=[
             Table("by_type", "Entities, by type", _COLUMNS, _shares(entities)),
-            Table("by_relation", "Edges, by relation", _COLUMNS, _shares(edges), [_PLOT] * bool(edges)),
+            Table("by_relation", "Edges, by relation", _COLUMNS, _shares(edges), [_PLOT] if edges else []),
         ],
         details={
             "orphans": found.orphans,

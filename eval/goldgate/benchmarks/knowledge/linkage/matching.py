@@ -86,7 +86,8 @@ def cover(expected: Graph, sightings: Iterable[Sighting]) -> Coverage:
     for edge in expected.edges:
         absent = [end for end in (edge.source, edge.target) if end not in types]
         found = [] if absent else _fitting(edge, between.get((edge.source, edge.target), {}))
-        verified += any(one.verified for one in found)
+        if any(one.verified for one in found):
+            verified += 1
         edges.append((edge, "" if found else f"{absent[0]} is not in the graph" if absent else _why(edge, between)))
     wanted = {end for edge, _ in edges for end in (edge.source, edge.target)}
     held = {end for edge, why in edges if not why for end in (edge.source, edge.target)}

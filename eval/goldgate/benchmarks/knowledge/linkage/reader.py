@@ -13,7 +13,7 @@ from ....demo.shapes import Edge, Graph, Node, folded, label_key
 from ....formats.fields import optional, required
 from ....formats.lists import cell_list
 from ....formats.tables import read_table
-from .._bundle import Rows, listed_rows, listed_tables, read_bundle
+from .._bundle import Row, Rows, listed_rows, listed_tables, read_bundle
 
 _IDS, _NAMES = ("id", "node_id", "entity_id", "entity", "key"), ("name", "label", "title")
 _TYPES = ("labels", "entity_type", "type", "class")
@@ -28,8 +28,6 @@ _LAYOUT = {("entities", "nodes"): _NODE, ("edges", "links", "relations", "relati
 _WRAPPERS = ("data", "properties", "attributes")
 _ROW_KINDS = ("node", "relationship")
 _FORM = 'Give {"entities": [{"id": ...}], "edges": [{"source": ..., "relation": ..., "target": ...}]}'
-
-Row = tuple[str, dict[str, Any]]
 
 
 def read_export(path: Path, note: Callable[[str], None]) -> Graph:
@@ -111,11 +109,12 @@ def _node(place: str, row: dict[str, Any]) -> Node:
 
 def _edge(place: str, row: dict[str, Any]) -> Edge:
     row = _unwrapped(row)
+    verified_status = str(row.get("status")).strip().lower() == "verified"
     return Edge(
         required(place, row, _SOURCES, values.document_id),
         optional(place, row, _RELATIONS, values.text, ""),
         required(place, row, _TARGETS, values.document_id),
-        optional(place, row, ("verified",), values.yes_no, str(row.get("status")).strip().lower() == "verified"),
+        optional(place, row, ("verified",), values.yes_no, verified_status),
     )
 
 

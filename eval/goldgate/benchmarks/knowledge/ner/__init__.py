@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from ....core import values
@@ -17,8 +15,10 @@ from ....core.findings import Concern, Findings
 from ....core.options import option
 from ....core.record import Failure, Knobs, Record, RequestFailed
 from ....core.wording import clip, count
-from ....demo.shapes import LabelledText, Mention
+from ....demo.shapes import Mention
 from ....load.order import balanced_order
+from ....runner.benchmark import Benchmark
+from ....runner.choose_target import start_target
 from ....runner.config import GoldConfig, PaceConfig, ResumeConfig
 from ....runner.each_case import Job, each_case, one_request
 from ....runner.predictions import PredictionsFile, uncollected
@@ -26,7 +26,7 @@ from ....runner.registry import register_benchmark
 from ....targets.base import Service, Target
 from ....targets.mapping import ReplyMapping
 from ....targets.reply import BAD_REPLY, check_finite, check_no_error
-from .._structured import StructuredBenchmark, StructuredConfig
+from .._structured import StructuredConfig, StructuredGold, open_predictions, open_service
 from . import reader
 from .conll import is_conll
 from .figures import FIGURES, RULES, EntityTally
@@ -48,13 +48,14 @@ class NerConfig(GoldConfig, PaceConfig, ResumeConfig, StructuredConfig):
 
 
 @register_benchmark("ner")
-class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
+class Ner(Benchmark[NerConfig]):
     """Score the entities that a system extracts: precision, recall and F1, by type.
 
     The gold set and --predictions are CoNLL, or rows of id, text and entities. A live target gets each text as its
     question, and gives {"entities": [{"type", "text"}]}, with "start" and "end" if it knows them.
     """
 
+    category = "knowledge"
     config_type = NerConfig
     figures = (*FIGURES, Figure("fallbacks", "lower", "count", "extractions marked as a fallback"))
     default_gates: Mapping[str, float] = {"f1": 0.8, "overlong": 0.1}
@@ -62,40 +63,36 @@ class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
         "run ner --gold test.conll --predictions system.conll --match exact",
         "run ner --gold gold/ner.jsonl --http http://127.0.0.1:8080/entities --model small",
     )
-    _demo_gold = "ner.jsonl"
-
-    def _read_gold(self, path: Path, note: Callable[[str], None]) -> list[LabelledText]:
-        return reader.read_labelled(path, note)
 
     def _prepare(self, config: NerConfig) -> None:
-        super()._prepare(config)
+        self._gold = StructuredGold(self._context, reader.read_labelled, demo="ner.jsonl")
         self._context.conditions["model"] = config.model
-        self._texts = {text.id: text for text in self._expected}
+        self._texts = {text.id: text for text in self._gold.content}
         if config.limit and config.limit < len(self._texts):
             sample = balanced_order([Case(name, "") for name in self._texts], config.seed)[: config.limit]
             self._texts = {case.qid: self._texts[case.qid] for case in sample}
-            self._context.notes.append(f"--limit took {config.limit:,} of {count(len(self._expected), 'text')}.")
-
-    @cached_property
-    def _knobs(self) -> Knobs:
-        return {"model": model} if (model := self._context.config.model) else {}
-
-    def _requests(self) -> Sequence[Case]:
-        return [Case(text.id, text.text, extra={"text": text.text}) for text in self._texts.values()]
+            self._context.notes.append(f"--limit took {config.limit:,} of {count(len(self._gold.content), 'text')}.")
+        self._requests = [Case(text.id, text.text, extra={"text": text.text}) for text in self._texts.values()]
+        self._knobs: Knobs = {"model": config.model} if config.model else {}
 
     @uncollected()
     def _target(self, config: NerConfig) -> Target:
-        target = super()._target(config)
-        if isinstance(target, PredictionsFile):
-            target.records = self._predicted(target)
-        elif isinstance(target, Service):
-            self._check(target, config)
-        return target
+        if config.predictions:
+            file = open_predictions(self._context, config.predictions)
+            file.records = self._predicted(file)
+            self._job = one_request
+            return file
+        service = open_service(self._context, self._gold, _read_output, (self._requests[0], self._knobs))
+        self._check(service, config)
+        self._job = self._extract
+        return service
 
     def _check(self, service: Service, config: NerConfig) -> None:
-        cases = self._requests()
+        cases = self._requests
         if empty := next((case.qid for case in cases if not case.question.strip()), None):
-            raise InputError(f'{self._path}: "{clip(empty, 60)}" has no "text" to send. Add it, or use --predictions.')
+            raise InputError(
+                f'{self._gold.path}: "{clip(empty, 60)}" has no "text" to send. Add it, or use --predictions.'
+            )
         service.check(cases, [self._knobs])
         if config.model and service.is_demo:
             raise InputError("--model is given, but the demo has no model. Add --http or --pipeline.")
@@ -103,17 +100,13 @@ class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
         if config.model and service.show_request(cases[0], self._knobs) == service.show_request(cases[0], other):
             raise InputError('--model would be recorded but not sent. Put "{{knobs.model}}" in "request" or the URL.')
 
-    def _read_output(self, place: str, output: object, whole: object) -> Mapping[str, object]:
-        fallback = reader.is_fallback(whole) or reader.is_fallback(output)
-        return {"entities": reader.entity_list(place, output), "fallback": fallback}
-
     def _predicted(self, file: PredictionsFile) -> dict[str, Record]:
         if is_conll(file.path):
-            if not is_conll(self._path):
+            if not is_conll(self._gold.path):
                 raise InputError(f"{file.path} is CoNLL, which is aligned by position. Give --gold in CoNLL too.")
-            found = reader.aligned_conll(file.path, self._expected, self._context.notes.append)
-            return {text.id: Record(text.id, data={"entities": one}) for text, one in zip(self._expected, found)}
-        texts = {text.id: text.text for text in self._expected}
+            found = reader.aligned_conll(file.path, self._gold.content, self._context.notes.append)
+            return {text.id: Record(text.id, data={"entities": one}) for text, one in zip(self._gold.content, found)}
+        texts = {text.id: text.text for text in self._gold.content}
         rows = file.rows(texts, ("text", *reader.OUTPUT_COLUMNS), reader.IDS, texts)
         return {name: self._from_row(name, *rows[name]) for name in self._texts if name in rows}
 
@@ -122,7 +115,7 @@ class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
             check_no_error(row, ReplyMapping())
             check_finite(row)
             reader.check_text(place, row, self._texts[name])
-            return self._checked(Record(name, data=self._read_output(place, row, None)), place)
+            return self._checked(Record(name, data=_read_output(place, row, None)), place)
         except RequestFailed as error:
             return Record(name, failure=Failure(error.failure.cause, f"{place}: {clip(error.failure.detail, 200)}"))
         except InputError as error:
@@ -138,10 +131,12 @@ class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
             return dataclasses.replace(record, failure=Failure(BAD_REPLY, str(error)), data={})
         return dataclasses.replace(record, data={**record.data, "entities": mentions})
 
+    def _start(self, target: Target, config: NerConfig) -> None:
+        start_target(self._context, target, lambda: self._requests, self._knobs)
+
     def _execute(self, target: Target, config: NerConfig) -> Iterator[list[Record]]:
-        items = [(case, self._knobs) for case in self._requests()]
-        job = self._extract if isinstance(target, Service) else one_request
-        return each_case(self._context, target, items, job, "text")
+        items = [(case, self._knobs) for case in self._requests]
+        return each_case(self._context, target, items, self._job, noun="text")
 
     def _extract(self, case: Case, knobs: Knobs) -> Job:
         record = yield case, knobs
@@ -157,14 +152,21 @@ class Ner(StructuredBenchmark[NerConfig, list[LabelledText]]):
                 data: Mapping[str, Any] = record.data
                 predicted = tally.retyped([Mention(*mention) for mention in data["entities"]])
                 tally.add(self._texts[record.qid], gold[record.qid], predicted)
-                fallbacks += [record.qid] * bool(data.get("fallback"))
+                if data.get("fallback"):
+                    fallbacks.append(record.qid)
         found = tally.findings(config.seed)
-        concerns = [
-            Concern(
-                f'The target marked {count(len(fallbacks), "extraction")} as a fallback, such as "{clip(first, 60)}", '
-                "so the figures are not the model's. Turn the fallback off, or mend what set it off."
-            )
-            for first in fallbacks[:1]
-        ]
         metrics = {**found.metrics, "fallbacks": Metric(len(fallbacks))}
+        concerns = [_fallback_concern(fallbacks)] if fallbacks else []
         return dataclasses.replace(found, metrics=metrics, concerns=concerns)
+
+
+def _read_output(place: str, output: object, whole: object) -> Mapping[str, object]:
+    fallback = reader.is_fallback(whole) or reader.is_fallback(output)
+    return {"entities": reader.entity_list(place, output), "fallback": fallback}
+
+
+def _fallback_concern(qids: Sequence[str]) -> Concern:
+    return Concern(
+        f'The target marked {count(len(qids), "extraction")} as a fallback, such as "{clip(qids[0], 60)}", '
+        "so the figures are not the model's. Turn the fallback off, or fix what set it off."
+    )

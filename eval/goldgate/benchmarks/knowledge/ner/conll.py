@@ -67,7 +67,8 @@ def _blocks(rows: Iterable[list[str]]) -> Iterator[tuple[int, int, list[list[str
     for is_sentence, group in groupby(rows, lambda row: bool(row) and row[0] != _DOCUMENT_MARK):
         block = list(group)
         if not is_sentence:
-            document += any(block)
+            if any(block):
+                document += 1
         elif kept := list(dropwhile(_is_comment, block)):
             yield line + len(block) - len(kept), document, kept
         line += len(block)

@@ -133,7 +133,15 @@ class EntityTally:
             shown = gold or predicted
             assert shown
             around = _around(text.text, shown.start)
-            return Miss(text.id, kind, reason, around, _shown(gold), _shown(predicted), category=shown.type)
+            return Miss(
+                text.id,
+                kind,
+                reason,
+                question=around,
+                expected=_shown(gold),
+                answer=_shown(predicted),
+                category=shown.type,
+            )
 
         for gold, predicted in near.pairs:
             if gold.type == predicted.type:
@@ -142,10 +150,13 @@ class EntityTally:
                 self._confused[predicted.type, gold.type] += 1
                 yield miss("wrong type", f"it is {gold.type}, not {predicted.type}", gold, predicted)
         for gold in near.missed:
-            again = "it stands more than once, and each needs its own mention" * ((gold.type, gold.text) in found)
-            yield miss("missed", again or "no prediction matches it", gold, None)
+            if (gold.type, gold.text) in found:
+                reason = "it stands more than once, and each needs its own mention"
+            else:
+                reason = "no prediction matches it"
+            yield miss("missed", reason, gold, predicted=None)
         for predicted in near.spurious:
-            yield miss("spurious", "no gold entity is left for it to match", None, predicted)
+            yield miss("spurious", "no gold entity is left for it to match", gold=None, predicted=predicted)
 
     def _diagnoses(self, foreign: Sequence[str], matched: int) -> Iterator[Diagnosis]:
         if foreign:
@@ -177,7 +188,8 @@ def _around(text: str, at: int) -> str:
     """Some words on either side of a place."""
     start = text.find(" ", at - _CONTEXT, at) + 1 if at > _CONTEXT else 0
     start = max(start, at - _CONTEXT)
-    return "... " * bool(start) + clip(text[start : start + 3 * _CONTEXT], 2 * _CONTEXT)
+    shown = clip(text[start : start + 3 * _CONTEXT], 2 * _CONTEXT)
+    return f"... {shown}" if start else shown
 
 
 def _shown(mention: Mention | None) -> str:
