@@ -78,7 +78,7 @@ def test_no_data_does_not_pass_and_errors_are_grouped(soak, serve):
 def test_a_restart_cannot_hide_a_leak(soak, serve):
     url = serve(with_metrics(itertools.chain([1, 1], itertools.repeat(900)).__next__))
     outcome = soak(url, "--prometheus", url, "--minutes", 0.008)
-    assert outcome.code == 1 and "started anew" in outcome.result["reasons"][0]
+    assert outcome.code == 1 and "was restarted" in outcome.result["reasons"][0]
 
 
 @linux

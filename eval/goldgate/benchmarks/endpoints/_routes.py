@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import time
-from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any
 
 from ...core import values
 from ...core.case import Case
@@ -22,6 +22,8 @@ from ...load.schedule import Send
 from ...runner.benchmark import Benchmark
 from ...runner.choose_target import choose_service, start_target
 from ...runner.config import PipelineConfig
+from ...runner.context import Context
+from ...runner.standard import Standard
 from ...targets.base import Service
 from ...targets.endpoint import Endpoint, read_endpoints
 from ...targets.http.endpoints import KNOB, EndpointService
@@ -65,99 +67,92 @@ def route_name(record: Record) -> str:
     return str(record.knobs.get(KNOB, PIPELINE))
 
 
-def overall_concerns(traffic: Traffic, config: PipelineConfig) -> list[Concern]:
-    """Errors are a gated figure here, but a target that never answered at all was not measured."""
-    return traffic.concerns(1 if traffic.failed == traffic.samples else None, config.pin_provider)
+def load_standard(context: Context) -> Standard:
+    """No answer is graded here, so no question must pass. Errors are a gated figure, and leave the run valid."""
+    return dataclasses.replace(context.standard, must_pass=(), max_error_rate=None)
 
 
-C = TypeVar("C", bound=RoutesConfig)
+def overall_concerns(context: Context, traffic: Traffic) -> list[Concern]:
+    """A target that never answered at all was not measured."""
+    standard = load_standard(context)
+    if traffic.failed == traffic.samples:
+        standard = dataclasses.replace(standard, max_error_rate=1)
+    return standard.concerns(traffic)
 
 
-class RoutesBenchmark(Benchmark[C]):
-    """`_routes` is what `_visit` asks. With no endpoints listed, it is the pipeline with the gold questions."""
+class Site:
+    """The `routes` to ask, and the `service` that they are on. `start` may change both.
 
-    category = "load"
-    _borrows = ("sweep.gold",)
-    _overloads = True
+    With no endpoints `listed`, the one route is the pipeline with the benchmark's gold questions.
+    """
 
-    _routes: Sequence[Route]
-    _page: Service | None = None
+    def __init__(self, benchmark: Benchmark[Any], listed: Sequence[Endpoint]) -> None:
+        self._benchmark, self._context, self._listed = benchmark, benchmark._context, listed
+        self._config: RoutesConfig = self._context.config
+        self._includes_models = isinstance(self._config, ModelsConfig) and self._config.include_models
+        self.service, self.routes = self._listed_endpoints() if listed else self._pipeline()
 
-    def _prepare(self, config: C) -> None:
-        self._context.gates.require_rates(())
+    def start(self) -> None:
+        context, url = self._context, self._config.http
+        if url and not self._listed:
+            if self._is_page():
+                context.notes.append("The URL takes no questions, so it was called with GET.")
+                self.service, self.routes = self._endpoints([Endpoint(url, "page", "GET")], url)
+                context.cleanup.callback(self.service.close)
+            else:
+                context.notes.append("No --endpoints are listed, so the URL was asked questions as a pipeline.")
+        first = self.routes[0]
+        start_target(context, self.service, lambda: first.cases, first.knobs)
 
-    def _listed(self, config: C) -> Sequence[Endpoint]:
-        return config.endpoints
-
-    def _target(self, config: C) -> Service:
-        listed = self._listed(config)
-        if not listed:
-            return self._pipeline(config)
-        chosen = [endpoint for endpoint in listed if not endpoint.model or getattr(config, "include_models", False)]
+    def _listed_endpoints(self) -> tuple[Service, list[Route]]:
+        listed, config = self._listed, self._config
+        chosen = [endpoint for endpoint in listed if not endpoint.model or self._includes_models]
         if not chosen:
-            raise InputError(f"Every endpoint is marked as model-backed. {self._to_include(config)}")
+            raise InputError(f"Every endpoint is marked as model-backed. {self._to_include()}")
         if left_out := [endpoint.name for endpoint in listed if endpoint not in chosen]:
-            advice = " --include-models adds them." * isinstance(config, ModelsConfig)
+            advice = " --include-models adds them." if isinstance(config, ModelsConfig) else ""
             self._context.notes.append(f"Left out as model-backed: {clip(', '.join(left_out), 300)}.{advice}")
         whole = next((endpoint.url for endpoint in listed if not endpoint.url.startswith("/")), None)
         if config.http is None and any(endpoint.url.startswith("/") for endpoint in chosen):
             whole = None
-        return self._endpoints(chosen, config, config.http or whole)
+        return self._endpoints(chosen, config.http or whole)
 
-    def _start(self, target: Service, config: C) -> None:
-        if config.http and not self._listed(config):
-            if self._is_page(target, config):
-                self._context.notes.append("The URL takes no questions, so it was called with GET.")
-                self._page = self._endpoints([Endpoint(config.http, "page", "GET")], config, config.http)
-                self._context.cleanup.callback(self._page.close)
-            else:
-                self._context.notes.append("No --endpoints are listed, so the URL was asked questions as a pipeline.")
-        first = self._routes[0]
-        start_target(self._context, self._page or target, lambda: first.cases, first.knobs)
-
-    def _execute(self, target: Service, config: C) -> Iterator[list[Record]]:
-        return self._visit(self._page or target, config)
-
-    @abstractmethod
-    def _visit(self, target: Service, config: C) -> Iterator[list[Record]]:
-        """As `_execute`, with the service that `_routes` are on."""
-
-    def _endpoints(self, chosen: Sequence[Endpoint], config: C, home: str | None) -> Service:
-        service = EndpointService(chosen, config, home)
-        self._routes = [
-            Route(one, self.cases if service.asks_questions(one.name) else [Case(one.name, "")], {KNOB: one.name})
-            for one in chosen
-        ]
-        for route in self._routes:
+    def _endpoints(self, chosen: Sequence[Endpoint], home: str | None) -> tuple[Service, list[Route]]:
+        service, routes = EndpointService(chosen, self._config, home), []
+        for endpoint in chosen:
+            cases = self._benchmark.cases if service.asks_questions(endpoint.name) else [Case(endpoint.name, "")]
+            routes.append(Route(endpoint, cases, {KNOB: endpoint.name}))
+        for route in routes:
             service.check(route.cases, [route.knobs])
-        return service
+        return service, routes
 
-    def _pipeline(self, config: C) -> Service:
+    def _pipeline(self) -> tuple[Service, list[Route]]:
         """A pipeline that is only pinned in the file is taken to be model-backed: nobody named it for this run."""
+        benchmark, config = self._benchmark, self._config
         named = "http" if config.http else "pipeline" if config.pipeline else None
-        if named in self._context.pinned and not getattr(config, "include_models", False):
+        if named in self._context.pinned and not self._includes_models:
             raise InputError(
                 f'The configuration file lists no "endpoints", and its "{named}" is a pipeline that may spend model '
-                f"quota. {self._to_include(config)} If it spends none, name it on the command line with --{named}."
+                f"quota. {self._to_include()} If it spends none, name it on the command line with --{named}."
             )
-        service = choose_service(config, self.gold, self._context.notes)
-        service.check(self.cases, BUILTIN[:1])
-        self._routes = [Route(Endpoint(name=PIPELINE, layer=PIPELINE), self.cases, BUILTIN[0])]
-        return service
+        service = choose_service(config, benchmark.gold, self._context.notes)
+        service.check(benchmark.cases, BUILTIN[:1])
+        return service, [Route(Endpoint(name=PIPELINE, layer=PIPELINE), benchmark.cases, BUILTIN[0])]
 
-    def _is_page(self, pipeline: Service, config: C) -> bool:
+    def _is_page(self) -> bool:
         """Whether nothing says that the URL is a pipeline, and its server turns a question down."""
-        given, pinned = self._context.given, self._context.pinned
+        given, pinned, config = self._context.given, self._context.pinned, self._config
         if "http" in pinned or "gold" in given - pinned or {"request", "reply", "method"} & given:
             return False
         deadline = time.monotonic() + (config.wait_ready or 0)
-        while failure := ask(pipeline, self.cases[-1], BUILTIN[0], config.timeout).failure:
+        while failure := ask(self.service, self._benchmark.cases[-1], BUILTIN[0], config.timeout).failure:
             if failure.cause in _NO_POST or time.monotonic() >= deadline:
                 return failure.cause in _NO_POST
             time.sleep(0.5)
         return False
 
-    def _to_include(self, config: C) -> str:
-        if isinstance(config, ModelsConfig):
+    def _to_include(self) -> str:
+        if isinstance(self._config, ModelsConfig):
             return "Add --include-models, or list endpoints that need no model."
-        return f"{self.name} never calls a model, so list endpoints that need none, as in --endpoints /health."
+        name = self._benchmark.name
+        return f"{name} never calls a model, so list endpoints that need none, as in --endpoints /health."

@@ -18,10 +18,11 @@ from ...core.wording import amount, count, duration
 from ...load.background import in_background
 from ...load.closed_loop import closed_loop
 from ...load.open_loop import ask
+from ...runner.benchmark import Benchmark
 from ...runner.registry import register_benchmark
 from ...targets.base import Service
 from ._levels import KNEE_FACTOR, Knee, Level, Summary, find_knee, slow_tail
-from ._routes import MAX_USERS, ModelsConfig, Route, RoutesBenchmark, RoutesConfig, overall_concerns, route_name
+from ._routes import MAX_USERS, ModelsConfig, Route, RoutesConfig, Site, load_standard, overall_concerns, route_name
 
 _WARMUP = 3
 _SECONDS, _DEMO_SECONDS = 10.0, 1.0
@@ -51,13 +52,14 @@ class ConcurrencyConfig(ModelsConfig, RoutesConfig):
 
 
 @register_benchmark("concurrency")
-class Concurrency(RoutesBenchmark[ConcurrencyConfig]):
+class Concurrency(Benchmark[ConcurrencyConfig]):
     """Raise the number of simultaneous users on each endpoint, and find the knee where p95 triples.
 
     Each user waits for a reply and then asks again. Endpoints that are marked as model-backed are left out, unless
     --include-models is given.
     """
 
+    category = "load"
     config_type = ConcurrencyConfig
     figures = (
         Figure("knee", None, "count", "users from which p95 stays tripled"),
@@ -67,42 +69,36 @@ class Concurrency(RoutesBenchmark[ConcurrencyConfig]):
         *_OF_LEVEL,
     )
     default_gates = {"error_rate": 0.01, "p95": 2500}  # noqa: RUF012
+    _borrows = ("sweep.gold",)
+    _overloads = True
     _examples = (
         "run concurrency --http http://localhost:8000 --endpoints /health,/docs",
         "run concurrency --vu 1,10,100 --include-models --gates max_users=10",
     )
 
-    def _visit(self, target: Service, config: ConcurrencyConfig) -> Iterator[list[Record]]:
-        seconds = config.duration or (_DEMO_SECONDS if target.is_demo else _SECONDS)
+    def _prepare(self, config: ConcurrencyConfig) -> None:
+        self._context.gates.require_rates(())
+        self._context.gates.defaults[ERROR_RATE.name] = config.max_error_rate
+
+    def _target(self, config: ConcurrencyConfig) -> Service:
+        self._site = Site(self, config.endpoints)
+        return self._site.service
+
+    def _start(self, target: Service, config: ConcurrencyConfig) -> None:
+        self._site.start()
+
+    def _execute(self, target: Service, config: ConcurrencyConfig) -> Iterator[list[Record]]:
+        service = self._site.service
+        seconds = config.duration or (_DEMO_SECONDS if service.is_demo else _SECONDS)
         self._context.record_settings(duration=seconds)
-        total = seconds * len(config.vu) * len(self._routes)
+        total = seconds * len(config.vu) * len(self._site.routes)
         self._context.progress.say(
-            f"Loading {count(len(self._routes), 'endpoint')} of {target.name} with "
+            f"Loading {count(len(self._site.routes), 'endpoint')} of {service.name} with "
             f"{', '.join(map(str, config.vu))} users: about {duration(total)}."
         )
         self._context.progress.expect(None, total)
-        for route in self._routes:
-            yield from self._climb(target, route, seconds, config)
-
-    def _climb(
-        self, target: Service, route: Route, seconds: float, config: ConcurrencyConfig
-    ) -> Iterator[list[Record]]:
-        # A cold start would raise the single user's p95, and so hide the knee.
-        for case in itertools.islice(itertools.cycle(route.cases[::-1]), _WARMUP):
-            yield tagged([ask(target, case, route.knobs, config.timeout)], warmup=True)
-        sends, plan, done = route.sends(), list(config.vu), list[Summary]()
-        while plan:
-            level = Level(plan.pop(0), config.timeout)
-            for records in in_background(closed_loop(target, sends, level.users, seconds, config.timeout)):
-                for record in records:
-                    level.add(record)
-                yield tagged(records, users=level.users, level=len(done))
-            done.append(level.summary())
-            if not done[0].metrics["throughput"].value:
-                return
-            if len(done) == len(config.vu) and len(slow_tail(done)) == 1:
-                # No later level can show that the highest one was not noise, so it is run again.
-                plan.append(level.users)
+        for route in self._site.routes:
+            yield from _climb(service, route, seconds, config)
 
     def _measure(self, records: Iterator[Record], config: ConcurrencyConfig) -> Findings:
         levels: dict[str, dict[object, Level]] = {}
@@ -116,8 +112,8 @@ class Concurrency(RoutesBenchmark[ConcurrencyConfig]):
         summaries = {name: [level.summary() for level in own.values()] for name, own in levels.items()}
         knees = {name: find_knee(own) for name, own in summaries.items()}
         metrics = {**_headline(summaries, knees), "samples": Metric(traffic.samples), "failed": Metric(traffic.failed)}
-        gates = self._context.gates
-        limits = gates.limits(None, {"error_rate": config.max_error_rate})
+        standard = load_standard(self._context)
+        gates, limits = standard.gates, standard.limits()
         each = {figure.name: limits.pop(figure.name) for figure in _OF_LEVEL if figure.name in limits}
         gate_results = worst_results(
             dataclasses.replace(gate, where=f"{name} with {count(level.users, 'user')}")
@@ -129,7 +125,7 @@ class Concurrency(RoutesBenchmark[ConcurrencyConfig]):
         return Findings(
             metrics,
             [*gate_results, *gates.check(metrics, limits)],
-            concerns=[*overall_concerns(traffic, config), *_hidden(knees)],
+            concerns=[*overall_concerns(self._context, traffic), *_hidden(knees)],
             notes=[
                 f"{name} has no knee up to {count(knee.max_users, 'user')}."
                 for name, knee in knees.items()
@@ -139,6 +135,25 @@ class Concurrency(RoutesBenchmark[ConcurrencyConfig]):
             tables=[Table("levels", "Each endpoint at each number of users", _COLUMNS, rows, _PLOTS)],
             details={"knees": {name: knee.users for name, knee in knees.items()}},
         )
+
+
+def _climb(service: Service, route: Route, seconds: float, config: ConcurrencyConfig) -> Iterator[list[Record]]:
+    # A cold start would raise the single user's p95, and so hide the knee.
+    for case in itertools.islice(itertools.cycle(route.cases[::-1]), _WARMUP):
+        yield tagged([ask(service, case, route.knobs, config.timeout)], warmup=True)
+    sends, plan, done = route.sends(), list(config.vu), list[Summary]()
+    while plan:
+        level = Level(plan.pop(0), config.timeout)
+        for records in in_background(closed_loop(service, sends, level.users, seconds, config.timeout)):
+            for record in records:
+                level.add(record)
+            yield tagged(records, users=level.users, level=len(done))
+        done.append(level.summary())
+        if not done[0].metrics["throughput"].value:
+            return
+        if len(done) == len(config.vu) and len(slow_tail(done)) == 1:
+            # No later level can show that the highest one was not noise, so it is run again.
+            plan.append(level.users)
 
 
 def _headline(summaries: Mapping[str, Sequence[Summary]], knees: Mapping[str, Knee]) -> dict[str, Metric]:

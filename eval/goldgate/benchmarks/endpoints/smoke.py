@@ -12,11 +12,11 @@ from ...core.findings import Column, Findings, Miss, Score, Table
 from ...core.options import option
 from ...core.record import Record, tagged
 from ...core.wording import amount, count
-from ...load.open_loop import ask
+from ...runner.benchmark import Benchmark
 from ...runner.registry import register_benchmark
 from ...targets.base import Service
 from ...targets.endpoint import Endpoint, read_endpoints
-from ._routes import ModelsConfig, RoutesBenchmark, RoutesConfig, route_name
+from ._routes import ModelsConfig, RoutesConfig, Site, route_name
 
 _CHECK_COLUMNS = (Column("layer", "layer"), Column("name", "check"), Column("ms", "time", "ms"), Column("status", ""))
 
@@ -29,13 +29,14 @@ class SmokeConfig(ModelsConfig, RoutesConfig):
 
 
 @register_benchmark("smoke")
-class Smoke(RoutesBenchmark[SmokeConfig]):
+class Smoke(Benchmark[SmokeConfig]):
     """Check once that each layer of a deployment answers as expected and in time.
 
     A check has an expected status, values at JSON paths and a latency limit. Checks that are marked as model-backed
     are left out, unless --include-models is given. A pipeline's answer is read but not graded; `sweep` does that.
     """
 
+    category = "load"
     config_type = SmokeConfig
     figures = (
         Figure("checks_passed", "higher", "count", "checks that passed"),
@@ -43,17 +44,26 @@ class Smoke(RoutesBenchmark[SmokeConfig]):
         Figure("checks_total", "higher", "count", "checks that were made"),
     )
     default_gates = {"checks_failed": 0}  # noqa: RUF012
+    _borrows = ("sweep.gold",)
+    _overloads = True
     _examples = ("run smoke --http http://localhost:8000 --endpoints /health", "run smoke --include-models")
     _evidence = Evidence("contract")
 
-    def _listed(self, config: SmokeConfig) -> Sequence[Endpoint]:
-        typed = "endpoints" in self._context.given - self._context.pinned
-        return config.endpoints if typed else config.checks or config.endpoints
+    def _prepare(self, config: SmokeConfig) -> None:
+        self._context.gates.require_rates(())
 
-    def _visit(self, target: Service, config: SmokeConfig) -> Iterator[list[Record]]:
-        self._context.progress.expect(len(self._routes))
-        for route in self._routes:
-            record = ask(target, route.cases[0], route.knobs, config.timeout)
+    def _target(self, config: SmokeConfig) -> Service:
+        typed = "endpoints" in self._context.given - self._context.pinned
+        self._site = Site(self, config.endpoints if typed else config.checks or config.endpoints)
+        return self._site.service
+
+    def _start(self, target: Service, config: SmokeConfig) -> None:
+        self._site.start()
+
+    def _execute(self, target: Service, config: SmokeConfig) -> Iterator[list[Record]]:
+        self._context.progress.expect(len(self._site.routes))
+        for route in self._site.routes:
+            record = self._ask(self._site.service, route.cases[0], route.knobs)
             yield tagged([record], layer=route.endpoint.layer, max_ms=route.endpoint.max_ms)
 
     def _measure(self, records: Iterator[Record], config: SmokeConfig) -> Findings:

@@ -11,16 +11,16 @@ from ....core import values
 from ....core.errors import InputError
 from ....core.figure import Figure, Metric
 from ....core.findings import Column, Concern, Diagnosis, Findings, Plot, Table
-from ....core.gates import GateResult
 from ....core.record import Record, RequestFailed, tagged
 from ....core.requests import ERROR_RATE, LATENCY, Traffic
 from ....core.wording import clip, count, duration
 from ....load.background import in_background
 from ....load.closed_loop import closed_loop
 from ....load.open_loop import ask
+from ....runner.benchmark import Benchmark
 from ....runner.registry import register_benchmark
 from ....targets.base import Service
-from .._routes import RoutesBenchmark, overall_concerns, route_name
+from .._routes import Site, load_standard, overall_concerns, route_name
 from .config import SoakConfig
 from .growth import GROWING, NO_DATA, RESOURCES, Growth, Resource, judge_growth
 from .outages import LOST_TIME, Visits
@@ -34,13 +34,14 @@ _STALE = (
 
 
 @register_benchmark("soak")
-class Soak(RoutesBenchmark[SoakConfig]):
+class Soak(Benchmark[SoakConfig]):
     """Hold a steady load for an hour, and find leaks of memory or connections, errors, and pools that go stale.
 
     Afterwards the target is left idle, and each endpoint is probed once. Endpoints that are marked as model-backed are
     never called.
     """
 
+    category = "load"
     config_type = SoakConfig
     figures = (
         *(resource.figure for resource in RESOURCES),
@@ -54,14 +55,17 @@ class Soak(RoutesBenchmark[SoakConfig]):
         "lost_time": 0.01,
         "probes_failed": 0,
     }
+    _borrows = ("sweep.gold",)
+    _overloads = True
     _examples = (
         "run soak --http http://localhost:8000 --endpoints /health,/docs --pid 4242",
         "run soak --minutes 240 --prometheus http://localhost:8000/metrics",
     )
 
     def _prepare(self, config: SoakConfig) -> None:
-        super()._prepare(config)
         context = self._context
+        context.gates.require_rates(())
+        context.gates.defaults[ERROR_RATE.name] = config.max_error_rate
         if not (config.http or config.pipeline or config.endpoints):
             shorter = {name: value for name, value in _DEMO.items() if name not in context.given}
             context.config = config = dataclasses.replace(context.config, **shorter)
@@ -70,30 +74,32 @@ class Soak(RoutesBenchmark[SoakConfig]):
 
     def _target(self, config: SoakConfig) -> Service:
         self._sampler = config.sampler()
-        return super()._target(config)
+        self._site = Site(self, config.endpoints)
+        return self._site.service
 
     def _start(self, target: Service, config: SoakConfig) -> None:
         """A sampler that does not work is found now, and not after an hour."""
-        super()._start(target, config)
+        self._site.start()
         first = self._sample(0).data if self._sampler else {}
         if problem := first.get("problem"):
             raise InputError(f"The target cannot be sampled: {problem}. Correct that, and run again.")
-        gated = self._context.gates.limits()
+        gated = load_standard(self._context).limits()
         for resource in RESOURCES:
             if first.get(resource.key) is None and resource.figure.name in gated:
                 advice = _advice(resource, first)
                 self._context.progress.say(f"Warning: {resource.name} will have NO DATA, which does not pass{advice}.")
 
-    def _visit(self, target: Service, config: SoakConfig) -> Iterator[list[Record]]:
+    def _execute(self, target: Service, config: SoakConfig) -> Iterator[list[Record]]:
+        service, routes = self._site.service, self._site.routes
         progress, idle = self._context.progress, config.idle_minutes * 60
         progress.say(
-            f"Soaking {count(len(self._routes), 'endpoint')} of {target.name} with {count(config.vu, 'user')} for "
+            f"Soaking {count(len(routes), 'endpoint')} of {service.name} with {count(config.vu, 'user')} for "
             f"{duration(config.seconds)}, then idling for {duration(idle)}."
         )
         progress.expect(None, config.seconds + idle)
-        sends = itertools.chain.from_iterable(zip(*(route.sends() for route in self._routes)))
+        sends = itertools.chain.from_iterable(zip(*(route.sends() for route in routes)))
         began, unix, due = time.monotonic(), time.time(), 0.0
-        load = closed_loop(target, sends, config.vu, config.seconds, config.timeout, config.pace)
+        load = closed_loop(service, sends, config.vu, config.seconds, timeout=config.timeout, pause=config.pace)
         for records in in_background(load):
             yield [one for record in records for one in tagged([record], at=round((record.ts or unix) - unix, 3))]
             if self._sampler and due <= (at := time.monotonic() - began) < config.seconds:
@@ -104,8 +110,8 @@ class Soak(RoutesBenchmark[SoakConfig]):
         while (left := until - time.monotonic()) > 0:
             time.sleep(min(left, 0.5))
             yield []
-        for route in self._routes:
-            yield tagged([ask(target, route.cases[0], route.knobs, config.timeout)], probe=True)
+        for route in routes:
+            yield tagged([ask(service, route.cases[0], route.knobs, config.timeout)], probe=True)
 
     def _sample(self, at: float) -> Record:
         assert self._sampler
@@ -126,7 +132,7 @@ class Soak(RoutesBenchmark[SoakConfig]):
                 probes[route_name(record)] = record
             else:
                 visits.add(route_name(record), record, values.number(record.data["at"]))
-        limits = self._context.gates.limits(None, {"error_rate": config.max_error_rate})
+        limits = load_standard(self._context).limits()
         growth = {one: _growth(one, samples, config, limits.get(one.figure.name)) for one in RESOURCES}
         traffic = Traffic.joined(visits.traffic.values())
         failed = {name: record.failure for name, record in probes.items() if record.failure}
@@ -137,14 +143,13 @@ class Soak(RoutesBenchmark[SoakConfig]):
             "samples": Metric(traffic.samples + len(probes)),
             "failed": Metric(traffic.failed + len(failed)),
         }
-        gate_results = self._context.gates.check(metrics, limits)
-        labels = {**{one.name: found.label for one, found in growth.items()}, "errors": _errors(gate_results, traffic)}
+        labels = {one.name: found.label for one, found in growth.items()}
+        labels["errors"] = _errors_label(metrics, limits, traffic)
         stale = {name: why for name, why in failed.items() if visits.traffic[name].reply_ms}
         return Findings(
             metrics,
-            gate_results,
             concerns=[
-                *overall_concerns(traffic, config),
+                *overall_concerns(self._context, traffic),
                 *(found.concern for found in growth.values() if found.concern),
                 *_gaps(samples, probes.keys() - {name for name, own in visits.traffic.items() if own.samples}),
             ],
@@ -179,9 +184,12 @@ def _advice(resource: Resource, sample: Mapping[str, object]) -> str:
     return f"; check --{resource.name}-metric, what the command prints or who may read the process, {off}"
 
 
-def _errors(gate_results: Sequence[GateResult], traffic: Traffic) -> str:
-    breached = any(gate.breached for gate in gate_results if gate.figure in (ERROR_RATE, LOST_TIME))
-    return NO_DATA if not traffic.samples else "ERRORS" if breached or traffic.failed == traffic.samples else "CLEAN"
+def _errors_label(metrics: Mapping[str, Metric], limits: Mapping[str, float], traffic: Traffic) -> str:
+    if not traffic.samples:
+        return NO_DATA
+    gated = limits.keys() & {ERROR_RATE.name, LOST_TIME.name}
+    over_limit = any((value := metrics[name].value) is not None and value > limits[name] for name in gated)
+    return "ERRORS" if over_limit or traffic.failed == traffic.samples else "CLEAN"
 
 
 def _gaps(samples: Sequence[Mapping[str, object]], unloaded: set[str]) -> Iterator[Concern]:
@@ -197,9 +205,9 @@ def _lives(samples: Sequence[Mapping[str, object]], pid: int | None) -> Iterator
         yield f"Process {pid} ended {duration(values.number(gone['at']))} into the run. Find why in its logs."
     starts = [(sample["at"], start) for sample in samples if isinstance(start := sample.get("started"), (int, float))]
     for (_, before), (at, after) in zip(starts, starts[1:]):
-        # Some exporters work the start time out anew for each page, and it then wavers.
+        # Some exporters work the start time out again for each page, and it then wavers.
         if abs(after - before) > 2:
-            yield f"The target was started anew {duration(values.number(at))} into the run. Find why in its logs."
+            yield f"The target was restarted {duration(values.number(at))} into the run. Find why in its logs."
             return
 
 

@@ -32,13 +32,13 @@ class Resource:
 
 
 MEMORY = Resource(
-    "memory",
-    "memory_mb",
-    Figure("memory_growth", "lower", "MB/h", "memory gained"),
-    10,
-    1,
-    "FLAT",
-    Diagnosis(
+    name="memory",
+    key="memory_mb",
+    figure=Figure("memory_growth", "lower", "MB/h", "memory gained"),
+    default_limit=10,
+    grain=1,
+    steady="FLAT",
+    leak=Diagnosis(
         "memory-leak",
         "Memory keeps growing under steady load.",
         "Look for a cache with no bound, or a list that each request adds to. If it only fills a bounded cache, "
@@ -46,13 +46,13 @@ MEMORY = Resource(
     ),
 )
 CONNECTIONS = Resource(
-    "connections",
-    "connections",
-    Figure("connection_growth", "lower", "/h", "sockets gained"),
-    5,
-    1,
-    "STABLE",
-    Diagnosis(
+    name="connections",
+    key="connections",
+    figure=Figure("connection_growth", "lower", "/h", "sockets gained"),
+    default_limit=5,
+    grain=1,
+    steady="STABLE",
+    leak=Diagnosis(
         "connection-leak",
         "Connections keep growing under steady load.",
         "Look for a client or session that is made for each request, or not closed when a request fails.",

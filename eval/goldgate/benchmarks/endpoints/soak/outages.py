@@ -35,7 +35,8 @@ class Visits:
         if record.failure:
             period = min(max(int(at / self._seconds * _PERIODS), 0), _PERIODS - 1)
             self._errors[period, endpoint, record.failure.cause] += 1
-            self._lost_seconds += (record.e2e_ms or 0) / 1000 * (record.failure.cause != NOT_SENT)
+            if record.failure.cause != NOT_SENT:
+                self._lost_seconds += (record.e2e_ms or 0) / 1000
 
     def metrics(self) -> dict[str, dict[str, Metric]]:
         return {name: {**own.metrics(), "error_rate": error_rate(own)} for name, own in self.traffic.items()}
