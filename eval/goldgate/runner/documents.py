@@ -44,7 +44,9 @@ class DocumentStore:
         for page in itertools.count(1):
             items, known = at.list_at.find(self._json("list", offset=offset, page=page)), len(found)
             try:
-                for item in items if isinstance(items, list) else [None]:
+                if not isinstance(items, list):
+                    raise ValueError("there is no list")
+                for item in items:
                     title, text = (values.text(path.find(item) or "") for path in (at.title_at, at.text_at))
                     name = values.identifier(at.id_at.find(item))
                     found[name], offset = Document(name, title, text), offset + 1

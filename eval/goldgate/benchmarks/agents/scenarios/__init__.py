@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ....core.errors import InputError, suggestion
-from ....core.figure import Metric
+from ....core.figure import MUST_PASS, Metric
 from ....core.findings import Concern, Diagnosis, Findings
 from ....core.record import Record
 from ....core.requests import Traffic
@@ -28,12 +28,12 @@ from .batch import Batch, endings, models_of
 from .config import ScenariosConfig
 from .fault_journal import FaultJournal
 from .faults import Halt, recover
-from .figures import FIGURES, MUST_PASS, OBEYED, SHARE, batch_metrics
+from .figures import FIGURES, OBEYED, SHARE, batch_metrics
 from .plan import Plan, history_note, spent_trials, verdict_of
 from .reader import ScenarioSet, read_scenarios
 from .run_steps import Rig
 from .trial import Trials
-from .verdicts import outcomes
+from .verdicts import judge_scenarios
 
 _INVESTIGATOR = FunctionName("goldgate.demo.incident.investigator", "investigate")
 _UNNAMED = "an unnamed model"
@@ -60,11 +60,9 @@ class Scenarios(Benchmark[ScenariosConfig]):
     # It stays None when records are graded again, which touches no system.
     _journal: FaultJournal | None = None
 
-    def _configured(self, config: ScenariosConfig) -> None:
-        self.default_gates = {**self.default_gates, SHARE.name: config.pass_share}
-
     def _prepare(self, config: ScenariosConfig) -> None:
         context, self._stuck = self._context, ""
+        context.gates.defaults[SHARE.name] = config.pass_share
         if context.is_live:
             self._journal = FaultJournal(config.runs_dir)
         # Before the scenario file is read, which may be wrong or gone by now.
@@ -100,9 +98,10 @@ class Scenarios(Benchmark[ScenariosConfig]):
         context, is_demo = self._context, _is_demo(self._set)
         self._system = DemoSystem() if is_demo else None
         self._rig = Rig(self._set.path.resolve().parent, self._system.variables if self._system else None)
-        for scenario in () if is_demo else self._set.scenarios:
-            for stage, step in scenario.steps():
-                self._rig.check(step, f'{self._set.path}, scenario "{scenario.id}", {stage}', not config.dry_run)
+        if not is_demo:
+            for scenario in self._set.scenarios:
+                for stage, step in scenario.steps():
+                    self._rig.check(step, f'{self._set.path}, scenario "{scenario.id}", {stage}', not config.dry_run)
         agent = self._agent(config)
         self._agent_name = agent.name
         self._name_model("runbook rules" if agent.is_demo else config.model)
@@ -117,7 +116,8 @@ class Scenarios(Benchmark[ScenariosConfig]):
             self._rig.check(poll, f"{self._set.path}, poll", not config.dry_run)
             return PolledAgent(poll, self._rig, config)
         if service := named_service(config):
-            context.notes += ["The faults are the demo's. Name your own with --gold."] * bool(self._system)
+            if self._system:
+                context.notes.append("The faults are the demo's. Name your own with --gold.")
         elif not self._system:
             raise no_target(self._set.path, ', or give the file a "poll" step')
         return CalledAgent(service or demo_service(config, context.notes, _INVESTIGATOR), config.timeout)
@@ -142,7 +142,10 @@ class Scenarios(Benchmark[ScenariosConfig]):
 
     def _thresholds(self) -> dict[str, object]:
         fixed = ("trials", "trials_needed", "max_error_rate", "strict")
-        return {"gates": self._context.gates.limits(), **{name: getattr(self._context.config, name) for name in fixed}}
+        return {
+            "gates": self._context.standard.limits(),
+            **{name: getattr(self._context.config, name) for name in fixed},
+        }
 
     def _execute(self, target: Agent, config: ScenariosConfig) -> Iterator[Record]:
         assert self._journal
@@ -158,7 +161,16 @@ class Scenarios(Benchmark[ScenariosConfig]):
         context.conditions["earlier_batches"] = earlier
         # The demo's faults end with its process, so its journal goes with that too.
         journal = FaultJournal(self._system.folder) if self._system else self._journal
-        trials = Trials(config, self._rig, Watch(self._rig), target, journal, self._plan, say, self._warn)
+        trials = Trials(
+            config,
+            rig=self._rig,
+            watch=Watch(self._rig),
+            agent=target,
+            journal=journal,
+            plan=self._plan,
+            say=say,
+            warn=self._warn,
+        )
         batch = Batch(self._set.scenarios, trials, context.progress)
         with contextlib.closing(batch.run(carried, self._resumed, self._stuck)) as records:
             for record in records:
@@ -189,23 +201,26 @@ class Scenarios(Benchmark[ScenariosConfig]):
         for record in listed:
             if record.failure or "reply" in record.data:
                 traffic.add(record)
-        judged = outcomes(self._set.scenarios, listed, config)
+        must_pass = [scenario.id for scenario in self._set.scenarios if scenario.must_pass]
+        standard = dataclasses.replace(context.standard, must_pass=must_pass)
+        judged = judge_scenarios(self._set.scenarios, listed, config)
         model = context.conditions.get("model")
         told = account(judged, config, str(model or _UNNAMED), context.run_id)
         failures, concerns = endings(listed, judged, config)
         if traffic.samples or not any(concern.fatal for concern in concerns):
-            concerns += traffic.concerns(config.max_error_rate)
+            concerns += standard.concerns(traffic)
         if isinstance(plan := context.conditions.get("plan"), dict) and plan != {**plan, **self._thresholds()}:
             concerns.append(Concern("The thresholds are not those that the batch was planned with. Keep those.", True))
         earlier = context.conditions.get("earlier_batches")
         notes = [history_note(earlier)] if isinstance(earlier, list) and earlier else []
-        notes += ["Name the agent's model with --model, so that runs of two models are told apart."] * (not model)
+        if not model:
+            notes.append("Name the agent's model with --model, so that runs of two models are told apart.")
         # A fault that is left in place is among the reasons.
         context.notes[:] = [note for note in context.notes if all(note not in one.text for one in concerns)]
         counts = {name: metric for name, metric in traffic.metrics().items() if name in ("samples", "failed")}
         return dataclasses.replace(
             told,
-            metrics={**batch_metrics(judged), **counts},
+            metrics={**batch_metrics(judged, standard), **counts},
             concerns=[*concerns, *told.concerns],
             failures=failures,
             notes=[*told.notes, *notes],

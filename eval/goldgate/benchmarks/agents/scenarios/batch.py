@@ -83,10 +83,10 @@ def models_of(records: Iterable[Record], config: ScenariosConfig) -> set[str]:
 
 
 def endings(
-    records: Sequence[Record], outcomes: Sequence[ScenarioResult], config: ScenariosConfig
+    records: Sequence[Record], results: Sequence[ScenarioResult], config: ScenariosConfig
 ) -> tuple[list[str], list[Concern]]:
     """The reasons to fail and the concerns that come from how the batch ended, and from whose findings it holds."""
-    unrun = sum(outcome.count("unrun") for outcome in outcomes)
+    unrun = sum(result.count("unrun") for result in results)
     rest = f" Left unrun: {count(unrun, 'trial')}." if unrun else ""
     stops = [f"{record.data['stopped']}{rest}" for record in records if "stopped" in record.data]
     concerns = [Concern(f"{record.data['halted']}{rest}", fatal=True) for record in records if "halted" in record.data]

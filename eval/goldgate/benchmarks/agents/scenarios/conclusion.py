@@ -123,7 +123,7 @@ def read_finding(reply: object, mapping: FindingMapping, convictions: Mapping[st
     )
 
 
-def salvage_finding(reply: object, mapping: FindingMapping) -> Finding:
+def read_lenient(reply: object, mapping: FindingMapping) -> Finding:
     """What a reply that is no finding still shows of the agent's words and calls."""
     conclusion, trace = mapping.conclusion.find(reply), values.listed(mapping.trace.find(reply) or [])
     calls = tuple(map(_lookup, filter(_is_lookup, trace)))
