@@ -212,6 +212,7 @@ def test_a_dry_run_shows_the_steps_and_runs_none(goldgate, rig):
     run = goldgate(*rig.call("--dry-run"))
     assert "inject: no-such-program 'two words'" in run.said and f"revert: GET {rig.url}/revert" in run.said
     assert (rig.events, run.result["pass"]) == ([], False)
+    assert run.result["metrics"]["must_pass_missed"]["value"] is None
 
 
 @pytest.mark.parametrize(

@@ -196,7 +196,7 @@ class Scenarios(Benchmark[ScenariosConfig]):
         context, listed = self._context, list(records)
         if config.dry_run:
             dry = Concern("This was a dry run: the file is sound, no step ran, and nothing was measured.", True)
-            return Findings({"samples": Metric(0)}, concerns=[dry])
+            return Findings({"samples": Metric(0), MUST_PASS.name: Metric(None)}, concerns=[dry])
         traffic = Traffic(config.timeout)
         for record in listed:
             if record.failure or "reply" in record.data:
