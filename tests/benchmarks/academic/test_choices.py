@@ -137,3 +137,22 @@ def test_the_final_number(reply, number):
 )
 def test_a_cut_off_number_may_be_a_step_or_half_written(reply, number):
     assert read_final_number(reply, cut_off=True) == number
+
+
+@pytest.mark.parametrize(
+    ("reply", "picked"),
+    [
+        ("<think>The answer is A. Or is it, let me che", None),
+        ("[THINK]The answer is A.[/THINK]B", "B"),
+        ("The answer is B. <reasoning>At first I thought the answer is A.</reasoning>", "B"),
+    ],
+)
+def test_a_letter_in_reasoning_is_no_choice(reply, picked):
+    assert letter(reply) == picked
+
+
+@pytest.mark.parametrize(
+    ("reply", "number"), [("<think>The answer is 7, unless", None), ("It is 9. <thinking>Not 7? 8?</thinking>", 9)]
+)
+def test_a_number_in_reasoning_is_not_final(reply, number):
+    assert read_final_number(reply) == number

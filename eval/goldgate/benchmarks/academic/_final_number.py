@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from fractions import Fraction
 
+from ...grading.reasoning import without_reasoning
+
 _MARKUP = re.compile(r"[*`]{2,}|\\?[$€£]|\\(?:text|textbf|mathbf|mathrm)\b|\\[()\[\]!,]|<<[^<>]{0,200}>>")
 _LATEX_FRACTION = re.compile(r"\\d?frac\{(\d+)\}\{(\d+)\}")
 _NUMBER = re.compile(
@@ -28,6 +30,7 @@ def read_final_number(reply: str, cut_off: bool = False) -> Fraction | None:
 
     In a reply that was `cut_off`, any number may be a step or half written, so only a whole statement counts.
     """
+    reply = without_reasoning(reply)
     text = _LATEX_FRACTION.sub(r"\1/\2", _MARKUP.sub("", reply.replace("{,}", ",").replace("−", "-")))
     text = re.split(r"\n(?:Question|Q) ?\d*:", text.lstrip(), maxsplit=1)[0]
     for marker in reversed(list(_MARKER.finditer(text))):

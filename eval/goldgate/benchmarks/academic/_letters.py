@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from string import ascii_uppercase as LETTERS
 
+from ...grading.reasoning import without_reasoning
+
 _MARKUP = re.compile(r"[*`$_#]|\\(?:text|textbf|mathrm|mathbf)\b|\\[()\[\]]|</?answer>")
 _NEXT_QUESTION = re.compile(r"\n(?:Question|Q) ?\d*:")
 # "A" and "I" are words too, and a small letter is a choice only where it stands alone.
@@ -41,6 +43,7 @@ _DOUBT = re.compile(r"(?i)\b(?:not|no|never|cannot|wrong|incorrect|false|unlikel
 
 def read_choice(reply: str, choices: Sequence[str], cut_off: bool = False) -> int | None:
     """The place of the choice, if the reply settles on one. One that was `cut_off` must have said so outright."""
+    reply = without_reasoning(reply)
     is_letter = _plain(reply).strip("()").upper() in set(LETTERS[: len(choices)])
     if not cut_off and not is_letter and (whole := _by_text(reply, choices)) is not None:
         return whole
