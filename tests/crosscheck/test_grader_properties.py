@@ -28,6 +28,7 @@ def test_any_answer_gets_one_verdict_with_a_span_inside_it(before, fact, after, 
     answer = before + fact + after
     grade = grade_answer(answer, question=question, **{kind: fact})
     assert grade.reason
+    assert kind == "reference_answers" or not grade.unsure
     assert grade.span is None or 0 <= grade.span[0] < grade.span[1] <= len(answer)
     grade_answer(question, question=answer, **{kind: fact})
     assert grade_answer(answer, question=question, **{kind: fact}) == grade
@@ -35,10 +36,11 @@ def test_any_answer_gets_one_verdict_with_a_span_inside_it(before, fact, after, 
 
 @seeded
 @hypothesis.given(texts, facts, texts)
-def test_must_not_is_the_opposite_of_must_all_and_a_stated_fact_is_mentioned(before, fact, after):
+def test_a_stated_fact_breaks_must_not_and_is_mentioned(before, fact, after):
     answer = f"{before} {fact} {after}"
     stated = grade_answer(answer, must_all=fact).correct
-    assert grade_answer(answer, must_not=fact).correct is not stated
+    # A guess, a bound or a step in a sum is no statement, and still breaks must_not.
+    assert not (stated and grade_answer(answer, must_not=fact).correct)
     assert mentions(answer, fact) or not stated
 
 

@@ -72,7 +72,7 @@ STATED = [
     ("Do not use plan B. Use 16.2 bar.", "16.2 bar"),
     ("The limit (not the set point) is 16.2 bar.", "16.2 bar"),
     ("Instead of air, use nitrogen or argon.", "nitrogen"),
-    ("If there is no flow, close XV-203 or XV-204.", "XV-203"),
+    ("If there is no flow, close XV-203 or XV-204.", ["XV-203", "XV-204"]),
     ("If it does not start, call Ann.", "Ann"),
     ("It is not heated and runs at 5 bar.", "5 bar"),
     ("Engines that do not condense are used in Paris.", "Paris"),

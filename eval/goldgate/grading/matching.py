@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..core.fact import Fact, NumberFact, RegexFact
 from ..core.pattern import find_spans
 from . import lexicon
+from .amounts import Amount, is_label, read_amounts, same_amount
 from .numbers import EXACT
 from .quantities import in_identifier, read, unit_name
 from .tokens import FLOWS, NUMBER, NUMERIC, STOP, SYMBOL, UNIT, WORD, Token, joined
@@ -21,6 +22,11 @@ Span = tuple[int, int]
 _ITEM = re.compile(r"^[ \t]*(\d\d?)[.)] +\S", re.MULTILINE)
 _NOTE = re.compile(r"(?<=[^\s:=]) ?\[(?:\^|(?:source|doc|document|ref):? ?)?\d\d?(?:, ?\d\d?){0,2}\]", re.IGNORECASE)
 _SOURCES = frozenset(token.key for token in read(", ".join(lexicon.SOURCES)))
+_UNSEEN = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+_HYPHENS = "\u2010\u2011\u2012\u2013\u2212\ufe63\uff0d"
+_SPACES = "\u00a0\u2002\u2003\u2007\u2009\u200a\u202f\u3000"
+_DISGUISED = re.compile(f"[{_UNSEEN}{_HYPHENS}{_SPACES}]")
+_PLAIN = str.maketrans(_HYPHENS + _SPACES, "-" * len(_HYPHENS) + " " * len(_SPACES), _UNSEEN)
 _CONTRACTED = re.compile(r"n[^a-z ]+t")
 
 
@@ -35,7 +41,7 @@ class Passage:
     """A text, read once for all the facts that are looked for in it."""
 
     def __init__(self, text: str, repairs: Mapping[int, str] | None = None) -> None:
-        self.text = text
+        self.text, self.repairs = text, repairs or {}
         self.tokens = read(text, repairs)
         # Keys are searched with no space between them, so that "shut-down", "shut down" and "shutdown" are one.
         pieces = _pieces(self.tokens)
@@ -48,6 +54,10 @@ class Passage:
         items = [match.start(1) for match in _ITEM.finditer(self.text)]
         notes = [offset for match in _NOTE.finditer(self.text) for offset in range(*match.span())]
         return frozenset(notes + (items if len(items) > 1 else []))
+
+    @cached_property
+    def amounts(self) -> list[Amount]:
+        return read_amounts(self.text, self.tokens, self.markers)
 
     @cached_property
     def cased(self) -> bool:
@@ -64,11 +74,26 @@ def occurrences(passage: Passage, fact: Fact) -> Iterator[Hit]:
     if isinstance(fact, NumberFact):
         return _numbers(passage, fact)
     if isinstance(fact, RegexFact):
-        return _matches(passage, find_spans(fact.pattern, passage.text), _CONTRACTED.sub("not", fact.pattern.lower()))
+        return _matches(
+            passage, pattern_spans(fact.pattern, passage.text), _CONTRACTED.sub("not", fact.pattern.lower())
+        )
     wanted, keys = phrase(fact)
     if not wanted:
         return _matches(passage, (match.span() for match in re.finditer(re.escape(fact.strip()), passage.text)), "")
-    return _runs(passage, wanted, keys) if any(map(passage.keys.__contains__, keys)) else iter(())
+    runs = _runs(passage, wanted, keys)
+    if amount := _first_measure(fact):
+        return iter(sorted({*runs, *_restated(passage, wanted, amount)}, key=lambda hit: hit.span))
+    return runs
+
+
+def pattern_spans(pattern: str, text: str) -> list[Span]:
+    """Where a pattern matches the text as written, or as it looks: with plain hyphens and nothing unseen."""
+    spans = set(find_spans(pattern, text))
+    if not text.isascii() and _DISGUISED.search(text):
+        origins = [at for at, character in enumerate(text) if character not in _UNSEEN]
+        plain = text.translate(_PLAIN)
+        spans.update((origins[start], origins[end - 1] + 1) for start, end in find_spans(pattern, plain))
+    return sorted(spans)
 
 
 @lru_cache(maxsize=2**12)
@@ -80,6 +105,26 @@ def phrase(fact: str) -> tuple[Sequence[Token], tuple[str, ...]]:
     keys = "".join(_pieces(tokens))
     unit = unit_name(tokens[0]) if len(tokens) == 1 and tokens[0].word not in lexicon.FUNCTION_WORDS else ""
     return tokens, (keys, unit) if unit and unit != keys else (keys, *_other_ranges(tokens))
+
+
+@lru_cache(maxsize=2**12)
+def _first_measure(fact: str) -> Amount | None:
+    """The first amount of a fact that has a unit."""
+    return next((amount for amount in read_amounts(fact, phrase(fact)[0]) if amount.unit), None)
+
+
+def _restated(passage: Passage, wanted: Sequence[Token], amount: Amount) -> Iterator[Hit]:
+    """Occurrences of a fact with its amount in other words: in another unit, or with a word before the unit."""
+    before, after = _pieces(wanted[: amount.first]), _pieces(wanted[amount.end :])
+    tokens = passage.tokens
+    for found in passage.amounts:
+        first, end = found.first - len(before), found.end + len(after)
+        if first < 0 or not same_amount(amount, found):
+            continue
+        if _pieces(tokens[first : found.first]) != before or _pieces(tokens[found.end : end]) != after:
+            continue
+        if stands_alone(passage, first, end) and all(token.pause < STOP for token in tokens[first + 1 : end]):
+            yield passage.hit(first, end)
 
 
 def _other_ranges(tokens: Sequence[Token]) -> list[str]:
@@ -178,16 +223,7 @@ def same_value(wanted: Sequence[Token], place: int, tokens: Sequence[Token], at:
         return True
     if mine.kind == UNIT:
         return {mine.word[:2], theirs.word[:2]} not in ({"£", "lb"}, {"gb", "lb"})
-    return not ("." in mine.word and "." in theirs.word and (_label(wanted, place) or _label(tokens, at)))
-
-
-def _label(tokens: Sequence[Token], at: int) -> bool:
-    """Whether a number is a version or the like: it follows a name, and has no unit."""
-    if not at or tokens[at].pause != FLOWS or (at + 1 < len(tokens) and tokens[at + 1].kind == UNIT):
-        return False
-    before = tokens[at - 1]
-    name = before.text[0].isupper() and before.word not in lexicon.FUNCTION_WORDS | lexicon.QUALIFIERS
-    return name or before.word in lexicon.LABELS
+    return not ("." in mine.word and "." in theirs.word and (is_label(wanted, place) or is_label(tokens, at)))
 
 
 def homonym(passage: Passage, at: int, wanted: Sequence[Token]) -> bool:

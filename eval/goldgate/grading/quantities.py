@@ -160,7 +160,8 @@ def _amount(number: Token, raw: Sequence[Token], at: int, out: list[Token]) -> i
             lead = out.pop()
         number = number._replace(start=lead.start, gap=lead.gap, pause=lead.pause)
     money = sign in lexicon.CURRENCIES
-    if (money or following.text in ("k", "bn")) and following.word in lexicon.MONEY_SCALES and not following.gap:
+    attached = not following.gap or following.word in ("mn", "bn")
+    if (money or following.text in ("k", "bn")) and following.word in lexicon.MONEY_SCALES and attached:
         value = EXACT.multiply(Decimal(number.key), lexicon.MONEY_SCALES[following.word])
         number, at = number._replace(key=number_key(value), end=following.end), at + 1
     out.append(number)

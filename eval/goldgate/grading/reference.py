@@ -15,6 +15,7 @@ from .tokens import FLOWS, NUMERIC, STOP, UNIT, Token
 
 # How many other tokens may lie between two words of a reference.
 _SLACK = 6
+_SENTENCE_TOKENS = 40
 _KINDS = frozenset(token.key for token in read(", ".join(lexicon.KINDS)))
 
 
@@ -103,6 +104,8 @@ class Comparison:
         opens = first == 0 or (first == 1 and tokens[0].word in lexicon.ARTICLES)
         if opens and last + 1 == len(tokens):
             return True
+        if self.question.holds("if") and self._supposed(first):
+            return False
         beside = self._beside(first, last)
         if self.question.holds("or"):
             before = tokens[first - 1].word if first > 0 else ""
@@ -114,6 +117,15 @@ class Comparison:
         return not repeated and all(
             _sequence(forms_of(text)[0].tokens) in self.question.sequence for text in references
         )
+
+    def _supposed(self, place: int) -> bool:
+        """Whether a place comes after an "if" in its sentence."""
+        for token in reversed(self.answer.tokens[max(place - _SENTENCE_TOKENS, 0) : place + 1]):
+            if token.word == "if":
+                return True
+            if token.pause == STOP:
+                break
+        return False
 
     def _loose(self, form: Form, core: frozenset[str]) -> Iterator[Hit]:
         tokens = self.answer.tokens

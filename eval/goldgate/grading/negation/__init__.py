@@ -16,7 +16,6 @@ from .polarity import Polarity, denied_place
 from .scope import Reach
 
 _STRUCK = re.compile(r"~~[^~\n]+~~")
-_THOUGHT = "</think>"
 _BULLETS = re.compile(r"[*_ ]*:[*_ \t\r]*(?:\n\s{0,12}(?:[-*•+]|\d\d?[.)])[ \t][^\n]{0,500}){1,50}")
 _ITEM = re.compile(r"\n\s*(?:[-*•+]|\d\d?[.)])[ \t]([^\n;(—]*)")
 _INLINE = re.compile(r"[*_ ]*:([^\n;:]{1,500}?)(?=\.\s|[\n;:]|$)")
@@ -32,6 +31,7 @@ class Scopes:
         self.marks: dict[int, list[Cue]] = {}
         forward, backward = spot(self.tokens, cues)
         self.reach = Reach(self.tokens, [cue for cue in forward if not self._prefix(cue)])
+        self._idioms = {at for cue in forward if cue.name == "pseudo" for at in range(cue.first, cue.end)}
         undone = None
         for cue in forward:
             if cue.name in LOOK_AHEAD and cue != undone:
@@ -49,6 +49,10 @@ class Scopes:
                 if cue.first not in places and not self._polarity.asks_for(self.tokens, cue, places):
                     return cue
         return None
+
+    def is_idiom(self, at: int) -> bool:
+        """Whether the negator at a place negates nothing, as in "not only"."""
+        return at in self._idioms
 
     @cached_property
     def _polarity(self) -> Polarity:
@@ -139,10 +143,8 @@ class Scopes:
                 self._mark(places, cue)
 
     def _mark_punctuation(self) -> None:
-        """Cancels what is struck out, a model's reasoning, "sugar" in "sugar-free", and what is only asked."""
+        """Cancels what is struck out, "sugar" in "sugar-free", and what is only asked."""
         text, tokens = self.text, self.tokens
-        if (thought := text.rfind(_THOUGHT)) > 0:
-            self._mark(self._between(0, thought), Cue("mark", -1, -1, (thought, thought + len(_THOUGHT))))
         for struck in _STRUCK.finditer(text):
             self._mark(self._between(*struck.span()), Cue("mark", -1, -1, (struck.start(), struck.start() + 2)))
         if "-free" in text:

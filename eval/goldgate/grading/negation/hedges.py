@@ -1,4 +1,4 @@
-"""Finds where an answer holds a fact and does not stand by it: a guess of two, a former value, a retraction."""
+"""Finds where an answer holds a fact and does not stand by it: a former value, or a retraction."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ...core.fact import Fact, NumberFact
 from .. import lexicon
 from ..matching import Hit, phrase
 from ..tokens import BREAK, NUMBER, STOP, UNIT, Token
-from .find_cues import Cue, is_adverb
+from .find_cues import Cue
 
 _FORMER = re.compile(
     rf" (?:(?:{'|'.join(sorted(lexicon.CHANGES))})(?: \S+){{0,5}} from|(?:up|down) from|used to be"
@@ -20,9 +20,7 @@ _FORMER = re.compile(
     r"|(?:previously|formerly)(?: it| was| set| to| at)*|(?:old|previous|former)(?: \S+){1,2} (?:of|was))$"
 )
 _GONE = re.compile(r"(?: \S+)? (?:is|was|has been)(?: now)? (?:superseded|replaced|withdrawn)")
-_YEAR = re.compile(r"(?:1\d|20)\d\d")
 _NO_CONTENT = lexicon.FUNCTION_WORDS | lexicon.NEGATORS | lexicon.RETRACTIONS
-_CONDITIONS = lexicon.PREPOSITIONS | lexicon.SUBORDINATORS
 _LOOK_BACK = 8
 
 
@@ -39,15 +37,6 @@ class Rivals:
         others = self._by_unit[self._unit(places[0])]
         asked_for = self._asks_of_past or self._wanted.intersection(others) - {self.tokens[places[0]].key}
         return cue if len(others) > 1 and (banned or not asked_for) else None
-
-    def guessing(self, places: Sequence[int]) -> Cue | None:
-        """The "or" and the other number, in a pair such as "16.2 or 18 bar"."""
-        if not self._is_amount(places):
-            return None
-        for left in range(max(places[0] - _LOOK_BACK, 0), places[0] + 1):
-            if cue := self._guess(left, places[0]):
-                return cue
-        return None
 
     def _is_amount(self, places: Sequence[int]) -> bool:
         return bool(places) and self.tokens[places[0]].kind == NUMBER and places[-1] < self._end(places[0])
@@ -89,23 +78,6 @@ class Rivals:
             return _cue(tokens, end, end + found[0].count(" "))
         was = at and tokens[at - 1].word == "was" and ("(" in tokens[at - 1].gap or " now " in later)
         return _cue(tokens, at - 1, at) if was else None
-
-    def _guess(self, left: int, at: int) -> Cue | None:
-        tokens, joiner = self.tokens, self._end(left)
-        if tokens[left].kind != NUMBER or joiner + 1 >= len(tokens) or tokens[joiner].word != "or":
-            return None
-        right = joiner + 1
-        if tokens[right].word in ("maybe", "perhaps") or is_adverb(tokens[right]):
-            right += 1
-        if right == len(tokens) or tokens[right].kind != NUMBER or at not in (left, right):
-            return None
-        end, other, unit = self._end(right), tokens[left + right - at].key, self._unit(right)
-        alike = self._unit(left) in (unit, "") if unit else all(_YEAR.fullmatch(tokens[p].text) for p in (left, right))
-        # "14 days, or 30 days for firms" gives each number its own case.
-        apart = tokens[joiner].pause and end < len(tokens) and tokens[end].word in _CONDITIONS
-        if not alike or apart or other == tokens[at].key or other in self._wanted:
-            return None
-        return _cue(tokens, joiner, end) if at == left else _cue(tokens, left, joiner + 1)
 
 
 def retracts(tokens: Sequence[Token], stated: Hit, denied: Hit, cue: Cue) -> bool:
