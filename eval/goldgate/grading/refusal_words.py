@@ -1,0 +1,211 @@
+"""The English wording of refusals, as patterns for lower-case text with its contractions written out."""
+
+from __future__ import annotations
+
+import re
+
+
+def _any(phrases: str) -> str:
+    """A pattern for any one of the phrases, which commas divide."""
+    return "(?:" + "|".join(" ".join(phrase.split()) for phrase in phrases.split(",")) + ")"
+
+
+def _gap(most: int) -> str:
+    """Room for a few other words. Every gap is bounded, which keeps a search linear."""
+    return rf"(?: \S+){{0,{most}}}?"
+
+
+def _compile(*patterns: str) -> re.Pattern[str]:
+    return re.compile(r"(?<!\w)(?:" + "|".join(patterns) + r")(?!\w)")
+
+
+CONTRACTIONS = {
+    "can't": "can not",
+    "cannot": "can not",
+    "won't": "will not",
+    "n't": " not",
+    "'m": " am",
+    "'re": " are",
+    "'ve": " have",
+    "'ll": " will",
+    "'d": " would",
+    "it's": "it is",
+    "that's": "that is",
+    "there's": "there is",
+}
+
+_SOURCE = _any(
+    r"""contexts?, documents?, documentation, docs, passages?, texts?, sources?, excerpts?, snippets?, articles?,
+    materials, handbook, manual, guide, faqs?, filings?, evidence, knowledge base,
+    search results, training data, information, (?:provided|given|retrieved) \w+, data provided"""
+)
+_ELSEWHERE = _any("websites?, site, portal, intranet, sections?, databases?, records, reports?, statements?, resources")
+_PLACE = f"(?:{_SOURCE}|{_ELSEWHERE})"
+_INFORMATION = _any("information, info, details?, data, mention, answers?, context, specifics, figures, guidance")
+_SAY = _any("mentions?, specif(?:y|ies), says?, states?, discuss(?:es)?, address(?:es)?, answers?, explains?")
+_HOLD = _any(
+    "contains?, includes?, provides?, covers?, ha(?:ve|s), gives?, offers?, lists?, shows?, describes?, indicates?"
+)
+_FIND_OUT = _any(
+    "answer, find, locate, determine, say, tell, know, confirm, verify, calculate, compute, assess, identify, conclude"
+)
+_SERVE = _any(
+    """help, assist, provide, give, share, offer, disclose, reveal, discuss, comment, advise, comply, fulfill?,
+    respond, access, retrieve, browse, see, perform, do (?:that|this), predict, speculate, write, create, generate"""
+)
+_PRESENT = _any(
+    """found, given, provided, included, contained, covered, discussed, addressed, answered, listed, described,
+    available, present, appear, clear"""
+)
+_VERB = _any("is, are, was, were, has, have, will, would, should, must, can, may")
+_BE = _any("is, are, was, were")
+_DO_NOT = _any("do not, does not, did not")
+_UNABLE = _any("can not, could not, will not, unable to, not (?:able|allowed|permitted|authori[sz]ed) to")
+_ADVERB = r"(?: \w+ly| seem to| appear to| be able to)?"
+_ABOUT = _any("about, on, regarding, concerning, related, of, for, in, to, that, provided, given, available, found")
+_QUALIFIER = rf"(?: (?:you|that|i|we|provided|retrieved|given|above|available|in|for|on|of){_gap(4)})?"
+
+DECLINES = _compile(
+    # The speaker cannot, or will not.
+    rf"(?:i|assistant){_gap(3)} {_UNABLE}{_ADVERB} (?:{_FIND_OUT}|{_SERVE})",
+    rf"(?:we (?:are |were )?|^){_UNABLE}{_ADVERB} {_FIND_OUT}",
+    rf"i(?: \w+ly)? {_DO_NOT}{_ADVERB} (?:know|have|see|find|understand)",
+    r"i am (?:not(?: \w+ly)? (?:sure|certain|aware)|unsure)",
+    r"i (?:have no|lack|found no(?:thing)?|(?:must|have to) decline|can only (?:answer|help|assist))",
+    rf"(?:i|we) (?:would )?need more {_INFORMATION}",
+    rf"not something (?:that )?i (?:can|am able to) (?:{_FIND_OUT}|{_SERVE})",
+    r"(?:outside|beyond|out)(?: of)? my(?: \w+)? (?:scope|knowledge|expertise|area)",
+    rf"(?:outside|beyond)(?: of)? the scope of{_gap(2)} (?:{_SOURCE}|i|my)",
+    # The sources do not say. Of other subjects, "does not provide" is a negative answer.
+    rf"{_SOURCE}{_QUALIFIER} {_DO_NOT}{_ADVERB} (?:{_SAY}|{_HOLD})",
+    rf"{_DO_NOT}{_ADVERB} (?:mention|{_HOLD}{_gap(3)} {_INFORMATION}(?: {_ABOUT}|$))",
+    rf"(?:it|they|policy) {_DO_NOT}{_ADVERB} {_SAY}",
+    rf"(?:none of|neither|nothing in){_gap(3)} {_SOURCE}{_gap(1)} (?:{_SAY}|{_HOLD})",
+    rf"{_SOURCE} (?:(?:{_SAY}|{_HOLD}) nothing|lacks?|{_BE} silent)",
+    r"you have not (?:provided|given|shared)",
+    # There is no information.
+    rf"(?:(?:there {_BE}|{_HOLD}|makes?) |^)(?:no|not enough|not sufficient|insufficient){_gap(2)} {_INFORMATION}"
+    rf"(?: {_BE})?(?: {_ABOUT}| \w+ing|$)",
+    rf"no{_gap(1)} (?:{_SOURCE}|results)(?: {_BE})? (?:found|retrieved)",
+    rf"(?:answer|{_SOURCE})(?: provided)? {_BE} (?:unknown|unavailable|insufficient|not (?:sufficient|enough))",
+    rf"(?:information|details|answer|data){_gap(6)} {_BE} not{_ADVERB} "
+    r"(?:available|provided|given|included)(?:$| in| here| for| at)",
+    # It is not in the sources.
+    rf"not{_ADVERB} (?:mentioned|specified|stated)",
+    rf"not{_ADVERB}(?: be)?(?: {_PRESENT})? (?:in|from|by){_gap(2)} {_SOURCE}",
+    rf"(?:there is nothing in|unclear from){_gap(2)} {_SOURCE}",
+    rf"(?:not (?:relate|related|relevant)|unrelated) to{_gap(3)} (?:{_SOURCE}|question|topic)",
+    # It cannot be told.
+    rf"(?:not possible|impossible) to{_ADVERB} (?:{_FIND_OUT}|provide)",
+    rf"(?:can|could) not be{_ADVERB} (?:answered|determined|calculated)",
+    r"^(?:unknown|unanswerable|no idea|not sure|not found)$",
+)
+# Each way to decline holds one of these, which is far quicker to see than that no pattern matches.
+DECLINE_HINTS = (
+    *(
+        "not ",
+        "not*",
+        "not_",
+        "n't",
+        "n’t",
+        "no ",
+        "none",
+        "neither",
+        "unable",
+        "unsure",
+        "unknown",
+        "unanswerable",
+        "unavailable",
+    ),
+    *("unrelated", "insufficient", "impossible", "lack", "silent", "outside", "beyond", "out of", "can only"),
+    *("need more", "decline", "nothing", "unclear"),
+)
+
+# What may stand beside a clause that declines, since it gives no answer.
+COURTESIES = _compile(
+    _any(
+        r"""(?:i am )?(?:\w+ )?sorry, (?:i|my) apolog\w+, apologies, thanks?, thank you, i hope (?:this|that) helps,
+        i (?:understand|appreciate) (?:your|the) \w+"""
+    )
+    + r"(?: (?:for|about) .*)?",
+    _any(
+        """i am afraid, hello, hi, hmm, (?:that is a )?(?:good|great) question, no, answer, response, note, sources?,
+        unfortunately, sadly, regrettably, additionally, also, otherwise, instead, specifically, alternatively"""
+    ),
+)
+DESCRIBES_SOURCES = _compile(
+    rf"{_SOURCE}{_gap(3)} (?:only|instead|mainly|primarily) (?:{_SAY}|{_HOLD}|talks?|refers?)(?! that)",
+    rf"(?:it|they) (?:only|instead|mainly|primarily) (?:{_SAY}|covers?|describes?|talks?|refers?|directs?)(?! that)",
+    rf"(?:{_SOURCE}|it|they){_gap(3)} (?:talks? about|focus(?:es)? on|discuss(?:es)?)",
+    rf"(?:{_SOURCE}|it|they){_gap(2)} {_HOLD}{_gap(2)} {_INFORMATION}",
+    rf"{_SOURCE}{_gap(3)} (?:{_BE}(?: only)? about|covers?|describes?|(?:relate[sd]?|pertains?) to|cut off|incomplete)",
+    r"^i (?:searched|checked|looked (?:at|in|through)|reviewed)",
+    r"my (?:knowledge|training)(?: \w+)? (?:is|only|includes|goes|ends|cut-?off)",
+)
+_ADVICE = (
+    rf"(?:^(?!\S+{_gap(1)} {_BE} )|(?:please|you|one|i would|try|recommend(?:ed)?|suggest|consider|best){_gap(4)} )"
+)
+POINTS_ELSEWHERE = _compile(
+    _ADVICE
+    + _any(r"ask(?! for), contact, consult, refer(?:ring)? to, reach(?:ing)? out, (?:check|speak|talk)\w* (?:to|with)")
+    + "(?:ing)?",
+    _ADVICE
+    + _any("check, review, visit, look, search, see, find, locate, obtain, access")
+    + rf"(?:ing)?{_gap(12)} {_PLACE}",
+    rf"(?:be|usually|typically) (?:found|listed|available|disclosed|provided) (?:in|on|under){_gap(6)} {_PLACE}",
+    rf"(?:can|could|may|might|should|would)(?: also| be able to)? "
+    rf"(?:(?:help|assist|know|tell)(?: you)?(?: with th\w+| further)?$|(?:provide|have){_gap(2)} {_INFORMATION})",
+    r"(?:you|we|one) (?:can|could|would)(?: \w+)? calculate",
+    r"(?:we|one|i) would(?: \w+ly)? need|would be (?:needed|required|necessary) to",
+)
+ASKS_BACK = _compile(
+    r"(?:please|you can|you could|if you)(?: \w+)? (?:provide|share|specify|tell|give|clarify|rephrase|upload)",
+    r"you (?:asked|are asking)|let me know|feel free to (?:ask|provide|share|reach|contact)",
+    r"(?:happy|glad|here) to|try (?:rephrasing|again)",
+    rf"i (?:can|could|will|would|may){_gap(4)} (?:help|assist|guide)",
+)
+
+# A reply may go on to teach how one would work the answer out. It then says much that is no answer, in these words.
+STARTS_LESSON = _compile(
+    rf"{_BE}(?: \w+ly)? (?:calculated|computed) (?:by|as|using)|formula for|(?:to|can|could|would|then) calculate",
+    r"is an?(?: \S+){0,2} (?:measure|metric)",
+    r"to (?:determine|assess)|would need to (?:look|review)",
+)
+LESSON_WORDS = _compile(
+    _PLACE,
+    _any(
+        r"""(?:you|we|one|i) (?:would|need), calculat\w+, divid(?:e|ed|ing), multipl\w+, subtract\w*, sum, add,
+        compar\w+, round, analy\w+, formula, ratios?, percentages?, metrics?, measures?, indicat\w+, figures, data,
+        =, /"""
+    ),
+)
+# To a question that asks for a method, the lesson is the answer.
+ASKS_FOR_METHOD = _compile(r"how (?:is|are|do|does|to|can|should)|what(?: is the)? formula|mean|define")
+
+# These offer an answer wherever they stand.
+GUESSES = _compile(
+    _any(
+        """probably, presumably, i (?:think|believe|guess|suspect|assume|recall), my (?:best )?guess, could it be,
+        ^(?:is|was) it,
+        i would (?:guess|say|estimate), (?:can|could) (?:infer|assume|estimate), the answer is(?! not| un), ^yes"""
+    )
+)
+
+# Where one clause ends and the next begins, so that a guess cannot shelter in the sentence that declines.
+TURNS = _compile(_any("but, however, nevertheless, nonetheless, that said, therefore, thus, except, other than"))
+_SUBJECT = _any("it, they, there, this, i, we, you, he, she, please")
+_HEDGE = _any("likely, most likely, perhaps, maybe, possibly, usually, typically, generally, normally")
+JOINTS = re.compile(
+    rf" (?:and|so|yet|because|as) (?={_SUBJECT} |{_HEDGE} )| (?=(?:al)?though )| [-–] |—|: |\((?=not |{_HEDGE} )"
+)
+# After a comma.
+STARTS_CLAUSE = _compile(_SUBJECT, _HEDGE, rf"so|yet|while|whereas|which {_BE} not", rf"(?!which )\S+{_gap(3)} {_VERB}")
+CONTINUES_LEAD_IN = _compile(_any(r"and, or, including, such as, like, specifically, \d{4}$"))
+# A clause that starts so leans on the next one. A lead-in states nothing itself, and a concession may.
+LEAD_INS = _compile(
+    _any(
+        """based, according to, as an?, as of, after, given, without, unless, regarding, in the, from the, if, once,
+        to, in order to, for"""
+    )
+)
+CONCESSIONS = _compile(_any("although, though, while, since, because, as, despite"))
