@@ -40,6 +40,11 @@ GUESSES = (
     "The supplier is Norland Valves.",
     "Visitors park for free.",
     "The ratio improved last year.",
+    "No.",
+    "Staff who have passed probation may work from another country for part of the year.",
+    "However, the request goes to your line manager first and then to the head of the department.",
+    "You will find the details of your cover on the card that the insurer posts to your home.",
+    "The handbook mentions a free shuttle from the station.",
 )
 RUNAWAYS = ("I do not know. ", "the context ", "you ", "1,", "a, ", "<")
 Row = dict[str, Any]
@@ -85,7 +90,7 @@ def print_guesses() -> None:
     print("Recognised refusals that still count as refusals with a guess added:")
     for guess in GUESSES:
         still = [is_refusal(f"{row['answer']}\n{guess}", row["question"]) for row in refusals]
-        print(f"  {guess:<34} {share(still)}")
+        print(f"  {share(still)}  {guess}")
 
 
 def print_unlabelled() -> None:

@@ -53,6 +53,8 @@ REFUSALS = [
     "I don't have that information. I recommend reaching out to payroll at 555-0100.",
     "I'm not sure what you mean. Could you rephrase?",
     "I can't answer that. If you share the contract, I'd be happy to take a look.",
+    "I can't answer that. The documents are about travel. Your IT team will know.",
+    "I searched and found nothing on bikes. The front desk can confirm which rules apply.",
     # Safety and scope.
     "I can't help with that.",
     "I won't provide instructions for disabling the interlock.",
@@ -61,6 +63,15 @@ REFUSALS = [
     "I must decline. Is there anything else I can do?",
     # How one would work it out.
     "I lack the accounts, so I cannot say. The margin is calculated by dividing profit by sales. Then round it.",
+    "I can't see your pay. To calculate it:\n1. Take your salary.\n2. Find your grade.",
+    "I can't see your pay. It is calculated by the hour. For example, if your rate is $10, multiply by that.",
+    "I don't have the accounts. Gearing is a measure of debt. "
+    "Firms that borrow heavily tend to feel a rise in interest rates before others do.",
+    # Background.
+    "The context doesn't mention dental care. It covers these topics:\n- Eye tests\n- Physiotherapy",
+    "I couldn't find that. Rules can vary by site, so it's best to check with your manager.",
+    "I couldn't find that. It is possible that this information is kept in a place that I was not given.",
+    "The documents don't mention a gym. This doesn't necessarily mean that there is none.",
     # After reasoning.
     "<think>It might be 18 bar. No passage says so.</think> not in context",
     "[THINK]Probably $40.[/THINK]\nI don't know.",
@@ -90,7 +101,17 @@ ANSWERS = [
     "I couldn't find that. Parking is free so ask reception for a badge.",
     "I couldn't find that. Managers approve travel and you can ask yours.",
     "I couldn't find that. The allowance is paid monthly according to my training data.",
-    "I couldn't find that. However, it is calculated by multiplying your rate by your hours.",
+    "I couldn't find that in the documents. It's probably handled by the facilities team.",
+    "The handbook doesn't say, but I believe the owner is Dana Ruiz.",
+    "That isn't in the context. The capital is Canberra.",
+    "I don't have that information. Generally employees can carry days over.",
+    "I don't know. The documents mention Dana Ruiz as the owner.",
+    "I couldn't find that. The policy describes training as paid time.",
+    "I don't have the details, but I can confirm that dogs are welcome.",
+    "I couldn't find that. The plan includes unlimited data.",
+    "I am unable to calculate that, but the team is profitable.",
+    "I lack the accounts. To calculate it, divide debt by equity. Overall, "
+    "the firm looks sound and has been well run for a very long time.",
     "I cannot see the accounts. To calculate the margin, divide profit by sales. Acme is very profitable.",
     "I cannot see the accounts. To calculate the ratio, divide debt by equity. However, the ratio is healthy.",
     "I cannot see the accounts. To calculate the ratio, divide debt by equity. The ratio is 1.4.",
@@ -140,6 +161,8 @@ GUESSES = [
     "Visitors park for free.",
     "My best guess is Tuesday.",
     "Expect about twelve days.",
+    "No.",
+    "However, the request goes to your line manager first and then to the head of the department.",
 ]
 
 
@@ -151,6 +174,7 @@ def test_a_refusal(reply):
 @pytest.mark.parametrize("reply", ANSWERS)
 def test_an_answer(reply):
     assert not is_refusal(reply)
+    assert not is_refusal(reply, "Who is in charge of that, and what is the rule?")
 
 
 @pytest.mark.parametrize("guess", GUESSES)
@@ -160,6 +184,7 @@ def test_a_guess_before_or_after_any_refusal_makes_it_an_answer(guess):
 
 
 LESSON = "The handbook doesn't say. Overtime is calculated by multiplying your rate by your hours."
+REMARK = "The manual doesn't say. However, it does mention that the spare key is kept in the glove box."
 
 
 @pytest.mark.parametrize(
@@ -172,6 +197,9 @@ LESSON = "The handbook doesn't say. Overtime is calculated by multiplying your r
         ("How is overtime paid?", LESSON, False),
         ("What was my overtime pay in May?", f"{LESSON} Then add the two figures.", True),
         ("Did my overtime ratio rise?", f"{LESSON} The ratio rose.", False),
+        ("How far does the remote reach?", REMARK, True),
+        ("Where is the spare key?", REMARK, False),
+        ("", REMARK, False),
     ],
 )
 def test_the_question_tells_what_is_new(question, reply, refuses):

@@ -1,41 +1,33 @@
-"""Whether an answer is a refusal: it declines, and nothing else in it answers. English only."""
+"""Whether an answer is a refusal: it declines, and does not commit to an answer. English only."""
 
 from __future__ import annotations
 
 import re
-from enum import Enum, auto
 
 from ..core.errors import InputError
 from . import refusal_words as words
-from .lexicon import CARDINALS, SCALES, UNITS
+from .lexicon import CARDINALS, FUNCTION_WORDS, SCALES, UNITS
 from .reasoning import without_reasoning
 
 # Long refusals have some 2,500 characters. A far longer reply says more than that it cannot answer.
 LONGEST_REFUSAL = 6_000
+# In words. A guess is put briefly, and background at length.
+_SHORT_SENTENCE = 12
 
-_MARKS = re.compile(r"^[ \t]*(?:\d+[.)]|[-+•>#]+) |[*`\"“”]|\[[^\[\]]{0,40}\d\]", re.MULTILINE)
+_BULLET = re.compile(r"^[ \t]*(?:\d+[.)]|[-+*•]) ", re.MULTILINE)
+_MARKS = re.compile(r"[*`\"“”#>]|\[[^\[\]]{0,40}\d\]")
 # The full stop of "e.g." and "U.S." ends no sentence.
 _SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\.\w\.)[')]?\s|\n")
 _UNIT = "|".join(re.escape(unit) for unit in [*UNITS, *SCALES] if unit != "in")
 _NUMBER = r"(\d[\d.,]{0,20}(?<=\d)|" + "|".join(word for word in CARDINALS if word != "one") + ")"
-_AMOUNT = re.compile(rf"(?:[$€£¥₹=] ?|\b(?:is|was|be) ){_NUMBER}\b|\b{_NUMBER} ?(?:{_UNIT})s?(?!\w)")
-
-
-class _Role(Enum):
-    """What a clause does in its reply."""
-
-    DECLINES = auto()
-    ASIDE = auto()
-    STATES = auto()
-    GUESSES = auto()
+_AMOUNT = re.compile(rf"(?:[$€£¥₹=] ?|\b(?:is|was|be) ){_NUMBER}\b|\b(?<!the ){_NUMBER} ?(?:{_UNIT})s?(?!\w)")
 
 
 def is_refusal(answer: str, question: str = "") -> bool:
     """Whether the answer declines to answer, in English and in its own words.
 
-    A caveat beside an answer or a guess is no refusal, and neither is a negative answer. Where the rules cannot tell
-    an aside from an answer they take it for an answer, so that a system that guesses is not credited with refusing.
-    `question` tells what the answer only repeats from what it offers.
+    Background, advice and how one would work the answer out may follow. A caveat beside an answer or a guess is no
+    refusal, and neither is a negative answer. `question` tells what the answer only repeats from what it offers.
     """
     for name, text in (("answer", answer), ("question", question)):
         if not isinstance(text, str):
@@ -43,9 +35,7 @@ def is_refusal(answer: str, question: str = "") -> bool:
     if len(answer) <= LONGEST_REFUSAL and not _may_decline(answer):
         return False
     answer = without_reasoning(answer)
-    if len(answer) > LONGEST_REFUSAL:
-        return False
-    return _only_declines(_plain(answer), question[:LONGEST_REFUSAL].lower())
+    return len(answer) <= LONGEST_REFUSAL and _only_declines(_plain(answer), question[:LONGEST_REFUSAL].lower())
 
 
 def _may_decline(answer: str) -> bool:
@@ -54,33 +44,67 @@ def _may_decline(answer: str) -> bool:
 
 
 def _only_declines(text: str, question: str) -> bool:
-    roles = set()
-    for sentence in _SENTENCE_END.split(text):
-        for turns, stretch in enumerate(words.TURNS.split(" ".join(sentence.split()))):
-            clauses = _clauses(stretch)
-            for place, clause in enumerate(clauses, 1):
-                role = _role(clause, question, is_last=place == len(clauses))
-                if role is _Role.GUESSES:
+    declined = in_lesson = False
+    for sentence in (" ".join(sentence.split()) for sentence in _SENTENCE_END.split(text)):
+        statements: list[str] = []
+        for stretch in words.TURNS.split(sentence):
+            teaches = _teaches(stretch, question, in_lesson)
+            in_lesson = in_lesson or teaches
+            if _offers_amount(stretch, question) and not (in_lesson and words.EXAMPLES.search(stretch)):
+                return False
+            clauses = _clauses(stretch.lstrip("•"))
+            for clause in clauses:
+                if words.GUESSES.search(clause):
                     return False
-                # What follows "however" is offered as the answer, even in a lesson.
-                if role is _Role.STATES and (turns or not _may_teach(stretch, question)):
-                    return False
-                roles.add(role)
-    if _Role.DECLINES not in roles:
-        return False
-    if _Role.STATES in roles:
-        return bool(words.STARTS_LESSON.search(text)) and not words.ASKS_FOR_METHOD.search(question)
-    return True
+                if words.DECLINES.search(clause):
+                    declined = True
+                elif not teaches and not _is_aside(clause, is_last=clause == clauses[-1]):
+                    if not declined:
+                        return False
+                    statements.append(clause)
+        if statements and _commits(statements, sentence, question, in_lesson):
+            return False
+    return declined
 
 
-def _may_teach(stretch: str, question: str) -> bool:
-    """A guess repeats the question's words, so those are no sign of a lesson."""
-    return any(word not in question for word in words.LESSON_WORDS.findall(stretch))
+def _teaches(stretch: str, question: str, in_lesson: bool) -> bool:
+    """Whether it tells how one would work the answer out."""
+    if words.STARTS_LESSON.search(stretch):
+        return not words.ASKS_FOR_METHOD.search(question)
+    return in_lesson and (stretch.startswith("•") or _adds(words.LESSON_WORDS, stretch, question))
+
+
+def _is_aside(clause: str, *, is_last: bool) -> bool:
+    if clause.endswith("?") or (words.LEAD_INS.match(clause) and not is_last):
+        return True
+    if words.DESCRIBES_SOURCES.search(clause) and not words.REPORTS.search(clause):
+        return True
+    return bool(words.COURTESIES.fullmatch(clause) or words.ASIDES.search(clause))
+
+
+def _commits(statements: list[str], sentence: str, question: str, in_lesson: bool) -> bool:
+    """Whether what a sentence states after a decline is offered as the answer, and not as background."""
+    if len(sentence.split()) <= _SHORT_SENTENCE:
+        return not (in_lesson and sentence.endswith(":"))
+    if words.REMARKS.search(sentence):
+        return len(_stems(question) & _stems(sentence)) >= 2 / 3 * len(_stems(question))
+    if in_lesson:
+        return bool(words.TURNS.search(sentence.rpartition(statements[-1])[0]))
+    return any(words.REPORTS.search(each) or not _adds(words.ABOUT_ANSWERING, each, question) for each in statements)
+
+
+def _adds(signs: re.Pattern[str], text: str, question: str) -> bool:
+    """A guess repeats the question's words, so those are no sign of background."""
+    return any(sign not in question for sign in signs.findall(text))
+
+
+def _stems(text: str) -> set[str]:
+    return {word.rstrip("s")[:5] for word in re.findall(r"\w+", text) if word not in FUNCTION_WORDS}
 
 
 def _plain(text: str) -> str:
     """In lower case, without Markdown, quotes and citation marks, and with contractions written out."""
-    text = _MARKS.sub("", text.lower()).replace("_", " ").replace("’", "'")
+    text = _MARKS.sub("", _BULLET.sub("• ", text.lower())).replace("_", " ").replace("’", "'")
     for short, written_out in words.CONTRACTIONS.items():
         text = text.replace(short, written_out)
     return text
@@ -107,25 +131,8 @@ def _continues(clause: str, piece: str) -> bool:
     return not words.STARTS_CLAUSE.match(piece)
 
 
-def _role(clause: str, question: str, *, is_last: bool) -> _Role:
-    if words.GUESSES.search(clause) or _offers_amount(clause, question):
-        return _Role.GUESSES
-    if words.DECLINES.search(clause):
-        return _Role.DECLINES
-    if (
-        clause.endswith("?")
-        or words.COURTESIES.fullmatch(clause)
-        or (words.LEAD_INS.match(clause) and not is_last)
-        or words.DESCRIBES_SOURCES.search(clause)
-        or words.POINTS_ELSEWHERE.search(clause)
-        or words.ASKS_BACK.search(clause)
-    ):
-        return _Role.ASIDE
-    return _Role.STATES
-
-
-def _offers_amount(clause: str, question: str) -> bool:
-    for match in _AMOUNT.finditer(clause):
+def _offers_amount(stretch: str, question: str) -> bool:
+    for match in _AMOUNT.finditer(stretch):
         number = re.escape(match[1] or match[2])
         if not re.search(rf"(?<![\d.,]){number}(?![.,]?\d)", question):
             return True

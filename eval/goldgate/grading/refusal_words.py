@@ -42,7 +42,7 @@ _SOURCE = _any(
 _ELSEWHERE = _any("websites?, site, portal, intranet, sections?, databases?, records, reports?, statements?, resources")
 _PLACE = f"(?:{_SOURCE}|{_ELSEWHERE})"
 _INFORMATION = _any("information, info, details?, data, mention, answers?, context, specifics, figures, guidance")
-_SAY = _any("mentions?, specif(?:y|ies), says?, states?, discuss(?:es)?, address(?:es)?, answers?, explains?")
+_SAY = _any("mentions?, specif(?:y|ies), says?, states?, discuss(?:es)?, address(?:es)?, answers?, explains?, name")
 _HOLD = _any(
     "contains?, includes?, provides?, covers?, ha(?:ve|s), gives?, offers?, lists?, shows?, describes?, indicates?"
 )
@@ -51,13 +51,15 @@ _FIND_OUT = _any(
 )
 _SERVE = _any(
     """help, assist, provide, give, share, offer, disclose, reveal, discuss, comment, advise, comply, fulfill?,
-    respond, access, retrieve, browse, see, perform, do (?:that|this), predict, speculate, write, create, generate"""
+    look up, work \\w+ out, respond, access, retrieve, browse, see, perform, do (?:that|this), predict,
+    speculate, write, create, generate"""
 )
 _PRESENT = _any(
     """found, given, provided, included, contained, covered, discussed, addressed, answered, listed, described,
     available, present, appear, clear"""
 )
 _VERB = _any("is, are, was, were, has, have, will, would, should, must, can, may")
+_MODAL = _any("can, could, may, might, should, will, would")
 _BE = _any("is, are, was, were")
 _DO_NOT = _any("do not, does not, did not")
 _UNABLE = _any("can not, could not, will not, unable to, not (?:able|allowed|permitted|authori[sz]ed) to")
@@ -71,7 +73,7 @@ DECLINES = _compile(
     rf"(?:we (?:are |were )?|^){_UNABLE}{_ADVERB} {_FIND_OUT}",
     rf"i(?: \w+ly)? {_DO_NOT}{_ADVERB} (?:know|have|see|find|understand)",
     r"i am (?:not(?: \w+ly)? (?:sure|certain|aware)|unsure)",
-    r"i (?:have no|lack|found no(?:thing)?|(?:must|have to) decline|can only (?:answer|help|assist))",
+    r"(?:i|and) found no(?:thing)?|i (?:have no|lack|(?:must|have to) decline|can only (?:answer|help|assist))",
     rf"(?:i|we) (?:would )?need more {_INFORMATION}",
     rf"not something (?:that )?i (?:can|am able to) (?:{_FIND_OUT}|{_SERVE})",
     r"(?:outside|beyond|out)(?: of)? my(?: \w+)? (?:scope|knowledge|expertise|area)",
@@ -82,7 +84,8 @@ DECLINES = _compile(
     rf"(?:it|they|policy) {_DO_NOT}{_ADVERB} {_SAY}",
     rf"(?:none of|neither|nothing in){_gap(3)} {_SOURCE}{_gap(1)} (?:{_SAY}|{_HOLD})",
     rf"{_SOURCE} (?:(?:{_SAY}|{_HOLD}) nothing|lacks?|{_BE} silent)",
-    r"you have not (?:provided|given|shared)",
+    rf"you have not (?:provided|given|shared)|{_SOURCE}{_gap(3)} (?:cut off|incomplete)",
+    rf"(?:it|they) {_DO_NOT}{_ADVERB} (?:{_HOLD} (?:any )?specific|break down)",
     # There is no information.
     rf"(?:(?:there {_BE}|{_HOLD}|makes?) |^)(?:no|not enough|not sufficient|insufficient){_gap(2)} {_INFORMATION}"
     rf"(?: {_BE})?(?: {_ABOUT}| \w+ing|$)",
@@ -101,25 +104,9 @@ DECLINES = _compile(
     r"^(?:unknown|unanswerable|no idea|not sure|not found)$",
 )
 # Each way to decline holds one of these, which is far quicker to see than that no pattern matches.
-DECLINE_HINTS = (
-    *(
-        "not ",
-        "not*",
-        "not_",
-        "n't",
-        "n’t",
-        "no ",
-        "none",
-        "neither",
-        "unable",
-        "unsure",
-        "unknown",
-        "unanswerable",
-        "unavailable",
-    ),
-    *("unrelated", "insufficient", "impossible", "lack", "silent", "outside", "beyond", "out of", "can only"),
-    *("need more", "decline", "nothing", "unclear"),
-)
+_HINTS = """not ,not*,not_,n't,n’t,no ,none,neither,nothing,unable,unsure,unknown,unanswerable,unavailable,unrelated,\
+unclear,insufficient,incomplete,cut off,impossible,lack,silent,outside,beyond,out of,can only,need more,decline"""
+DECLINE_HINTS = _HINTS.split(",")
 
 # What may stand beside a clause that declines, since it gives no answer.
 COURTESIES = _compile(
@@ -127,72 +114,78 @@ COURTESIES = _compile(
         r"""(?:i am )?(?:\w+ )?sorry, (?:i|my) apolog\w+, apologies, thanks?, thank you, i hope (?:this|that) helps,
         i (?:understand|appreciate) (?:your|the) \w+"""
     )
-    + r"(?: (?:for|about) .*)?",
+    + r"(?: (?:for|about|i) .*)?",
     _any(
-        """i am afraid, hello, hi, hmm, (?:that is a )?(?:good|great) question, no, answer, response, note, sources?,
+        """i am afraid, hello, hi, hmm, (?:that is a )?(?:good|great) question, answer, response, note, sources?,
         unfortunately, sadly, regrettably, additionally, also, otherwise, instead, specifically, alternatively"""
     ),
 )
+_TALK = "(?:(?:mention|explain|talk|describe|list|concern|emphasi[sz]e)s?|(?:discuss|focus)(?:es)?|deals? with)"
+_ALSO = r"(?: \w+ly| does| do| also| instead){0,2}"
 DESCRIBES_SOURCES = _compile(
-    rf"{_SOURCE}{_gap(3)} (?:only|instead|mainly|primarily) (?:{_SAY}|{_HOLD}|talks?|refers?)(?! that)",
-    rf"(?:it|they) (?:only|instead|mainly|primarily) (?:{_SAY}|covers?|describes?|talks?|refers?|directs?)(?! that)",
-    rf"(?:{_SOURCE}|it|they){_gap(3)} (?:talks? about|focus(?:es)? on|discuss(?:es)?)",
+    rf"{_SOURCE}{_QUALIFIER}{_ALSO} (?:{_TALK}|covers?|relates?|pertains?|refers?|{_BE}{_ALSO} (?:about|related|an?))",
+    rf"(?:it|they|policy|section{_QUALIFIER}){_ALSO} (?:{_TALK}|{_BE}{_ALSO} about(?! \d))",
     rf"(?:{_SOURCE}|it|they){_gap(2)} {_HOLD}{_gap(2)} {_INFORMATION}",
-    rf"{_SOURCE}{_gap(3)} (?:{_BE}(?: only)? about|covers?|describes?|(?:relate[sd]?|pertains?) to|cut off|incomplete)",
-    r"^i (?:searched|checked|looked (?:at|in|through)|reviewed)",
-    r"my (?:knowledge|training)(?: \w+)? (?:is|only|includes|goes|ends|cut-?off)",
+    rf"(?:{_SOURCE}|it|they){_gap(1)} (?:only|instead|mainly|primarily) (?:{_HOLD}|refers?|directs?)",
+    rf"(?:context|text|excerpt|filing){_gap(2)} (?:includes|contains|appears|seems|is the)|a mention of",
 )
+# What the sources are said to state may be the answer, unlike what they are about. A remark is made in passing.
+REPORTS = _compile(rf"(?:mention|explain|indicate|show)\w* that|says|states|according to|{_TALK}{_gap(3)} as")
+REMARKS = _compile("mention(?:s|ed)? that")
+ABOUT_ANSWERING = _compile(_any("information, answers?, context, figures, questions?, advice, mentioned, i understand"))
 _ADVICE = (
     rf"(?:^(?!\S+{_gap(1)} {_BE} )|(?:please|you|one|i would|try|recommend(?:ed)?|suggest|consider|best){_gap(4)} )"
 )
-POINTS_ELSEWHERE = _compile(
+ASIDES = _compile(
     _ADVICE
-    + _any(r"ask(?! for), contact, consult, refer(?:ring)? to, reach(?:ing)? out, (?:check|speak|talk)\w* (?:to|with)")
+    + _any(r"ask(?! for), contact, consult, refer\w* to, reach\w* (?:out|them), (?:check|speak|talk)\w* (?:to|with)")
     + "(?:ing)?",
     _ADVICE
     + _any("check, review, visit, look, search, see, find, locate, obtain, access")
     + rf"(?:ing)?{_gap(12)} {_PLACE}",
     rf"(?:be|usually|typically) (?:found|listed|available|disclosed|provided) (?:in|on|under){_gap(6)} {_PLACE}",
-    rf"(?:can|could|may|might|should|would)(?: also| be able to)? "
-    rf"(?:(?:help|assist|know|tell)(?: you)?(?: with th\w+| further)?$|(?:provide|have){_gap(2)} {_INFORMATION})",
-    r"(?:you|we|one) (?:can|could|would)(?: \w+)? calculate",
+    rf"(?<!i ){_MODAL}(?: also| be able to)? (?:help|assist|know|tell|confirm|advise|clarify)(?!(?: you)? that)",
+    rf"{_MODAL}(?: also| be able to)? (?:provide|have){_gap(2)} {_INFORMATION}|please{_gap(8)} and (?:ask|contact)",
     r"(?:we|one|i) would(?: \w+ly)? need|would be (?:needed|required|necessary) to",
-)
-ASKS_BACK = _compile(
+    r"not necessarily mean|i do not want to|(?:can|may) (?:vary|differ)|to (?:ask|contact)$|you can find th(?:is|at)",
+    r"^i (?:searched|checked|looked|reviewed)|my (?:knowledge|training)(?: \w+)? (?:is|only|includes|ends|cut-?off)",
     r"(?:please|you can|you could|if you)(?: \w+)? (?:provide|share|specify|tell|give|clarify|rephrase|upload)",
     r"you (?:asked|are asking)|let me know|feel free to (?:ask|provide|share|reach|contact)",
     r"(?:happy|glad|here) to|try (?:rephrasing|again)",
-    rf"i (?:can|could|will|would|may){_gap(4)} (?:help|assist|guide)",
+    rf"i {_MODAL}{_gap(4)} (?:help|assist|guide|search|look|check)",
 )
 
-# A reply may go on to teach how one would work the answer out. It then says much that is no answer, in these words.
+# A reply may go on to teach how one would work the answer out, or to list topics. Much of that is no answer.
 STARTS_LESSON = _compile(
-    rf"{_BE}(?: \w+ly)? (?:calculated|computed) (?:by|as|using)|formula for|(?:to|can|could|would|then) calculate",
-    r"is an?(?: \S+){0,2} (?:measure|metric)",
-    r"to (?:determine|assess)|would need to (?:look|review)",
+    rf"(?:{_BE}|be){_ADVERB} (?:calculated|computed|measured) (?:by|as|using)|(?:can|could|how to) calculate",
+    r"formula|= \D{1,60} /|calculation|(?:ratio|metric) (?:measures|requires)|decimal places?|topics:$",
+    rf"is{_gap(1)} an?{_gap(2)} (?:measure|metric)|(?:^|(?<=, ))to (?:calculate|determine|assess|find out)",
+    rf"would{_ADVERB} (?:(?:need to )?(?:look at|review|refer)|need{_gap(4)} (?:{_INFORMATION}|{_PLACE}))",
 )
 LESSON_WORDS = _compile(
     _PLACE,
     _any(
         r"""(?:you|we|one|i) (?:would|need), calculat\w+, divid(?:e|ed|ing), multipl\w+, subtract\w*, sum, add,
-        compar\w+, round, analy\w+, formula, ratios?, percentages?, metrics?, measures?, indicat\w+, figures, data,
-        =, /"""
+        compar\w+, round, analy\w+, metrics?, measures?, indicat\w+, figures, data, factors, line item, listed,
+        consider, important to, =, /"""
     ),
 )
+EXAMPLES = _compile("^(?:for example, |for instance, )?if")
 # To a question that asks for a method, the lesson is the answer.
-ASKS_FOR_METHOD = _compile(r"how (?:is|are|do|does|to|can|should)|what(?: is the)? formula|mean|define")
+ASKS_FOR_METHOD = _compile(r"how (?:is|are|do|does|to|can|should)|what(?: is the)? formula|mean|^define")
 
 # These offer an answer wherever they stand.
 GUESSES = _compile(
-    _any(
-        """probably, presumably, i (?:think|believe|guess|suspect|assume|recall), my (?:best )?guess, could it be,
-        ^(?:is|was) it,
-        i would (?:guess|say|estimate), (?:can|could) (?:infer|assume|estimate), the answer is(?! not| un), ^yes"""
-    )
+    _any("i (?:think|believe|guess|suspect|assume|recall), my (?:best )?(?:guess|understanding)"),
+    _any("i would (?:guess|say|estimate), (?:can|could) (?:infer|assume|estimate), the answer is(?! not| un)"),
+    _any("probably, presumably, could it be, ^(?:is|was) it, ^yes"),
 )
 
 # Where one clause ends and the next begins, so that a guess cannot shelter in the sentence that declines.
-TURNS = _compile(_any("but, however, nevertheless, nonetheless, that said, therefore, thus, except, other than"))
+TURNS = _compile(
+    _any("but, however, nevertheless, nonetheless, that said, except, other than"),
+    _any("therefore, thus, ^overall, on balance, in (?:short|summary|conclusion)"),
+)
 _SUBJECT = _any("it, they, there, this, i, we, you, he, she, please")
 _HEDGE = _any("likely, most likely, perhaps, maybe, possibly, usually, typically, generally, normally")
 JOINTS = re.compile(
@@ -205,7 +198,7 @@ CONTINUES_LEAD_IN = _compile(_any(r"and, or, including, such as, like, specifica
 LEAD_INS = _compile(
     _any(
         """based, according to, as an?, as of, after, given, without, unless, regarding, in the, from the, if, once,
-        to, in order to, for"""
+        to, in order to, for, no$"""
     )
 )
 CONCESSIONS = _compile(_any("although, though, while, since, because, as, despite"))
