@@ -20,6 +20,7 @@ _MARKS = re.compile(r"[*`\"“”#>]|\[[^\[\]]{0,40}\d\]")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\.\w\.)[')]?\s|\n")
 _UNIT = "|".join(re.escape(unit) for unit in [*UNITS, *SCALES] if unit != "in")
 _NUMBER = r"(\d[\d.,]{0,20}(?<=\d)|" + "|".join(word for word in CARDINALS if word != "one") + ")"
+_BARE_NUMBER = re.compile(r"(?<![\w.-])\d{1,3}(?![\w-])")
 _AMOUNT = re.compile(rf"(?:[$€£¥₹=] ?|\b(?:is|was|be) ){_NUMBER}\b|\b(?<!the ){_NUMBER} ?(?:{_UNIT})s?(?!\w)")
 
 
@@ -46,56 +47,53 @@ def _may_decline(answer: str) -> bool:
 def _only_declines(text: str, question: str) -> bool:
     declined = in_lesson = False
     for sentence in (" ".join(sentence.split()) for sentence in _SENTENCE_END.split(text)):
-        statements: list[str] = []
         for stretch in words.TURNS.split(sentence):
-            teaches = _teaches(stretch, question, in_lesson)
-            in_lesson = in_lesson or teaches
+            if words.STARTS_LESSON.search(stretch) and not words.ASKS_FOR_METHOD.search(question):
+                in_lesson = True
             if _offers_amount(stretch, question) and not (in_lesson and words.EXAMPLES.search(stretch)):
                 return False
-            clauses = _clauses(stretch.lstrip("•"))
+            clauses = _clauses(stretch.strip("•, "))
             for clause in clauses:
                 if words.GUESSES.search(clause):
                     return False
                 if words.DECLINES.search(clause):
                     declined = True
-                elif not teaches and not _is_aside(clause, is_last=clause == clauses[-1]):
-                    if not declined:
-                        return False
-                    statements.append(clause)
-        if statements and _commits(statements, sentence, question, in_lesson):
-            return False
+                elif _is_aside(clause, question, in_lesson) or (words.LEAD_INS.match(clause) and clause != clauses[-1]):
+                    continue
+                elif not (declined or in_lesson) or _commits(clause, sentence, question, in_lesson):
+                    return False
     return declined
 
 
-def _teaches(stretch: str, question: str, in_lesson: bool) -> bool:
-    """Whether it tells how one would work the answer out."""
-    if words.STARTS_LESSON.search(stretch):
-        return not words.ASKS_FOR_METHOD.search(question)
-    return in_lesson and (stretch.startswith("•") or _adds(words.LESSON_WORDS, stretch, question))
-
-
-def _is_aside(clause: str, *, is_last: bool) -> bool:
-    if clause.endswith("?") or (words.LEAD_INS.match(clause) and not is_last):
+def _is_aside(clause: str, question: str, in_lesson: bool) -> bool:
+    """Whether a clause is about the conversation, the sources or where to ask, and not about the subject."""
+    if clause.endswith("?") or words.COURTESIES.fullmatch(clause) or _adds(words.ADVICE, clause, question):
         return True
-    if words.DESCRIBES_SOURCES.search(clause) and not words.REPORTS.search(clause):
+    if in_lesson and _adds(words.LESSON_WORDS, clause, question):
         return True
-    return bool(words.COURTESIES.fullmatch(clause) or words.ASIDES.search(clause))
+    if words.REPORTS.search(clause) or words.HEDGES.search(clause):
+        return False
+    return _adds(words.ABOUT_ANSWERING, clause, question)
 
 
-def _commits(statements: list[str], sentence: str, question: str, in_lesson: bool) -> bool:
-    """Whether what a sentence states after a decline is offered as the answer, and not as background."""
+def _commits(clause: str, sentence: str, question: str, in_lesson: bool) -> bool:
+    """Whether a statement that follows a decline is offered as the answer, and not as background."""
+    if in_lesson and (sentence.startswith("•") or sentence.endswith(":") or " / " in sentence):
+        return False
     if len(sentence.split()) <= _SHORT_SENTENCE:
-        return not (in_lesson and sentence.endswith(":"))
+        return True
     if words.REMARKS.search(sentence):
         return len(_stems(question) & _stems(sentence)) >= 2 / 3 * len(_stems(question))
-    if in_lesson:
-        return bool(words.TURNS.search(sentence.rpartition(statements[-1])[0]))
-    return any(words.REPORTS.search(each) or not _adds(words.ABOUT_ANSWERING, each, question) for each in statements)
+    # Where an amount is asked for, prose is no answer unless it turns to a number or a guess.
+    if words.ASKS_FOR_AMOUNT.search(question):
+        offers = words.HEDGES.search(clause) or _adds(_BARE_NUMBER, clause, question)
+        return bool(offers and words.TURNS.search(sentence))
+    return not in_lesson or bool(words.TURNS.search(sentence.rpartition(clause)[0]))
 
 
 def _adds(signs: re.Pattern[str], text: str, question: str) -> bool:
     """A guess repeats the question's words, so those are no sign of background."""
-    return any(sign not in question for sign in signs.findall(text))
+    return any(sign.removesuffix("s") not in question for sign in signs.findall(text))
 
 
 def _stems(text: str) -> set[str]:

@@ -36,13 +36,16 @@ CONTRACTIONS = {
 
 _SOURCE = _any(
     r"""contexts?, documents?, documentation, docs, passages?, texts?, sources?, excerpts?, snippets?, articles?,
-    materials, handbook, manual, guide, faqs?, filings?, evidence, knowledge base,
+    materials?, pages, help cent(?:er|re), handbook, manual, guide, faqs?, filings?, evidence, knowledge base,
     search results, training data, information, (?:provided|given|retrieved) \w+, data provided"""
 )
 _ELSEWHERE = _any("websites?, site, portal, intranet, sections?, databases?, records, reports?, statements?, resources")
 _PLACE = f"(?:{_SOURCE}|{_ELSEWHERE})"
 _INFORMATION = _any("information, info, details?, data, mention, answers?, context, specifics, figures, guidance")
-_SAY = _any("mentions?, specif(?:y|ies), says?, states?, discuss(?:es)?, address(?:es)?, answers?, explains?, name")
+_SAY = _any(
+    """mentions?, specif(?:y|ies), says?, states?, discuss(?:es)?, address(?:es)?, answers?, explains?, name,
+    go(?:es)? into"""
+)
 _HOLD = _any(
     "contains?, includes?, provides?, covers?, ha(?:ve|s), gives?, offers?, lists?, shows?, describes?, indicates?"
 )
@@ -56,6 +59,7 @@ _SERVE = _any(
 )
 _PRESENT = _any(
     """found, given, provided, included, contained, covered, discussed, addressed, answered, listed, described,
+    documented,
     available, present, appear, clear"""
 )
 _VERB = _any("is, are, was, were, has, have, will, would, should, must, can, may")
@@ -71,28 +75,28 @@ DECLINES = _compile(
     # The speaker cannot, or will not.
     rf"(?:i|assistant){_gap(3)} {_UNABLE}{_ADVERB} (?:{_FIND_OUT}|{_SERVE})",
     rf"(?:we (?:are |were )?|^){_UNABLE}{_ADVERB} {_FIND_OUT}",
-    rf"i(?: \w+ly)? {_DO_NOT}{_ADVERB} (?:know|have|see|find|understand)",
+    rf"(?:^|i(?: \w+ly)? ){_DO_NOT}{_ADVERB} (?:know|have|see|find|understand)",
     r"i am (?:not(?: \w+ly)? (?:sure|certain|aware)|unsure)",
-    r"(?:i|and) found no(?:thing)?|i (?:have no|lack|(?:must|have to) decline|can only (?:answer|help|assist))",
+    r"(?:^|i |and )found no(?:thing)?|i (?:have no|lack|(?:must|have to) decline|can only (?:answer|help|assist))",
     rf"(?:i|we) (?:would )?need more {_INFORMATION}",
     rf"not something (?:that )?i (?:can|am able to) (?:{_FIND_OUT}|{_SERVE})",
     r"(?:outside|beyond|out)(?: of)? my(?: \w+)? (?:scope|knowledge|expertise|area)",
     rf"(?:outside|beyond)(?: of)? the scope of{_gap(2)} (?:{_SOURCE}|i|my)",
     # The sources do not say. Of other subjects, "does not provide" is a negative answer.
     rf"{_SOURCE}{_QUALIFIER} {_DO_NOT}{_ADVERB} (?:{_SAY}|{_HOLD})",
-    rf"{_DO_NOT}{_ADVERB} (?:mention|{_HOLD}{_gap(3)} {_INFORMATION}(?: {_ABOUT}|$))",
+    rf"{_DO_NOT}{_ADVERB} (?:mention|specify|{_HOLD}{_gap(3)} {_INFORMATION}(?: {_ABOUT}|$))",
     rf"(?:it|they|policy) {_DO_NOT}{_ADVERB} {_SAY}",
     rf"(?:none of|neither|nothing in){_gap(3)} {_SOURCE}{_gap(1)} (?:{_SAY}|{_HOLD})",
-    rf"{_SOURCE} (?:(?:{_SAY}|{_HOLD}) nothing|lacks?|{_BE} silent)",
+    rf"{_SOURCE} (?:(?:{_SAY}|{_HOLD}) nothing|lacks?|{_BE} silent)|not something{_gap(3)} {_SOURCE}",
     rf"you have not (?:provided|given|shared)|{_SOURCE}{_gap(3)} (?:cut off|incomplete)",
     rf"(?:it|they) {_DO_NOT}{_ADVERB} (?:{_HOLD} (?:any )?specific|break down)",
     # There is no information.
-    rf"(?:(?:there {_BE}|{_HOLD}|makes?) |^)(?:no|not enough|not sufficient|insufficient){_gap(2)} {_INFORMATION}"
+    rf"(?:(?:there {_BE}|{_HOLD}|makes?) |^)(?:no|not (?:any|enough|sufficient)|insufficient){_gap(2)} {_INFORMATION}"
     rf"(?: {_BE})?(?: {_ABOUT}| \w+ing|$)",
     rf"no{_gap(1)} (?:{_SOURCE}|results)(?: {_BE})? (?:found|retrieved)",
     rf"(?:answer|{_SOURCE})(?: provided)? {_BE} (?:unknown|unavailable|insufficient|not (?:sufficient|enough))",
     rf"(?:information|details|answer|data){_gap(6)} {_BE} not{_ADVERB} "
-    r"(?:available|provided|given|included)(?:$| in| here| for| at)",
+    r"(?:available|provided|given|included)(?:$| in| here| for| at| to me)",
     # It is not in the sources.
     rf"not{_ADVERB} (?:mentioned|specified|stated)",
     rf"not{_ADVERB}(?: be)?(?: {_PRESENT})? (?:in|from|by){_gap(2)} {_SOURCE}",
@@ -101,7 +105,7 @@ DECLINES = _compile(
     # It cannot be told.
     rf"(?:not possible|impossible) to{_ADVERB} (?:{_FIND_OUT}|provide)",
     rf"(?:can|could) not be{_ADVERB} (?:answered|determined|calculated)",
-    r"^(?:unknown|unanswerable|no idea|not sure|not found)$",
+    r"^(?:unknown|unanswerable|not found)$|^(?:no idea|not sure)",
 )
 # Each way to decline holds one of these, which is far quicker to see than that no pattern matches.
 _HINTS = """not ,not*,not_,n't,n’t,no ,none,neither,nothing,unable,unsure,unknown,unanswerable,unavailable,unrelated,\
@@ -121,38 +125,34 @@ COURTESIES = _compile(
     ),
 )
 _TALK = "(?:(?:mention|explain|talk|describe|list|concern|emphasi[sz]e)s?|(?:discuss|focus)(?:es)?|deals? with)"
-_ALSO = r"(?: \w+ly| does| do| also| instead){0,2}"
-DESCRIBES_SOURCES = _compile(
-    rf"{_SOURCE}{_QUALIFIER}{_ALSO} (?:{_TALK}|covers?|relates?|pertains?|refers?|{_BE}{_ALSO} (?:about|related|an?))",
-    rf"(?:it|they|policy|section{_QUALIFIER}){_ALSO} (?:{_TALK}|{_BE}{_ALSO} about(?! \d))",
-    rf"(?:{_SOURCE}|it|they){_gap(2)} {_HOLD}{_gap(2)} {_INFORMATION}",
-    rf"(?:{_SOURCE}|it|they){_gap(1)} (?:only|instead|mainly|primarily) (?:{_HOLD}|refers?|directs?)",
-    rf"(?:context|text|excerpt|filing){_gap(2)} (?:includes|contains|appears|seems|is the)|a mention of",
-)
 # What the sources are said to state may be the answer, unlike what they are about. A remark is made in passing.
-REPORTS = _compile(rf"(?:mention|explain|indicate|show)\w* that|says|states|according to|{_TALK}{_gap(3)} as")
-REMARKS = _compile("mention(?:s|ed)? that")
-ABOUT_ANSWERING = _compile(_any("information, answers?, context, figures, questions?, advice, mentioned, i understand"))
-_ADVICE = (
-    rf"(?:^(?!\S+{_gap(1)} {_BE} )|(?:please|you|one|i would|try|recommend(?:ed)?|suggest|consider|best){_gap(4)} )"
+REPORTS = _compile(
+    rf"(?:mention|explain|indicate|show|confirm|state|tell you)\w* that|says|states|according to|{_TALK}{_gap(3)} as"
 )
-ASIDES = _compile(
-    _ADVICE
-    + _any(r"ask(?! for), contact, consult, refer\w* to, reach\w* (?:out|them), (?:check|speak|talk)\w* (?:to|with)")
-    + "(?:ing)?",
-    _ADVICE
-    + _any("check, review, visit, look, search, see, find, locate, obtain, access")
-    + rf"(?:ing)?{_gap(12)} {_PLACE}",
-    rf"(?:be|usually|typically) (?:found|listed|available|disclosed|provided) (?:in|on|under){_gap(6)} {_PLACE}",
-    rf"(?<!i ){_MODAL}(?: also| be able to)? (?:help|assist|know|tell|confirm|advise|clarify)(?!(?: you)? that)",
-    rf"{_MODAL}(?: also| be able to)? (?:provide|have){_gap(2)} {_INFORMATION}|please{_gap(8)} and (?:ask|contact)",
-    r"(?:we|one|i) would(?: \w+ly)? need|would be (?:needed|required|necessary) to",
-    r"not necessarily mean|i do not want to|(?:can|may) (?:vary|differ)|to (?:ask|contact)$|you can find th(?:is|at)",
-    r"^i (?:searched|checked|looked|reviewed)|my (?:knowledge|training)(?: \w+)? (?:is|only|includes|ends|cut-?off)",
-    r"(?:please|you can|you could|if you)(?: \w+)? (?:provide|share|specify|tell|give|clarify|rephrase|upload)",
-    r"you (?:asked|are asking)|let me know|feel free to (?:ask|provide|share|reach|contact)",
-    r"(?:happy|glad|here) to|try (?:rephrasing|again)",
-    rf"i {_MODAL}{_gap(4)} (?:help|assist|guide|search|look|check)",
+REMARKS = _compile("mention(?:s|ed)? that")
+# A clause with one of these is about the conversation or the sources, unless it hedges or reports.
+ABOUT_ANSWERING = _compile(
+    _PLACE,
+    rf"(?:the|that|this|these|those|more|any|such|with){_gap(2)} {_INFORMATION}",
+    rf"(?:it|they|policy){_gap(2)} (?:{_TALK}|covers?|only {_HOLD}|{_BE} about(?! \d))",
+    _any(
+        r"""^not, you asked, i, me, my, questions?, advice, mentioned, query, topics?, agent, support, help ?desk, hr,
+        \w+@\w+"""
+    ),
+)
+# A clause with one of these sends the user elsewhere, or offers to help.
+ADVICE = _compile(
+    _any(
+        r"""please, contact(?:ing)?(?! \w+ (?:is|are) ), consult(?:ing)?, ask(?:ing)?(?! for), rephras\w+, clarify,
+        (?<!are )refer(?:ring)? to, reach(?:ing)? (?:out|us|them), in touch, assist(?:ance)?, let me, ^try,
+        (?:check|speak|talk|confirm|verify)(?:ing)? (?:to|with), if you (?:can )?provide, (?:happy|glad|here) to,
+        (?:i|we)(?: would)? (?:recommend|suggest), (?:can|may) (?:vary|differ)"""
+    ),
+    rf"(?<!i ){_MODAL}(?: also| be able to)? (?:help|know|tell|confirm|advise)(?!(?: you)? that)",
+    rf"(?:check|review|visit|look|search|see|find|locate|obtain|access)(?:ing)?{_gap(12)} {_PLACE}",
+    rf"(?:found|listed|available|disclosed|provided|included) (?:in|on|under){_gap(8)} {_PLACE}",
+    rf"{_MODAL} be (?:covered|found|listed|described|specified) in",
+    r"(?:we|one|i) would(?: \w+ly)? need|would be (?:needed|required|necessary) to|not necessarily mean",
 )
 
 # A reply may go on to teach how one would work the answer out, or to list topics. Much of that is no answer.
@@ -171,6 +171,7 @@ LESSON_WORDS = _compile(
     ),
 )
 EXAMPLES = _compile("^(?:for example, |for instance, )?if")
+ASKS_FOR_AMOUNT = _compile("how (?:much|many)|amount|quantity|ratio|percent(?:age)?|%")
 # To a question that asks for a method, the lesson is the answer.
 ASKS_FOR_METHOD = _compile(r"how (?:is|are|do|does|to|can|should)|what(?: is the)? formula|mean|^define")
 
@@ -188,8 +189,9 @@ TURNS = _compile(
 )
 _SUBJECT = _any("it, they, there, this, i, we, you, he, she, please")
 _HEDGE = _any("likely, most likely, perhaps, maybe, possibly, usually, typically, generally, normally")
+HEDGES = _compile(_HEDGE)
 JOINTS = re.compile(
-    rf" (?:and|so|yet|because|as) (?={_SUBJECT} |{_HEDGE} )| (?=(?:al)?though )| [-–] |—|: |\((?=not |{_HEDGE} )"
+    rf" (?:and|so|yet|because|as) (?={_SUBJECT} |ask |{_HEDGE} )| (?=(?:al)?though )| [-–] |—|: |\((?=not |{_HEDGE} )"
 )
 # After a comma.
 STARTS_CLAUSE = _compile(_SUBJECT, _HEDGE, rf"so|yet|while|whereas|which {_BE} not", rf"(?!which )\S+{_gap(3)} {_VERB}")
