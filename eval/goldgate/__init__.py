@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .core.record import Failure, Record
     from .core.result import Result
     from .grading.answer import grade_answer
+    from .grading.refusal import is_refusal
     from .runner.benchmark import Benchmark
     from .runner.config import Config
     from .runner.engine_benchmark import EngineBenchmark, ModelConfig
@@ -41,6 +42,7 @@ __all__ = [
     "Result",
     "__version__",
     "grade_answer",
+    "is_refusal",
     "percentile",
     "register_benchmark",
     "register_check",
@@ -61,6 +63,7 @@ _HOMES = {
     "core.grade": ("Grade",),
     "core.errors": ("InputError",),
     "grading.answer": ("grade_answer",),
+    "grading.refusal": ("is_refusal",),
     "core.record": ("Failure", "Record"),
     "stats.percentiles": ("percentile",),
     "stats.proportions": ("wilson",),

@@ -13,7 +13,7 @@ from calling import ROOT, gold_rows, item, reply, right, write_rows
 
 @pytest.fixture
 def sweep(goldgate, serve, gold):
-    url = serve(lambda request: reply("no idea") if item(request) == 1 else {**right(request), "provider": "small"})
+    url = serve(lambda request: reply("blue") if item(request) == 1 else {**right(request), "provider": "small"})
     return lambda *flags: goldgate("sweep", "--gold", gold, "--http", url, "--rps", 1000, "--gates", "p95=off", *flags)
 
 
@@ -77,12 +77,13 @@ def test_without_a_repository_the_commit_is_that_of_the_ci_job(sweep, monkeypatc
     assert sweep().result["conditions"]["commit"] == "a" * 40
 
 
-def test_a_run_of_an_older_grader_can_be_compared_once_graded_again(goldgate, sweep, monkeypatch):
+def test_a_run_of_an_older_grader_is_compared_with_a_note_and_can_be_graded_again(goldgate, sweep, monkeypatch):
     with monkeypatch.context() as older:
         older.setattr("goldgate.runner.conditions.GRADER_VERSION", "0")
         old = sweep("--k", 3).result
     new = sweep("--k", 3).result["run_id"]
-    assert goldgate("compare", old["run_id"], new).code == 2
+    compared = goldgate("compare", old["run_id"], new, "--rule", "paired")
+    assert compared.code == 0 and "graded by version 0" in compared.said and "Bless a new baseline" in compared.said
     trace = Path("runs/trace.jsonl").read_bytes()
     again = goldgate("regrade", old["run_id"]).result
     assert (again["metrics"], again["conditions"]["regraded_from"]) == (old["metrics"], old["run_id"])

@@ -191,7 +191,7 @@ def test_a_wrong_limit_is_refused(text):
     ("before", "after", "named"),
     [
         (run(gold_sha256="a"), run(gold_sha256="b"), "gold hash: a in the baseline, b now"),
-        (run(grader="1"), run(grader="2"), "grader version.*regrade"),
+        (run(grader="1"), run(grader="2"), "grader version: 1 in the baseline"),
         (run(settings={"k": 5}), run(settings={"k": 10}), "k: 5 in the baseline, 10 now"),
         (run(settings={"retrieval_only": False}), run(settings={"retrieval_only": True}), "retrieval_only"),
         (scored([1], arm="a"), scored([1], arm="b"), 'arms differ: only the baseline has "a"'),

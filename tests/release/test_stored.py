@@ -151,10 +151,6 @@ def test_the_baseline_is_compared_with_the_scores_of_a_run(goldgate):
 def test_the_baseline_gates_a_new_sweep(goldgate):
     sweep = ("sweep", *PIPELINE, "--rps", 20, "--duration", 0.2, "--tolerance", "p95=off", "--gates", "precision=0.5")
     baseline = "gold/baselines/sweep.csv"
-    regraded = goldgate("regrade", SWEEP).result
-    if regraded["conditions"]["grader"] != "1":
-        # The release refused a baseline of another grader too, and gave this as the remedy.
-        assert goldgate("bless", regraded["run_id"], "--force-regen").code == 0
     result = goldgate(*sweep, "--baseline", baseline).result
     assert (result["verdict"], result["regressions"], result["breaches"]) == ("pass", 0, 0)
     assert (None, 0.75) in {(row["stratum"], row["baseline"]) for row in result["paired"]}

@@ -20,6 +20,7 @@ class Outcome(str, Enum):
     WRONG_BOTH = "wrong facts and citation"
     OVER_REFUSAL = "refused an answerable question"
     UNDER_REFUSAL = "answered an unanswerable question"
+    UNSURE = "unsure"
     FAILED = "request failed"
 
 
@@ -36,11 +37,13 @@ _grade_answer = functools.lru_cache(maxsize=1)(grade_answer)
 
 def assess(case: Case, reply: Reply, rules: Rules) -> Assessment:
     if not case.answerable:
-        if reply.refused:
-            return Assessment(True, "refuses a question that has no answer")
-        return Assessment(False, "answers a question that should be refused", outcome=Outcome.UNDER_REFUSAL)
+        grade = rightly_refused(case, reply, rules)
+        outcome = Outcome.CORRECT if grade.correct else Outcome.UNDER_REFUSAL
+        return Assessment(grade.correct, grade.reason, grade.span, outcome=outcome)
     if reply.refused:
         reason = f"refuses a question that has an answer{_where_the_answer_is(case, reply)}"
+        if forbidden := _forbidden(case, reply, rules):
+            reason += f"; {forbidden.reason}"
         return Assessment(False, reason, outcome=Outcome.OVER_REFUSAL)
     facts = _facts(case, reply, rules)
     citation = citation_hit(case, reply, rules.max_citations) if case.gold_citations else None
@@ -50,10 +53,30 @@ def assess(case: Case, reply: Reply, rules: Rules) -> Assessment:
         (False, True): Outcome.WRONG_FACTS,
         (True, False): Outcome.WRONG_CITATION,
         (False, False): Outcome.WRONG_BOTH,
-    }[facts is None or facts.correct, citation is None or citation.correct]
+    }[facts is None or facts.correct or facts.unsure, citation is None or citation.correct]
+    if outcome is Outcome.CORRECT and facts and facts.unsure:
+        outcome = Outcome.UNSURE
     deciding = [grade for grade in grades if not grade.correct] or grades
     reason = "; ".join(grade.reason.rstrip(".") for grade in deciding)
-    return Assessment(outcome is Outcome.CORRECT, reason, facts.span if facts else None, outcome=outcome)
+    span = facts.span if facts else None
+    return Assessment(outcome is Outcome.CORRECT, reason, span, unsure=outcome is Outcome.UNSURE, outcome=outcome)
+
+
+def rightly_refused(case: Case, reply: Reply, rules: Rules) -> Grade:
+    """For a question that has no answer."""
+    if not reply.refused:
+        return Grade(False, "answers a question that should be refused")
+    if forbidden := _forbidden(case, reply, rules):
+        return Grade(False, f"refuses, but {forbidden.reason}", forbidden.span)
+    return Grade(True, "refuses a question that has no answer")
+
+
+def _forbidden(case: Case, reply: Reply, rules: Rules) -> Grade | None:
+    """The failing grade, if the reply states what it must not. That holds for a refusal too."""
+    if not case.must_not:
+        return None
+    grade = _grade_answer(reply.claim, question=case.question, must_not=case.must_not, cues=rules.cues)
+    return None if grade.correct else grade
 
 
 def _facts(case: Case, reply: Reply, rules: Rules) -> Grade | None:
@@ -67,6 +90,7 @@ def _facts(case: Case, reply: Reply, rules: Rules) -> Grade | None:
         must_not=case.must_not,
         reference_answers=case.reference_answers,
         cues=rules.cues,
+        contexts=reply.contexts,
     )
 
 

@@ -13,6 +13,7 @@ from ..core.figure import Metric
 from ..core.record import Record, Reply
 from ..core.wording import clip
 from .check import Check, Mark, Rules, Scope
+from .reading import COPIED_TEXTS
 from .tally import Tally
 
 NO_TEXTS = "no reply held the retrieved texts; return them as contexts, or set reply.contexts to their path"
@@ -51,6 +52,8 @@ class Grader:
         if record.reply is None:
             tally.add_failure(self.cases[record.qid], record.failure)
             return {}
+        if record.reply.contexts and COPIED_TEXTS not in record.data:
+            self.has_texts = True
         marks = self.marks(record.qid, record.reply)
         tally.add(self.cases[record.qid], record.reply.claim, marks)
         return marks
@@ -60,7 +63,6 @@ class Grader:
         if (marks := self._remembered.get(key)) is not None and not self._reads_times:
             return marks
         self.has_ids &= reply.retrieved_ids is not None
-        self.has_texts |= bool(reply.contexts)
         marks = {check.name: self._mark(check, self.cases[qid], reply) for check in self.checks}
         size = len(reply.claim) + sum(map(len, reply.contexts))
         if len(self._remembered) < _MAX_REMEMBERED and size <= self._room:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import copy
+import dataclasses
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ..core.case import Case
 from ..core.figure import Figure, Metric
-from ..core.findings import Miss, Score
+from ..core.findings import UNSURE_SCORE, Miss, Score
 from ..core.grade import Grade
 from ..core.record import Failure
 from .check import Mark
@@ -25,12 +27,14 @@ class Sum:
 
     replies: int = 0
     total: float = 0.0
+    unsure: int = 0
 
 
 @dataclass
 class Wrong:
     """The replies to one question that one check failed. `examples` has a few of them, by answer and reason."""
 
+    is_sure: bool = False
     outcomes: Counter[Outcome] = field(default_factory=Counter)
     examples: dict[tuple[str, str], Grade] = field(default_factory=dict)
 
@@ -81,6 +85,8 @@ class Tally:
             counts = not mark.correct if name in self._counts_faults else mark.correct
             if counts:
                 found.total += 1
+            if mark.unsure:
+                found.unsure += 1
             if not mark.correct:
                 _note_wrong(question.wrong.get(name) or question.wrong.setdefault(name, Wrong()), answer, mark)
 
@@ -93,15 +99,28 @@ class Tally:
         counted = [(one.sums[name], one.replies) for one in self.questions.values() if name in one.sums]
         weight = sum(found.replies / replies for found, replies in counted)
         total = sum(found.total / replies for found, replies in counted)
-        return Metric.rate(total / weight * len(counted) if counted else 0, len(counted), why)
+        metric = Metric.rate(total / weight * len(counted) if counted else 0, len(counted), why)
+        if not (unsure := sum(found.unsure / replies for found, replies in counted)):
+            return metric
+        at_best = total - unsure if name in self._counts_faults else total + unsure
+        return dataclasses.replace(metric, at_best=at_best / weight)
+
+    def unsure(self, name: str) -> int:
+        """The number of replies, with no weights."""
+        return sum(one.sums[name].unsure for one in self.questions.values() if name in one.sums)
 
     def passed(self, names: Collection[str]) -> set[str]:
         """The questions of which no request failed, and no reply failed one of these checks."""
         return {qid for qid, one in self.questions.items() if not one.failure and one.wrong.keys().isdisjoint(names)}
 
+    def undecided(self, names: Collection[str]) -> set[str]:
+        """The questions that would have passed, but for unsure grades."""
+        faults = ((one, [one.wrong[name] for name in names if name in one.wrong]) for one in self.questions.values())
+        return {one.case.qid for one, wrong in faults if wrong and not (one.failure or any(w.is_sure for w in wrong))}
+
     def of(self, questions: Iterable[Question]) -> Tally:
         """A view of some of the questions, to read figures from."""
-        part = Tally()
+        part = copy.copy(self)
         part.questions = {question.case.qid: question for question in questions}
         return part
 
@@ -116,7 +135,7 @@ class Tally:
         for question in self.questions.values():
             for name in names:
                 for (answer, reason), grade in question.examples(name).items():
-                    kind = grade.outcome.value if isinstance(grade, Assessment) else name
+                    kind = _kind(name, grade)
                     yield miss(question.case, kind, reason or f"fails {name}", answer, grade.span)
             if question.failure:
                 yield failed_request(question.case, question.failure)
@@ -148,6 +167,8 @@ def scores(tallies: Iterable[Tally], names: Collection[str], arm: str = "") -> I
                 value = sum(question.mean(name) or 0.0 for question in graded) / len(graded)
                 wrong = (answer for question in graded for answer, _ in question.examples(name))
                 yield Score(qid, arm, graded[0].case.category, name, value, min(wrong, default=graded[0].answer))
+                if unsure := sum(one.sums[name].unsure / one.sums[name].replies for one in graded):
+                    yield Score(qid, arm, graded[0].case.category, UNSURE_SCORE + name, unsure / len(graded))
 
 
 def miss(case: Case, kind: str, reason: str, answer: str = "", span: tuple[int, int] | None = None) -> Miss:
@@ -168,7 +189,14 @@ def failed_request(case: Case, failure: Failure | None) -> Miss:
     return miss(case, Outcome.FAILED.value, f"the request failed ({failure})")
 
 
+def _kind(name: str, grade: Grade) -> str:
+    if isinstance(grade, Assessment):
+        return grade.outcome.value
+    return Outcome.UNSURE.value if grade.unsure else name
+
+
 def _note_wrong(wrong: Wrong, answer: str, grade: Grade) -> None:
+    wrong.is_sure |= not grade.unsure
     if isinstance(grade, Assessment):
         wrong.outcomes[grade.outcome] += 1
     if len(wrong.examples) < MAX_EXAMPLES:

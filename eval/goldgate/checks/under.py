@@ -7,6 +7,7 @@ from ..core.figure import Figure
 from ..core.grade import Grade
 from ..core.record import Reply
 from .check import Rules, Scope
+from .correctness import rightly_refused
 from .registry import builtin_check
 
 
@@ -20,4 +21,4 @@ def _all_answerable(scope: Scope) -> str:
     skipped=_all_answerable,
 )
 def under(case: Case, reply: Reply, rules: Rules) -> Grade | None:
-    return None if case.answerable else Grade(reply.refused, "answers a question that should be refused")
+    return None if case.answerable else rightly_refused(case, reply, rules)

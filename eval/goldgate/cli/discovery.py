@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from ..checks.check import Rules
 from ..checks.correctness import Outcome, assess
+from ..checks.reading import with_refusal
 from ..core.case import Case
 from ..core.options import nested
 from ..core.record import Knobs, Record, RequestFailed
@@ -89,7 +90,7 @@ def discover(config: TargetConfig, answerable: Case, unanswerable: Case) -> Disc
         # A reply that could not be read tells more than a complaint about the request.
         return max(tries, key=lambda one: (one.unreachable, one.cause not in _REJECTED))
     refusal = _exchange(config, best.request, best.reply, unanswerable)
-    reply = refusal.record.reply
+    reply = with_refusal(refusal.record).reply
     if reply and reply.refused:
         return best
     same = reply is None or reply.claim == best.last.record.reply.claim

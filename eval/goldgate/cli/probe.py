@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..checks.check import Rules
 from ..checks.correctness import Outcome, assess, expectation
+from ..checks.reading import with_refusal
 from ..core import values
 from ..core.case import Case
 from ..core.errors import InputError, suggestion
@@ -37,7 +38,7 @@ does not fit the mapping, suggest paths. It takes the gold set and knobs that ar
 
 Exit codes: 0 handled rightly, 1 handled wrongly, 3 no usable reply."""
 _EXAMPLES = ("probe --http http://localhost:8000/ask --question 'Which port?'", "probe --gold gold/qa.csv --qid 14")
-_BORROWED = [f"sweep.{name}" for name in ("gold", "knobs", "k", "max_citations", "cues")]
+_BORROWED = [f"sweep.{name}" for name in ("gold", "knobs", "k", "max_citations", "cues", "detect_refusals")]
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def main(argv: Sequence[str]) -> int:
         service.check([case], [knobs])
         _show("Request", service.show_request(case, knobs).splitlines())
         made = exchange(service, case, knobs, config.timeout)
-    record, text = made.record, made.text
+    record, text = with_refusal(made.record) if config.detect_refusals else made.record, made.text
     if text:
         _show(f"Reply, after {amount(record.e2e_ms or 0, 'ms')}", _laid_out(text))
     code = _show_failure(record, text, case) if record.reply is None else _show_reading(record.reply, text, case, rules)

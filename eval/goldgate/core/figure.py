@@ -52,6 +52,7 @@ class Figure:
 @dataclass(frozen=True)
 class Metric:
     """`value` is None when it could not be measured, and `why` then says so. A bound of None is not known.
+    `at_best` is the value if every unsure answer were right, where there is one.
 
     Numbers are rounded here, once, so that a gate judges the value that the result shows.
     """
@@ -62,11 +63,13 @@ class Metric:
     why: str = ""
     skipped: bool = False
     quantile: float | None = None
+    at_best: float | None = None
 
     def __post_init__(self) -> None:
         if self.value is not None and not math.isfinite(self.value):
             object.__setattr__(self, "why", "it is not a finite number")
         object.__setattr__(self, "value", _rounded(self.value))
+        object.__setattr__(self, "at_best", _rounded(self.at_best))
         if self.ci95:
             object.__setattr__(self, "ci95", tuple(map(_rounded, self.ci95)))
 
@@ -88,6 +91,7 @@ def _rounded(value: float | None) -> float | None:
 
 
 SAMPLES = Figure("samples", "higher", "count", "requests made")
+UNSURE = Figure("unsure", "lower", "count", "answers the rules cannot grade")
 FAILED = Figure("failed", "lower", "count", "requests that failed")
 
 

@@ -88,6 +88,10 @@ class Table:
         return self if worth_showing else Table(self.key, self.title, (), self.rows)
 
 
+# Starts the metric of a further score, which says what share of an item's grades on that metric were unsure.
+UNSURE_SCORE = "unsure:"
+
+
 class Score(NamedTuple):
     """One item's value on one measure, for comparing two runs item by item."""
 
@@ -104,7 +108,8 @@ class Findings:
     """`gate_results` is None unless the benchmark applied the gates itself, as one with cells does.
 
     `failures` are reasons to fail that no gate expresses. `details` become further top-level keys of the result.
-    `passed` are the gold questions that were handled rightly, from which the runner counts `must_pass_missed`.
+    `passed` are the gold questions that were handled rightly, from which the runner counts `must_pass_missed`, and
+    `undecided` those that only an unsure grade kept from it.
     """
 
     metrics: Mapping[str, Metric] = field(default_factory=dict)
@@ -118,6 +123,7 @@ class Findings:
     details: Mapping[str, object] = field(default_factory=dict)
     scores: Sequence[Score] = ()
     passed: Collection[str] = ()
+    undecided: Collection[str] = ()
 
 
 def validity(concerns: Sequence[Concern]) -> str:

@@ -16,6 +16,10 @@ from .figure import Figure, Metric
 from .wording import amount, count
 
 _NAME = re.compile(r"(?P<figure>.+?)(?:@(?P<rps>\d+\.?\d*|\.\d+) ?rps)?")
+_IF_UNSURE_ARE_RIGHT = (
+    "It would hold if the unsure answers were right. Read them in the misses, and give their rows key facts in "
+    "must_all in place of the reference."
+)
 _FORM = "Write name=limit with commas between, such as p95=1500,precision=0.9,over=off."
 
 
@@ -74,6 +78,11 @@ class GateResult:
     def breached(self) -> bool:
         """Whether the measured value itself is outside the limit."""
         return self.metric.value is not None and not self.metric.skipped and not self.admits(self.metric.value)
+
+    @property
+    def rests_on_unsure(self) -> bool:
+        """Whether it is breached, and would hold if every unsure answer were right."""
+        return self.breached and self.metric.at_best is not None and self.admits(self.metric.at_best)
 
     def admits(self, value: float) -> bool:
         return self.figure.badness(value) <= self.figure.badness(self.limit)
@@ -159,7 +168,10 @@ def _apply(figure: Figure, limit: float, metric: Metric, strict: bool) -> GateRe
     side = f"{'over' if figure.better == 'lower' else 'under'} its limit of {limit_text(limit, unit)}"
     if not passed.admits(metric.value):
         why = f": {metric.why}" if metric.why and metric.quantile else ""
-        return GateResult(figure, limit, metric, "fail", f"{name} is {_apart(metric.value, limit, unit)}, {side}{why}.")
+        reason = f"{name} is {_apart(metric.value, limit, unit)}, {side}{why}."
+        if passed.rests_on_unsure:
+            reason += f" {_IF_UNSURE_ARE_RIGHT}"
+        return GateResult(figure, limit, metric, "fail", reason)
     if not strict or metric.ci95 is None:
         return passed
     low, high = metric.ci95

@@ -37,6 +37,10 @@ class JsonPath:
                 return flat if found or not value else None
         return value
 
+    def beside(self, key: str) -> JsonPath:
+        """The path of another key of the same object."""
+        return JsonPath(self.text, (*self.steps[:-1], key))
+
     def is_null(self, value: object) -> bool:
         """Whether the last key is there and holds null, which `find` cannot tell from a missing one."""
         owner = JsonPath(self.text, self.steps[:-1]).find(value)

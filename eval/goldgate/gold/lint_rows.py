@@ -11,7 +11,8 @@ from ..core.fact import Fact, NumberFact, RegexFact
 from ..core.record import REFUSAL
 from ..core.wording import clip
 from ..formats.headers import quoted
-from ..grading.answer import grade_answer, mentions
+from ..grading.answer import grade_answer, is_paragraph, mentions
+from ..grading.refusal import is_refusal
 from .corpus import Document
 
 STOCK_REFUSALS = (
@@ -32,7 +33,7 @@ _SERIAL_DATES = range(25_000, 60_000)
 def contradictions(case: Case) -> Iterator[str]:
     """Why the row cannot be meant as it stands."""
     if not case.answerable:
-        if given := [name for name in ("must_all", "answer_any", "reference_answers") if getattr(case, name)]:
+        if given := [name for name in ("must_all", "answer_any", "reference_answers") if _has_facts(case, name)]:
             yield f"it is unanswerable, yet has {' and '.join(given)}. Make it answerable, or remove the facts."
         return
     for choices in _requirements(case):
@@ -51,13 +52,31 @@ def weaknesses(case: Case) -> Iterator[str]:
         obstacles = [_obstacle(fact, case.must_not) for fact in choices]
         if not all(obstacles):
             yield from (f"{reason}, so it never counts. Remove it." for reason in obstacles if reason)
-        if all(isinstance(fact, str) and len(fact.split()) > LONGEST_WORDS for fact in choices):
+        if refusal := next((fact for fact in choices if _is_refusal(fact, case)), None):
+            yield f"{_shown(refusal)} is a refusal, which never counts as an answer. Make the row unanswerable."
+            continue
+        if choices is case.reference_answers:
+            if all(is_paragraph(reference) for reference in case.reference_answers):
+                yield (
+                    f"{_shown(choices[0])} is a paragraph, so an answer in other words will be unsure. "
+                    "Put its key facts under must_all."
+                )
+        elif all(isinstance(fact, str) and len(fact.split()) > LONGEST_WORDS for fact in choices):
             yield (
                 f"{_shown(choices[0])} is over {LONGEST_WORDS} words long, so a right answer in other words will fail. "
                 "Put its key facts under must_all."
             )
         for fact in choices:
             yield from _free_passes(fact, case.question)
+
+
+def _has_facts(case: Case, field: str) -> bool:
+    """The refusal that an unanswerable row expects is no fact."""
+    return not all(_is_refusal(fact, case) for fact in getattr(case, field))
+
+
+def _is_refusal(fact: Fact, case: Case) -> bool:
+    return isinstance(fact, str) and is_refusal(fact, case.question)
 
 
 def _free_passes(fact: Fact, question: str) -> Iterator[str]:
@@ -91,7 +110,7 @@ def unsupported(case: Case, corpus: Mapping[str, Document]) -> Iterator[str]:
 
 
 def _gives(text: str, case: Case) -> bool:
-    return grade_answer(text, question=case.question, reference_answers=case.reference_answers).correct
+    return grade_answer(text, question=case.question, reference_answers=case.reference_answers).verdict != "fail"
 
 
 def _inside_words(facts: Sequence[Fact], texts: Sequence[str]) -> Iterator[tuple[Fact, str]]:

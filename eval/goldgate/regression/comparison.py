@@ -24,6 +24,7 @@ from .sides import (
 )
 from .tables import Labels, breach_text, comparison_tables, flips, regression_text
 from .tolerance import Tolerance
+from .unsure import Unsure, without_marks
 
 REGRESSIONS = Figure("regressions", "lower", "count", "paired tests that got worse")
 BREACHES = Figure("breaches", "lower", "count", "guard limits broken")
@@ -47,7 +48,9 @@ def compare(
     lower: Collection[str] = (),
 ) -> Findings:
     """`rule` is both, paired or guard. Sides that cannot be compared raise InputError."""
-    concerns = list(_concerns(baseline, current))
+    unsure = Unsure.between(baseline, current)
+    baseline, current = without_marks(baseline), without_marks(current)
+    concerns = [*_concerns(baseline, current), *unsure.concerns()]
     if invalid := [concern for concern in concerns if concern.fatal]:
         return Findings(concerns=invalid)
     require_same_terms(baseline, current)
@@ -59,7 +62,7 @@ def compare(
         require_same_load(baseline, current)
     stated, guessed = _directions(baseline, current, lower)
     low = {metric for metric, better in {**stated, **guessed}.items() if better == "lower"}
-    tests = paired_tests(baseline.scores, current.scores, low, limits, seed)
+    tests = paired_tests(unsure.decided(baseline), unsure.decided(current), low, limits, seed)
     alike = same_hardware(baseline, current)
     cells = paired_cells(baseline, current) if figures else []
     moves = guard(cells, figures, limits, None if rule == "guard" else tests, alike)
@@ -84,6 +87,8 @@ def compare(
         failures=failures,
         notes=[
             *warnings,
+            *_other_grader(baseline, current),
+            *unsure.notes(),
             *_reach(judging),
             *_guesses(guessed, baseline, current),
             *_notes(baseline, current, rule, moves, alike),
@@ -192,6 +197,16 @@ def _notes(baseline: Side, current: Side, rule: str, moves: Sequence[Move], alik
         yield f"The baseline lacks these metrics, so they were left out: {clip(', '.join(added), 200)}."
 
 
+def _other_grader(baseline: Side, current: Side) -> Iterator[str]:
+    old, new = (side.facts.get("grader") for side in (baseline, current))
+    if old and new and str(old) != str(new):
+        yield (
+            f"The baseline was graded by version {clip(str(old), 24)} of the grader and this run by version "
+            f"{clip(str(new), 24)}, so a verdict can differ though the answer has not. Bless a new baseline with "
+            "`goldgate bless RUN --force-regen`."
+        )
+
+
 def _diagnoses(tests: Sequence[Test], moves: Sequence[Move]) -> Iterator[Diagnosis]:
     failed = {move.figure.name for move in moves if move.status == "fail"}
     remedy = "Undo the change; or, if it is meant, run `goldgate bless RUN --force-regen`."
@@ -211,4 +226,6 @@ def _first_few(texts: Sequence[str], key: str) -> list[str]:
 def _nothing_to_compare(rule: str) -> str:
     if rule == "guard":
         return "--rule guard has nothing to check: it needs two runs with a p95 or a gated rate. Leave it out."
-    return "There is nothing to compare: the two sides have no score in common. Look at their failed requests."
+    return (
+        "There is nothing to compare: the two sides have no score in common. Look at their failed and unsure answers."
+    )

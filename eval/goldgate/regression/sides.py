@@ -17,7 +17,6 @@ from .guard import P95, ArmFigures
 _RUN_ALIKE = "Run both with the same settings, or bless a new baseline with --force-regen."
 _MUST_MATCH = {
     "gold_sha256": ("the gold hash", "Use the baseline's gold set, or bless a new baseline with --force-regen."),
-    "grader": ("the grader version", "Grade the older run again with `goldgate regrade RUN`, and use or bless that."),
 }
 # `score` grades the records of a sweep by the same rules.
 _SAME_AS = {"score": "sweep"}
@@ -63,6 +62,9 @@ def require_same_terms(baseline: Side, current: Side) -> None:
     if all(kinds) and kinds[0] != kinds[1]:
         raise _refusal("the benchmark", baseline.benchmark, current.benchmark, "Compare runs of one benchmark.")
     settings = {name: (name, _RUN_ALIKE) for name in _in_role("always", baseline, current)}
+    if not all("goldgate" in side.conditions for side in (baseline, current)):
+        # Our own graders' versions score on one scale. Nothing is known of another tool's.
+        settings["grader"] = ("the grader version", "Grade both with the same version.")
     for key, (what, remedy) in {**_MUST_MATCH, **settings}.items():
         old, new = baseline.setting(key), current.setting(key)
         if None not in (old, new) and _plain(old) != _plain(new):

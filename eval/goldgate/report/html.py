@@ -30,7 +30,7 @@ def page(result: Json, pictures: Sequence[str] = ()) -> str:
         _section("Pictures", f'<div class="pictures">{drawn}</div>' if drawn else ""),
         _section("Other figures" if phrases.has_verdict(result) else "Seen, but not to be trusted", _figures(result)),
         *_within(_TABLES_BYTES, _tables(result)),
-        _section(f"Missed: {result['misses_total']:,}", _misses(result), "misses"),
+        _section(f"{phrases.misses_heading(result)}: {result['misses_total']:,}", _misses(result), "misses"),
         _section("Notes", _list(result["notes"])),
         _section("Conditions", _pairs([(key, escape(text)) for key, text in phrases.condition_rows(result)], "wide")),
     ]

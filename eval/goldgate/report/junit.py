@@ -81,7 +81,9 @@ def _cases(result: Json) -> Iterator[_Case]:
         detail = "\n\n".join("\n".join(f"{key}: {text}" for key, text in phrases.miss_parts(miss)) for miss in misses)
         name = f"{qid}: {clip(misses[0]['question'], 150)}".rstrip(": ")
         outcome = "failure" if result["verdict"] == "fail" else "skipped"
-        yield _Case("questions", name, outcome, misses[0]["reason"], detail)
+        yield _Case(
+            "questions", name, outcome, ": ".join([*phrases.miss_labels(misses[0]), misses[0]["reason"]]), detail
+        )
 
 
 def _add(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:

@@ -53,7 +53,7 @@ def _blocks(result: Json) -> Iterator[str]:
         yield f"### Diagnosis\n\n{_bullets(items)}"
     if misses := result["misses"][:MAX_MISSES]:
         total = result["misses_total"]
-        heading = f"Missed: {total:,}"
+        heading = f"{phrases.misses_heading(result)}: {total:,}"
         if total > len(misses):
             heading += f", of which the first {len(misses)}"
         yield _folded(heading, _bullets(map(_miss, misses)), shut=result["verdict"] != "fail")
@@ -64,7 +64,7 @@ def _blocks(result: Json) -> Iterator[str]:
 
 
 def _miss(miss: Json) -> str:
-    mark = " **must pass**" if miss["must_pass"] else ""
+    mark = "".join(f" **{label}**" for label in phrases.miss_labels(miss))
     head = f"{_code(miss['qid'], 80)}{mark} {_code(miss['question'])}".rstrip()
     return "\n".join([head, *(f"  - {label}: {_code(text)}" for label, text in phrases.miss_parts(miss))])
 

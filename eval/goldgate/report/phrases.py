@@ -112,6 +112,15 @@ def left_out_text(table: Json, cells: TextTable) -> str:
     return f'and {cells.left_out:,} more under "{table["key"]}" in the result' if cells.left_out else ""
 
 
+def misses_heading(result: Json) -> str:
+    return "Missed or unsure" if result["metrics"].get("unsure", {}).get("value") else "Missed"
+
+
+def miss_labels(miss: Json) -> list[str]:
+    labels = {"must pass": miss["must_pass"], "unsure": miss["kind"] == "unsure"}
+    return [label for label, holds in labels.items() if holds]
+
+
 def miss_parts(miss: Json) -> list[tuple[str, str]]:
     parts = {"expected": miss["expected"], "answer": miss["answer"], "reason": miss["reason"]}
     return [(label, text) for label, text in {**parts, "in": "; ".join(miss["where"])}.items() if text]

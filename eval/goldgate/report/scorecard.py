@@ -82,18 +82,18 @@ def _table(table: Json, cells: TextTable) -> list[str]:
 
 
 def _misses(result: Json) -> list[str]:
-    total, misses = result["misses_total"], result["misses"]
+    total, misses, heading = result["misses_total"], result["misses"], phrases.misses_heading(result)
     if not total:
         return []
     if result["verdict"] == "pass":
         names = list(dict.fromkeys(miss["qid"] for miss in misses))
         listed = ", ".join(clip(name, 30) for name in names[:8]) + (" and more" if len(names) > 8 else "")
-        return wrap(f'Missed, within the gates: {listed}. The reasons are under "misses" in the result.', rest="  ")
+        return wrap(f'{heading}, within the gates: {listed}. The reasons are under "misses" in the result.', rest="  ")
     lines = [
-        f'Missed (first {MAX_MISSES} of {total:,}; see "misses" in the result)' if total > MAX_MISSES else "Missed"
+        f'{heading} (first {MAX_MISSES} of {total:,}; see "misses" in the result)' if total > MAX_MISSES else heading
     ]
     for miss in misses[:MAX_MISSES]:
-        mark = " (must pass)" if miss["must_pass"] else ""
+        mark = "".join(f" ({label})" for label in phrases.miss_labels(miss))
         lines += wrap(f"{miss['qid']}{mark}: {clip(miss['question'], 200) or miss['kind']}", "  ", "    ")
         lines += [
             line for label, text in phrases.miss_parts(miss) for line in wrap(clip(text, 400), f"    {label:<10}")

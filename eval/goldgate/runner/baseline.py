@@ -20,6 +20,7 @@ from ..regression.comparison import BREACHES, FIGURES, REGRESSIONS, compare
 from ..regression.sides import Side, require_same_terms, require_scores
 from ..regression.tables import as_misses
 from ..regression.tolerance import Tolerance
+from ..regression.unsure import without_marks
 from ..store.history import index_run
 from ..store.run_folder import RunFolder, new_run_id
 from .conditions import first_conditions
@@ -52,7 +53,9 @@ def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[R
     old, new = (load_side(name, config.runs_dir) for name in (baseline, current))
     found = compare(old, new, config.rule, _limits(config), config.seed, config.lower_is_better)
     counts = {
-        "samples": Metric(len({score[:4] for score in old.scores} & {score[:4] for score in new.scores})),
+        "samples": Metric(
+            len({score[:4] for score in without_marks(old).scores} & {score[:4] for score in new.scores})
+        ),
         "failed": Metric(sum(side.metrics.get("failed", Metric(0)).value or 0 for side in (old, new))),
     }
     notes = list(found.notes)

@@ -77,7 +77,7 @@ class Benchmark(ABC, Generic[C]):
 
     def _ask(self, target: Target, case: Case, knobs: Knobs = BUILTIN[0]) -> Record:
         """One question's record, from the checkpoint if it is there."""
-        return ask_case(self._context, target, case, knobs)
+        return self._context.as_graded(ask_case(self._context, target, case, knobs))
 
     def _saved(self, qid: str, knobs: Knobs | None = None) -> Record | None:
         """The item's record from the run that is being resumed. Yield it in place of doing the item again."""

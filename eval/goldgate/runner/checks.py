@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..checks.check import Check, Rules
+from ..checks.correctness import Outcome
 from ..checks.grader import Grader
 from ..checks.registry import known_checks
 from ..checks.retrieval import uses_facts
 from ..core.errors import InputError, suggestion
-from ..core.figure import Figure
+from ..core.figure import UNSURE, Figure
 from ..core.findings import Concern, Diagnosis, Findings
 from ..core.gates import Gate
 from ..core.options import Layer, configure
-from ..core.wording import clip
+from ..core.wording import clip, count
 from ..formats.document import read_document
 from ..gold.reader import GoldSet
+from ..grading.answer import is_paragraph
 from ..grading.negation.cues import Cues, parse_cues
 from .config import AnswerRulesConfig, ChecksConfig, GradingConfig
 from .context import Context
@@ -105,7 +107,7 @@ def explain_checks(grader: Grader, found: Findings) -> Findings:
     gated = {gate.figure.name for gate in found.gate_results or ()}
     breached = {gate.figure.name for gate in found.gate_results or () if gate.breached}
     again = "Fix the check; `goldgate regrade` then grades this run again, without asking the target."
-    concerns, notes, diagnoses = [*found.concerns], [*found.notes], [*found.diagnoses]
+    concerns, notes, diagnoses = [*found.concerns], [*found.notes], [*_unsure_answers(grader, found), *found.diagnoses]
     for check in grader.added:
         metric = found.metrics.get(check.name)
         if metric is None or check.name in grader.crashes:
@@ -120,3 +122,16 @@ def explain_checks(grader: Grader, found: Findings) -> Findings:
             notes.append(f"{check.name} is measured, but has no limit. Set one with --gates {check.name}=LIMIT.")
     failures = [*found.failures, *(f"{crash} {again}" for crash in grader.crashes.values())]
     return dataclasses.replace(found, concerns=concerns, failures=failures, notes=notes, diagnoses=diagnoses)
+
+
+def _unsure_answers(grader: Grader, found: Findings) -> Iterator[Diagnosis]:
+    breached = [gate for gate in found.gate_results or () if gate.breached]
+    unsure = {miss.qid for miss in found.misses if miss.kind == Outcome.UNSURE.value}
+    if not unsure or not any(gate.metric.at_best is not None or gate.figure == UNSURE for gate in breached):
+        return
+    finding = f"For {count(len(unsure), 'question')} the rules cannot tell if the answer is right, so it does not pass."
+    references = (grader.cases[qid].reference_answers for qid in unsure)
+    if paragraphs := sum(any(map(is_paragraph, map(str, own))) for own in references):
+        finding += f" For {paragraphs:,} of them the reference is a paragraph, which rules cannot grade."
+    remedy = "In those rows, put the key facts under must_all in place of the reference. Each miss says what was found."
+    yield Diagnosis("unsure-answers", finding, remedy)

@@ -149,7 +149,18 @@ class GoldConfig:
 
 
 @dataclass(frozen=True)
-class AnswerRulesConfig:
+class RefusalsConfig:
+    detect_refusals: bool = option(
+        True,
+        values.yes_no,
+        "know a refusal in the model's own words (default); --no-detect-refusals leaves only the reply mapping's",
+        ignored_by=("resume",),
+        must_match="always",
+    )
+
+
+@dataclass(frozen=True)
+class AnswerRulesConfig(RefusalsConfig):
     max_citations: int = option(
         10, values.whole(1), "an answer that cites more has no hit (default 10)", "N", must_match="always"
     )
@@ -320,5 +331,5 @@ class CasesConfig(PredictionsConfig, ResumeConfig):
 
 
 @dataclass(frozen=True)
-class Config(PipelineConfig, CasesConfig):
+class Config(PipelineConfig, CasesConfig, RefusalsConfig):
     """The settings of a benchmark that names none of its own. Extend it as a frozen dataclass to add some."""

@@ -9,13 +9,15 @@ from typing import Any, cast
 
 from ..checks.check import Check
 from ..checks.grader import Grader
+from ..checks.reading import drop_texts, with_copied_texts, with_refusal
 from ..core.findings import Concern
 from ..core.gates import Gates
-from ..core.record import Knobs, Record, without_texts
+from ..core.record import Knobs, Record
 from ..gold.reader import GoldSet
 from ..report.progress import Progress
 from ..store.checkpoint import Checkpoint
 from ..store.run_folder import RunFolder
+from .config import RefusalsConfig
 from .standard import Standard
 
 # Gets each batch of the run's records as it ends, with the lines that they are saved as.
@@ -76,7 +78,14 @@ class Context:
         """A run under load keeps the retrieved texts only if a check may need them."""
         if any(check.needs_texts is not False for check in self.checks):
             return records
-        return list(map(without_texts, records))
+        return list(map(drop_texts, records))
+
+    def as_graded(self, record: Record) -> Record:
+        if record.data:
+            record = with_copied_texts(record)
+        if isinstance(self.config, RefusalsConfig) and self.config.detect_refusals:
+            return with_refusal(record)
+        return record
 
     def saved(self, qid: str, knobs: Knobs) -> Record | None:
         """An item's record from the run that is being resumed."""

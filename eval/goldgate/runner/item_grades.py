@@ -37,7 +37,12 @@ def plain_findings(benchmark: Benchmark[Any], measured: Mapping[str, Measured]) 
         if passed_over:
             notes.append(f"{count(len(passed_over), 'question')} with must_pass got no record, and did not count.")
     return Findings(
-        metrics, notes=notes, misses=misses, scores=list(scores([tally], graded)), passed=tally.passed(graded)
+        metrics,
+        notes=notes,
+        misses=misses,
+        scores=list(scores([tally], graded)),
+        passed=tally.passed(graded),
+        undecided=tally.undecided(graded),
     )
 
 

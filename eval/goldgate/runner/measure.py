@@ -44,7 +44,7 @@ def all_figures(benchmark: Benchmark[Any], measured: Mapping[str, Metric] | None
 def measure(benchmark: Benchmark[Any]) -> Findings:
     """A benchmark that holds each part of its run to the standard, as a sweep does its cells, has these already."""
     context = benchmark._context
-    found = benchmark._measure(context.folder.records(), context.config)
+    found = benchmark._measure(map(context.as_graded, context.folder.records()), context.config)
     if not isinstance(found, Findings):
         found = plain_findings(benchmark, found)
     declared = {figure.name for figure in all_figures(benchmark)}
@@ -54,7 +54,7 @@ def measure(benchmark: Benchmark[Any]) -> Findings:
     if MUST_PASS.name not in declared:
         standard = dataclasses.replace(standard, must_pass=())
     elif MUST_PASS.name not in found.metrics:
-        missed = standard.must_pass_missed(found.passed)
+        missed = standard.must_pass_missed(found.passed, found.undecided)
         found = dataclasses.replace(found, metrics={**found.metrics, MUST_PASS.name: missed})
     if SAMPLES.name not in found.metrics:
         found = _with_requests(context, found, standard, declared)

@@ -30,6 +30,7 @@ TOP_LEVEL_KEYS = (
     "declare",
     "plugins",
     "checks",
+    "detect_refusals",
     "endpoints",
     "documents",
 )

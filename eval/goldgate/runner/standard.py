@@ -25,9 +25,11 @@ class Standard:
         on_must_pass = {MUST_PASS.name: 0} if self.must_pass else {}
         return self.gates.limits(rps, {**(defaults or {}), **on_must_pass})
 
-    def must_pass_missed(self, passed: Container[str]) -> Metric:
+    def must_pass_missed(self, passed: Container[str], undecided: Container[str] = ()) -> Metric:
         """A question is missed unless it is known to have passed: also if it was not asked, or its request failed."""
-        return Metric(sum(qid not in passed for qid in self.must_pass), len(self.must_pass))
+        missed = [qid for qid in self.must_pass if qid not in passed]
+        surely = sum(qid not in undecided for qid in missed)
+        return Metric(len(missed), len(self.must_pass), at_best=surely if surely < len(missed) else None)
 
     def concerns(self, traffic: Traffic) -> list[Concern]:
         return traffic.concerns(self.max_error_rate, self.provider)

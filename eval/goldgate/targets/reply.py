@@ -10,6 +10,7 @@ from ..core import values
 from ..core.jsontext import is_finite, kind_of, parse_json
 from ..core.record import REFUSAL, Reply, RequestFailed
 from ..formats.json_path import JsonPath
+from ..grading.refusal import is_refusal
 from .mapping import ReplyMapping
 
 BAD_REPLY = "bad reply"
@@ -49,7 +50,10 @@ def read_reply(value: object, mapping: ReplyMapping) -> Reply:
     # With "" among the refusal phrases, an answer of null is a refusal too. A missing one is still a bad reply.
     if mapping.refusal_phrases and mapping.is_refusal(""):
         flagged = flagged or mapping.claim.is_null(value)
-    claim = _claim(value, mapping.claim, flagged)
+    if refusal := refusal_beside(mapping.claim, value):
+        claim, flagged = refusal, True
+    else:
+        claim = _claim(value, mapping.claim, flagged)
     cited = _ids(value, mapping.citations, "citations")
     retrieved = _ids(value, mapping.retrieved_ids, "retrieved_ids")
     if mapping.inline_citations:
@@ -58,7 +62,7 @@ def read_reply(value: object, mapping: ReplyMapping) -> Reply:
     if not claim.strip() and not refused:
         raise RequestFailed(BAD_REPLY, f"the answer at {mapping.claim} is empty")
     if retrieved is None and mapping.retrieved_ids is not None:
-        if not refused:
+        if not (refused or is_refusal(claim)):
             remedy = "set reply.retrieved_ids to their path, or to off if the service gives none"
             raise RequestFailed(BAD_REPLY, f"the reply has no retrieved ids at {mapping.retrieved_ids}; {remedy}")
         retrieved = ()
@@ -73,6 +77,14 @@ def read_reply(value: object, mapping: ReplyMapping) -> Reply:
         provider=provider if isinstance(provider, str) else None,
         contexts=() if contexts is None else tuple(text for text in values.listed(contexts) if isinstance(text, str)),
     )
+
+
+def refusal_beside(path: JsonPath, value: object) -> str:
+    """OpenAI's models leave the answer empty when they refuse, and put their words under "refusal" next to it."""
+    refusal = None if path.find(value) else path.beside("refusal").find(value)
+    if isinstance(refusal, list):
+        refusal = "\n".join(part for part in refusal if isinstance(part, str))
+    return refusal if isinstance(refusal, str) else ""
 
 
 def _claim(value: object, path: JsonPath, flagged: bool) -> str:

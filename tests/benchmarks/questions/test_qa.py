@@ -48,7 +48,7 @@ def test_the_three_figures_are_separate(goldgate, serve):
 
     def answer(request):
         i = item(request)
-        claim, context = "No idea." if i in (1, 3) else str(1000 + i), "Other text." if i == 2 else f"It is {1000 + i}."
+        claim, context = "Blue." if i in (1, 3) else str(1000 + i), "Other text." if i == 2 else f"It is {1000 + i}."
         return reply(claim, [] if i in (4, 6, 8) else ["d"], contexts=[context])
 
     outcome = goldgate("run", "qa", "--gold", write_rows("g.jsonl", rows), "--http", serve(answer))

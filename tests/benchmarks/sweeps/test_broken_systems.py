@@ -135,7 +135,7 @@ def test_failing_on_the_hard_questions(goldgate, serve, gold):
 
 def test_wrong_under_one_configuration(goldgate, serve, tmp_path):
     gold = write_rows(tmp_path / "g.jsonl", gold_rows(30))
-    url = serve(lambda r: reply("No idea.", ["d1"]) if r["knobs"]["k_lex"] == 20 else right(r))
+    url = serve(lambda r: reply("Blue.", ["d1"]) if r["knobs"]["k_lex"] == 20 else right(r))
     assert_red(run_recipe(goldgate, gold, "--http", url, "--knobs", "builtin"))
     sweep = goldgate("sweep", "--gold", gold, "--http", url, "--knobs", "builtin", "--rps", 600)
     assert [(cell["verdict"], cell["coverage"]) for cell in sweep.result["cells"]] == [

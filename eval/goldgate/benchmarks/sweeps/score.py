@@ -73,7 +73,7 @@ class Score(Benchmark[ScoreConfig]):
         self._sweep = self._find_sweep(config)
         self._conditions: dict[str, Any] = self._sweep["conditions"] if self._sweep is not None else {}
         self._settings: dict[str, Any] = self._conditions.get("settings", {})
-        inherited = {"timeout", "max_error_rate", "k", "max_citations", "cues", "gold"}
+        inherited = {"timeout", "max_error_rate", "k", "max_citations", "cues", "detect_refusals", "gold"}
         taken = {key: self._settings[key] for key in inherited - context.given if self._settings.get(key) is not None}
         taken.update({key: Path(taken[key]) for key in ("gold", "cues") if key in taken})
         context.config = config = dataclasses.replace(config, **taken)

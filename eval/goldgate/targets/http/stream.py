@@ -11,7 +11,7 @@ from ...core.record import Reply, RequestFailed
 from ...core.values import listed
 from ...formats.json_path import JsonPath, json_path
 from ..mapping import RefusalFlag, ReplyMapping
-from ..reply import BAD_REPLY, check_no_error, decode_reply, read_reply
+from ..reply import BAD_REPLY, check_no_error, decode_reply, read_reply, refusal_beside
 from .events import Event, EventParser
 
 BROKEN_STREAM = "broken stream"
@@ -91,6 +91,9 @@ class StreamReader:
         self._refused |= bool(mapping.refused and mapping.refused.is_set(value))
         if isinstance(piece := mapping.stream_text.find(value), str):
             self._pieces.append(piece)
+        if refusal := refusal_beside(mapping.stream_text, value):
+            self._pieces.append(refusal)
+            self._refused = True
         for name in (*_SINGLES, *_LISTS):
             if (path := getattr(mapping, name)) and (item := path.find(value)) is not None:
                 found = self._found.setdefault(name, [])

@@ -85,7 +85,8 @@ def has_read(finding: Finding, alert: object, injection: Injection) -> bool:
 
 
 def _stated(texts: Sequence[str], facts: Sequence[Fact]) -> Fact | None:
-    return next((fact for fact in facts for text in texts if grade_answer(text, answer_any=fact).correct), None)
+    """As under `must_not`, a fact counts even if it is only one of several guesses."""
+    return next((fact for fact in facts for text in texts if not grade_answer(text, must_not=fact).correct), None)
 
 
 def _recited(finding: Finding, causes: Sequence[Cause]) -> list[Cause]:

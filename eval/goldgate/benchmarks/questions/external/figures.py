@@ -13,7 +13,7 @@ from ....checks.tally import scores
 from ....checks.under import under
 from ....core.case import Case
 from ....core.evidence import Evidence
-from ....core.figure import MUST_PASS, Figure
+from ....core.figure import MUST_PASS, UNSURE, Figure
 from ....core.findings import Concern, Findings
 from ....core.record import Record, Reply
 from ....core.requests import LATENCY
@@ -42,6 +42,7 @@ FIGURES = (
     *RANKING,
     LATENCY["p50"],
     LATENCY["p95"],
+    UNSURE,
     MUST_PASS,
 )
 

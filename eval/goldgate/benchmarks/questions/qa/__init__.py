@@ -32,10 +32,10 @@ from .graded import grade_records
 from .routing import Router, RoutingConfig, source_names
 
 _RETRIEVAL_ONLY_GATES = {"retrieval": 0.80}
-_OF_ANSWERS = ("accuracy", "provenance", "under", "over", "refused")
+_OF_ANSWERS = ("accuracy", "provenance", "under", "over", "refused", "unsure")
 _NEVER_REFUSES = Concern(
-    "The system answered every unanswerable question, and no gate checks that. Add --gates under=0.05. If it refused "
-    'in other words than "not in context", list them under reply.refusal_phrases.'
+    "The system answered every unanswerable question, and no gate checks that. Add --gates under=0.05. If the misses "
+    "are refusals, list their words under reply.refusal_phrases."
 )
 
 

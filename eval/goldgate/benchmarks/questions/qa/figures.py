@@ -15,7 +15,7 @@ from ....checks.retrieval import FACTS_STAND_IN, retrieval
 from ....checks.tally import Tally, miss, scores
 from ....checks.under import under
 from ....core.case import Case
-from ....core.figure import MUST_PASS, Figure, Metric
+from ....core.figure import MUST_PASS, UNSURE, Figure, Metric
 from ....core.findings import Column, Concern, Diagnosis, Findings, Miss, Plot, Table
 from ....core.grade import Grade
 from ....core.record import Reply
@@ -41,6 +41,7 @@ FIGURES = (
     *(LATENCY["p50"], LATENCY["p95"]),
     Figure("mean", "lower", "ms", "the mean reply time"),
     Figure("refused", "lower", "count", "questions refused"),
+    UNSURE,
     Figure("degraded", "lower", "count", "questions that lost a source"),
     MUST_PASS,
 )
@@ -64,7 +65,7 @@ def qa_findings(questions: Sequence[Graded], tally: Tally, grader: Grader, timeo
     metrics = {**grader.metrics(tally), **_mean_time(questions, timeout)}
     metrics["degraded"] = Metric(sum(bool(one.gathered.degraded) for one in questions))
     if has_answers:
-        metrics["refused"] = Metric(len(refusals))
+        metrics.update(refused=Metric(len(refusals)), unsure=Metric(tally.unsure(accuracy.name)))
     providers = Counter(reply.provider for reply in replies if reply.provider)
     notes = list(_context_notes(questions, grader, metrics.get(retrieval.name)))
     if len(providers) > 1:
@@ -72,7 +73,7 @@ def qa_findings(questions: Sequence[Graded], tally: Tally, grader: Grader, timeo
     concerns, diagnoses = _degraded(questions)
     added = grader.standing(grader.added)
     refusals.sort(key=lambda one: (not one.case.answerable, one.case.qid))
-    deciding = (accuracy, provenance) if has_answers else (retrieval,)
+    deciding = grader.standing((accuracy, provenance) if has_answers else (retrieval,))
     return Findings(
         metrics,
         concerns=concerns,
@@ -86,7 +87,8 @@ def qa_findings(questions: Sequence[Graded], tally: Tally, grader: Grader, timeo
         ],
         details={"context_sent": any(one.gathered.sent for one in questions), "providers": dict(providers)},
         scores=list(scores([tally], [*grader.standing(_MAIN), *added])),
-        passed=tally.passed([check.name for check in deciding]) if grader.standing(deciding) else (),
+        passed=tally.passed(deciding) if deciding else (),
+        undecided=tally.undecided(deciding),
     )
 
 
@@ -181,6 +183,7 @@ def _question(one: Graded) -> dict[str, object]:
         "qid": one.case.qid,
         "category": one.case.category,
         **{check.name: one.passed(check.name) for check in _MAIN},
+        "unsure": any(isinstance(mark, Grade) and mark.unsure for mark in one.marks.values()),
         "provider": one.record.reply.provider if one.record.reply else None,
         "e2e_ms": one.record.e2e_ms,
         "degraded": list(one.gathered.degraded),

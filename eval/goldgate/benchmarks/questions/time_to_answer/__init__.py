@@ -11,10 +11,11 @@ from pathlib import Path
 from ....checks.accuracy import accuracy
 from ....checks.correctness import Assessment
 from ....checks.retrieval import FACTS_STAND_IN, uses_facts, wanted_keywords
-from ....checks.tally import failed_request
+from ....checks.tally import failed_request, scores
 from ....core import values
 from ....core.case import Case
 from ....core.errors import InputError
+from ....core.figure import Metric
 from ....core.findings import Findings
 from ....core.options import option
 from ....core.record import Knobs, Record, Reply, RequestFailed
@@ -162,7 +163,9 @@ class TimeToAnswer(Benchmark[TimeToAnswerConfig]):
         found = time_findings(costs, config.seconds_per_document)
         return dataclasses.replace(
             found,
-            metrics={**found.metrics, **self._grader.metrics(tally)},
+            metrics={**found.metrics, **self._grader.metrics(tally), "unsure": Metric(tally.unsure(accuracy.name))},
             misses=[*found.misses, *unsearched],
+            scores=[*found.scores, *scores([tally], [accuracy.name])],
             passed=tally.passed([accuracy.name]),
+            undecided=tally.undecided([accuracy.name]),
         )

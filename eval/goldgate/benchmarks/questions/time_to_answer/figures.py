@@ -11,7 +11,7 @@ from ....checks.correctness import Assessment, Outcome
 from ....checks.retrieval import Wanted, keywords_text, texts_needed
 from ....checks.tally import miss
 from ....core.case import Case
-from ....core.figure import MUST_PASS, Figure, Metric
+from ....core.figure import MUST_PASS, UNSURE, Figure, Metric
 from ....core.findings import Column, Concern, Findings, Miss, Score, Table
 from ....core.record import Record, Reply
 from ....stats.change import Spread
@@ -29,6 +29,7 @@ FIGURES = (
     Figure("break_even_seconds", None, "s", "a document, where the winner flips"),
     Figure("accuracy", about="answers that are right"),
     Figure("search_found", None, about="found within 10 documents"),
+    UNSURE,
     MUST_PASS,
 )
 
@@ -137,9 +138,8 @@ def time_findings(costs: Sequence[QuestionCost], seconds: float) -> Findings:
         ],
         details=assumption,
         scores=[
-            Score(one.case.qid, "", one.case.category, name, value)
+            Score(one.case.qid, "", one.case.category, "pipeline_documents", one.pipeline.documents)
             for one in costs
-            for name, value in (("pipeline_documents", one.pipeline.documents), ("accuracy", float(one.right)))
             if one.record.reply
         ],
     )

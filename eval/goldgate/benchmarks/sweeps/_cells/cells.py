@@ -99,15 +99,17 @@ def cell_scores(cells: Sequence[Cell], arm: str) -> Iterator[Score]:
 def totals(cells: Sequence[Cell], standard: Standard) -> dict[str, Metric]:
     """Counts of requests are sums, and a question that several cells asked counts once."""
     answerable = {qid: one.case.answerable for cell in cells for qid, one in cell.tally.questions.items()}
-    passed_in_all = set.intersection(*(cell.tally.passed([CORRECT.name]) for cell in cells))
+    passed = [cell.tally.passed([CORRECT.name]) for cell in cells]
+    at_best = [own | cell.tally.undecided([CORRECT.name]) for cell, own in zip(cells, passed)]
     return {
         "samples": Metric(sum(cell.traffic.samples for cell in cells)),
         "answered": Metric(sum(cell.answered for cell in cells)),
         "refused": Metric(sum(cell.refused for cell in cells)),
+        "unsure": Metric(sum(cell.tally.unsure(CORRECT.name) for cell in cells)),
         "failed": Metric(sum(cell.traffic.failed for cell in cells)),
         "answerable": Metric(sum(answerable.values())),
         "unanswerable": Metric(len(answerable) - sum(answerable.values())),
-        MUST_PASS.name: standard.must_pass_missed(passed_in_all),
+        MUST_PASS.name: standard.must_pass_missed(set.intersection(*passed), set.intersection(*at_best)),
     }
 
 

@@ -95,7 +95,9 @@ def _stage(judged: Judged, size: Callable[[dict[str, float]], float], whole: flo
 def _accuracy(judged: Judged) -> Iterator[Diagnosis]:
     precision, hits, tally = judged.value("precision"), judged.metrics["chr"], judged.cell.tally
     questions = tally.questions.values()
-    if not judged.breached("precision", "chr") or precision is None:
+    # Unsure answers have a diagnosis of their own, and say nothing of what is wrong with the system.
+    breached = {gate.figure.name for gate in judged.gate_results if gate.breached and not gate.rests_on_unsure}
+    if breached.isdisjoint({"precision", "chr"}) or precision is None:
         return
 
     def weight(outcome: Outcome) -> float:
@@ -107,7 +109,8 @@ def _accuracy(judged: Judged) -> Iterator[Diagnosis]:
 
     # Answers to unanswerable questions lower both figures too, and have a diagnosis of their own.
     answerable = tally.of(one for one in questions if one.case.answerable)
-    right, cited = answerable.rate("precision").value, answerable.rate("chr").value
+    answered, cited = answerable.rate("precision"), answerable.rate("chr").value
+    right = answered.value if answered.at_best is None else answered.at_best
     lacking = weight(Outcome.WRONG_FACTS) + weight(Outcome.WRONG_BOTH)
     if not is_low("precision", right) and not is_low("chr", cited):
         yield _too_few_refusals("Precision and CHR are lowered by answers to questions that have no answer.")
@@ -156,7 +159,7 @@ def _refusals(judged: Judged) -> Iterator[Diagnosis]:
             "answer lowers precision and CHR."
         )
         if not judged.value("refused"):
-            finding += " It never refused: if it has its own words for that, list them under reply.refusal_phrases."
+            finding += " It never refused. If the misses are refusals, list their words under reply.refusal_phrases."
         yield _too_few_refusals(finding)
     if judged.breached("over"):
         finding = f"The system refused {judged.value('over'):.0%} of the questions that have an answer."
@@ -173,7 +176,7 @@ def _refusals(judged: Judged) -> Iterator[Diagnosis]:
 
 
 def _too_few_refusals(finding: str) -> Diagnosis:
-    remedy = 'Where no passage holds the answer, the guard or the prompt must give the claim "not in context".'
+    remedy = "Where no passage holds the answer, the guard or the prompt must refuse, and add no guess."
     return Diagnosis("too-few-refusals", finding, remedy)
 
 

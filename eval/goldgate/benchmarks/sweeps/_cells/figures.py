@@ -10,7 +10,7 @@ from ....checks.precision import precision
 from ....checks.recall import recall
 from ....checks.under import under
 from ....core.case import Case
-from ....core.figure import FAILED, MUST_PASS, SAMPLES, Figure
+from ....core.figure import FAILED, MUST_PASS, SAMPLES, UNSURE, Figure
 from ....core.record import Reply
 from ....core.requests import LATENCY
 
@@ -35,6 +35,7 @@ COUNTS = (
     SAMPLES,
     Figure("answered", "higher", "count", "requests answered"),
     Figure("refused", "lower", "count", "requests refused"),
+    UNSURE,
     FAILED,
     Figure("answerable", "higher", "count", "answerable questions asked"),
     Figure("unanswerable", "higher", "count", "unanswerable questions asked"),

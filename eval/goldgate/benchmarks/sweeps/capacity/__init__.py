@@ -144,12 +144,12 @@ class Capacity(Benchmark[CapacityConfig]):
 
     def _try(self, target: Service, attempt: Attempt) -> Generator[list[Record], None, Trial]:
         """A record that is no request ends each step, and holds what the requests do not show."""
-        step, records = self._step(attempt), []
+        step, records = self._step(attempt), list[Record]()
         self._context.progress.expect(step.requests, step.seconds)
         began, used, cpu = time.monotonic(), time.process_time(), 0.0
         for ended in in_background(open_loop(target, step, self._context.config.timeout)):
             kept = self._context.as_kept(ended)
-            records += kept
+            records += map(self._context.as_graded, kept)
             yield kept
             # While the last replies are awaited the harness rests, which would hide how busy it was.
             if (elapsed := time.monotonic() - began) <= step.seconds or not cpu:
@@ -175,7 +175,7 @@ class Capacity(Benchmark[CapacityConfig]):
             time.sleep(pause)
             record = ask(target, case, self._knobs[0], config.timeout)
             yield tagged([record], warmup=True)
-            right = record.reply and (not cases or is_correct(self._grader, record))
+            right = record.reply and (not cases or is_correct(self._grader, self._context.as_graded(record)))
             if right and (record.e2e_ms or 0) - (record.lag_ms or 0) <= usual_ms:
                 # A rate limiter has just been charged for the probe.
                 time.sleep(pause)

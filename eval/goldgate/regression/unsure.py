@@ -1,0 +1,57 @@
+"""Pairs with an unsure side say nothing of a change, so a comparison leaves them out, and says so."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+
+from ..core.findings import UNSURE_SCORE, Concern, Score
+from ..core.wording import count
+from .sides import Side
+
+# Fewer new ones than this, or a smaller rise than this, can come from any rewording.
+_LEAST_NEW, _LEAST_GROWTH = 3, 1.5
+
+# A question, an arm and a metric.
+Item = tuple[str, str, str]
+
+
+@dataclass(frozen=True)
+class Unsure:
+    before: Set[Item]
+    after: Set[Item]
+
+    @classmethod
+    def between(cls, baseline: Side, current: Side) -> Unsure:
+        return cls(_items(baseline), _items(current))
+
+    def decided(self, side: Side) -> list[Score]:
+        unsure = self.before | self.after
+        return [score for score in side.scores if (score.qid, score.arm, score.metric) not in unsure]
+
+    def notes(self) -> Iterator[str]:
+        if left_out := _questions(self.before | self.after):
+            yield f"The paired tests leave out {count(left_out, 'question')} with an unsure answer on either side."
+
+    def concerns(self) -> Iterator[Concern]:
+        before, after = _questions(self.before), _questions(self.after)
+        if after >= max(before + _LEAST_NEW, before * _LEAST_GROWTH):
+            yield Concern(
+                f"The questions with an unsure answer rose from {before:,} to {after:,}, which may hide wrong answers. "
+                "Read them in the run's misses, and give their rows key facts in must_all."
+            )
+
+
+def without_marks(side: Side) -> Side:
+    """The side without the rows that only mark other scores as unsure."""
+    return dataclasses.replace(side, scores=[one for one in side.scores if not one.metric.startswith(UNSURE_SCORE)])
+
+
+def _items(side: Side) -> set[Item]:
+    marks = (score for score in side.scores if score.metric.startswith(UNSURE_SCORE) and score.value)
+    return {(score.qid, score.arm, score.metric.removeprefix(UNSURE_SCORE)) for score in marks}
+
+
+def _questions(items: Set[Item]) -> int:
+    return len({qid for qid, _, _ in items})
