@@ -13,12 +13,12 @@ from ..core.figure import Figure, Metric
 from ..core.findings import UNSURE_SCORE, Miss, Score
 from ..core.grade import Grade
 from ..core.record import Failure
+from ..core.wording import clip
 from .check import Mark
 from .correctness import Assessment, Outcome, expectation
 
 MAX_EXAMPLES = 3
-# A little more than scores.csv shows, so that it can tell that an answer was cut.
-_MAX_ANSWER = 600
+_MAX_ANSWER = 500
 
 
 @dataclass
@@ -73,7 +73,7 @@ class Tally:
         """One reply's marks, by figure."""
         question = self._question(case)
         question.replies += 1
-        question.answer = question.answer or answer[:_MAX_ANSWER]
+        question.answer = question.answer or clip(answer, _MAX_ANSWER)
         for name, mark in marks.items():
             if mark is None:
                 continue

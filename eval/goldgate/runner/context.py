@@ -41,6 +41,9 @@ class Context:
     cleanup: contextlib.ExitStack
     # False where stored records are graded again, or only the settings are checked: no system may then be touched.
     is_live: bool = True
+    # Whether the benchmark has the figure `must_pass_missed`, and whether failed requests are what it measures.
+    counts_must_pass: bool = False
+    overloads: bool = False
     # The checks that the user turned on, the settings of those that have some, and what applies them.
     checks: Sequence[Check] = ()
     check_settings: Mapping[str, Any] = field(default_factory=dict)
@@ -57,11 +60,11 @@ class Context:
 
     @property
     def standard(self) -> Standard:
-        cases = self.gold.cases if self.gold else ()
+        cases = self.gold.cases if self.gold and self.counts_must_pass else ()
         return Standard(
             self.gates,
             must_pass=[case.qid for case in cases if case.must_pass and case.qid not in self.out_of_scope],
-            max_error_rate=self.config.max_error_rate,
+            max_error_rate=None if self.overloads else self.config.max_error_rate,
             provider=getattr(self.config, "pin_provider", None),
         )
 

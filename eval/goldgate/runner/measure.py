@@ -49,11 +49,7 @@ def measure(benchmark: Benchmark[Any]) -> Findings:
         found = plain_findings(benchmark, found)
     declared = {figure.name for figure in all_figures(benchmark)}
     standard = context.standard
-    if benchmark._overloads:
-        standard = dataclasses.replace(standard, max_error_rate=None)
-    if MUST_PASS.name not in declared:
-        standard = dataclasses.replace(standard, must_pass=())
-    elif MUST_PASS.name not in found.metrics:
+    if context.counts_must_pass and MUST_PASS.name not in found.metrics:
         missed = standard.must_pass_missed(found.passed, found.undecided)
         found = dataclasses.replace(found, metrics={**found.metrics, MUST_PASS.name: missed})
     if SAMPLES.name not in found.metrics:

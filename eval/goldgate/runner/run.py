@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.errors import InputError, crash_message
+from ..core.figure import MUST_PASS
 from ..core.findings import Concern, Findings
 from ..core.gates import Gates
 from ..core.options import Layer, configure, field_name, settings_json
@@ -172,6 +173,8 @@ class _Run:
             conditions=self._conditions,
             cleanup=self._cleanup,
             is_live=is_live,
+            counts_must_pass=any(figure.name == MUST_PASS.name for figure in all_figures(benchmark)),
+            overloads=benchmark._overloads,
             checks=checks,
             check_settings=check_settings(config, checks) if isinstance(config, ChecksConfig) else {},
         )

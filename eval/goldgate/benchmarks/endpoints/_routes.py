@@ -23,7 +23,6 @@ from ...runner.benchmark import Benchmark
 from ...runner.choose_target import choose_service, start_target
 from ...runner.config import PipelineConfig
 from ...runner.context import Context
-from ...runner.standard import Standard
 from ...targets.base import Service
 from ...targets.endpoint import Endpoint, read_endpoints
 from ...targets.http.endpoints import KNOB, EndpointService
@@ -67,14 +66,9 @@ def route_name(record: Record) -> str:
     return str(record.knobs.get(KNOB, PIPELINE))
 
 
-def load_standard(context: Context) -> Standard:
-    """No answer is graded here, so no question must pass. Errors are a gated figure, and leave the run valid."""
-    return dataclasses.replace(context.standard, must_pass=(), max_error_rate=None)
-
-
 def overall_concerns(context: Context, traffic: Traffic) -> list[Concern]:
     """A target that never answered at all was not measured."""
-    standard = load_standard(context)
+    standard = context.standard
     if traffic.failed == traffic.samples:
         standard = dataclasses.replace(standard, max_error_rate=1)
     return standard.concerns(traffic)

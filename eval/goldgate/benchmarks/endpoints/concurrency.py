@@ -22,7 +22,7 @@ from ...runner.benchmark import Benchmark
 from ...runner.registry import register_benchmark
 from ...targets.base import Service
 from ._levels import KNEE_FACTOR, Knee, Level, Summary, find_knee, slow_tail
-from ._routes import MAX_USERS, ModelsConfig, Route, RoutesConfig, Site, load_standard, overall_concerns, route_name
+from ._routes import MAX_USERS, ModelsConfig, Route, RoutesConfig, Site, overall_concerns, route_name
 
 _WARMUP = 3
 _SECONDS, _DEMO_SECONDS = 10.0, 1.0
@@ -112,7 +112,7 @@ class Concurrency(Benchmark[ConcurrencyConfig]):
         summaries = {name: [level.summary() for level in own.values()] for name, own in levels.items()}
         knees = {name: find_knee(own) for name, own in summaries.items()}
         metrics = {**_headline(summaries, knees), "samples": Metric(traffic.samples), "failed": Metric(traffic.failed)}
-        standard = load_standard(self._context)
+        standard = self._context.standard
         gates, limits = standard.gates, standard.limits()
         each = {figure.name: limits.pop(figure.name) for figure in _OF_LEVEL if figure.name in limits}
         gate_results = worst_results(

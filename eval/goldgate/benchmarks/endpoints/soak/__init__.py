@@ -20,7 +20,7 @@ from ....load.open_loop import ask
 from ....runner.benchmark import Benchmark
 from ....runner.registry import register_benchmark
 from ....targets.base import Service
-from .._routes import Site, load_standard, overall_concerns, route_name
+from .._routes import Site, overall_concerns, route_name
 from .config import SoakConfig
 from .growth import GROWING, NO_DATA, RESOURCES, Growth, Resource, judge_growth
 from .outages import LOST_TIME, Visits
@@ -83,7 +83,7 @@ class Soak(Benchmark[SoakConfig]):
         first = self._sample(0).data if self._sampler else {}
         if problem := first.get("problem"):
             raise InputError(f"The target cannot be sampled: {problem}. Correct that, and run again.")
-        gated = load_standard(self._context).limits()
+        gated = self._context.standard.limits()
         for resource in RESOURCES:
             if first.get(resource.key) is None and resource.figure.name in gated:
                 advice = _advice(resource, first)
@@ -132,7 +132,7 @@ class Soak(Benchmark[SoakConfig]):
                 probes[route_name(record)] = record
             else:
                 visits.add(route_name(record), record, values.number(record.data["at"]))
-        limits = load_standard(self._context).limits()
+        limits = self._context.standard.limits()
         growth = {one: _growth(one, samples, config, limits.get(one.figure.name)) for one in RESOURCES}
         traffic = Traffic.joined(visits.traffic.values())
         failed = {name: record.failure for name, record in probes.items() if record.failure}

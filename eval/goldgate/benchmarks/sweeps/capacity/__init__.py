@@ -77,7 +77,7 @@ class Capacity(Benchmark[CapacityConfig]):
         self._knobs = config.configurations()
         context.record_settings(knobs=list(self._knobs))
         self._grader = make_grader(context, self.gold, CELL_CHECKS)
-        self._standard = dataclasses.replace(context.standard, max_error_rate=None)
+        self._standard = context.standard
         if len(self._knobs) > 1:
             raise InputError("--knobs has several configurations, and each has its own capacity. Give one at a time.")
         if config.min_rps > config.max_rps:
