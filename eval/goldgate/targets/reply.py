@@ -50,10 +50,10 @@ def read_reply(value: object, mapping: ReplyMapping) -> Reply:
     # With "" among the refusal phrases, an answer of null is a refusal too. A missing one is still a bad reply.
     if mapping.refusal_phrases and mapping.is_refusal(""):
         flagged = flagged or mapping.claim.is_null(value)
-    if refusal := refusal_beside(mapping.claim, value):
-        claim, flagged = refusal, True
-    else:
-        claim = _claim(value, mapping.claim, flagged)
+    found = mapping.claim.find(value)
+    if not found and (refusal := refusal_beside(mapping.claim, value)):
+        found, flagged = refusal, True
+    claim = _claim(found, value, mapping.claim, flagged)
     cited = _ids(value, mapping.citations, "citations")
     retrieved = _ids(value, mapping.retrieved_ids, "retrieved_ids")
     if mapping.inline_citations:
@@ -81,14 +81,13 @@ def read_reply(value: object, mapping: ReplyMapping) -> Reply:
 
 def refusal_beside(path: JsonPath, value: object) -> str:
     """OpenAI's models leave the answer empty when they refuse, and put their words under "refusal" next to it."""
-    refusal = None if path.find(value) else path.beside("refusal").find(value)
+    refusal = path.beside("refusal").find(value)
     if isinstance(refusal, list):
         refusal = "\n".join(part for part in refusal if isinstance(part, str))
     return refusal if isinstance(refusal, str) else ""
 
 
-def _claim(value: object, path: JsonPath, flagged: bool) -> str:
-    found = path.find(value)
+def _claim(found: object, value: object, path: JsonPath, flagged: bool) -> str:
     if isinstance(found, str):
         return found
     if flagged:

@@ -91,7 +91,7 @@ class StreamReader:
         self._refused |= bool(mapping.refused and mapping.refused.is_set(value))
         if isinstance(piece := mapping.stream_text.find(value), str):
             self._pieces.append(piece)
-        if refusal := refusal_beside(mapping.stream_text, value):
+        if not piece and (refusal := refusal_beside(mapping.stream_text, value)):
             self._pieces.append(refusal)
             self._refused = True
         for name in (*_SINGLES, *_LISTS):
