@@ -32,3 +32,7 @@ def crash_message(error: BaseException) -> str:
         f"The run crashed{place}: {type(error).__name__}: {str(error)[:300].rstrip('.')}. "
         "Set GOLDGATE_DEBUG=1 to see the traceback."
     )
+
+
+class RunStopped(Exception):
+    """Ends a run as invalid, with its records and its checkpoint kept. The message says why, and what to do."""

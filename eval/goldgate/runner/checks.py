@@ -22,7 +22,8 @@ from ..formats.document import read_document
 from ..gold.reader import GoldSet
 from ..grading.answer import is_paragraph
 from ..grading.negation.cues import Cues, parse_cues
-from .config import AnswerRulesConfig, ChecksConfig, GradingConfig
+from .checks_config import ChecksConfig
+from .config import AnswerRulesConfig, GradingConfig
 from .context import Context
 from .plugins import import_plugins
 

@@ -12,7 +12,8 @@ from ..core.findings import Findings
 from ..core.requests import Traffic
 from .benchmark import Benchmark
 from .checks import added_checks, explain_checks
-from .config import CasesConfig, ChecksConfig
+from .checks_config import ChecksConfig
+from .config import CasesConfig
 from .context import Context
 from .item_grades import plain_findings
 from .standard import Standard

@@ -6,7 +6,7 @@ import contextlib
 import errno
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..core.errors import InputError
+from ..core.errors import InputError, RunStopped
 from ..core.findings import Score
 from ..core.record import Record
 from ..formats.appender import Appender, replace_file
@@ -18,10 +18,6 @@ from .context import Consumer, Context
 _MAX_PROVIDERS = 10
 
 
-class CannotWrite(Exception):
-    """Tells the harness's own trouble with the disk from an OSError in a benchmark's code."""
-
-
 @contextlib.contextmanager
 def writing() -> Iterator[None]:
     try:
@@ -30,7 +26,7 @@ def writing() -> Iterator[None]:
         problem = f"{error.filename} cannot be written: {error.strerror}."
         if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOTDIR, errno.EEXIST, errno.EISDIR):
             raise InputError(f"{problem} Name a place that can be, such as another --runs-dir.") from None
-        raise CannotWrite(f"{problem} The run was cut short. Free some space, or name another --runs-dir.") from None
+        raise RunStopped(f"{problem} The run was cut short. Free some space, or name another --runs-dir.") from None
 
 
 def save_records(context: Context, batches: Iterable[Record | list[Record]]) -> None:

@@ -59,7 +59,8 @@ def _flaw(benchmark: Any) -> str:
     """What would otherwise show only as a crash, perhaps at the end of a long run."""
     from ..core.figure import FAILED, MUST_PASS, SAMPLES, Figure
     from .benchmark import Benchmark
-    from .config import ChecksConfig, RunConfig
+    from .checks_config import ChecksConfig
+    from .config import RunConfig
 
     if not (isinstance(benchmark, type) and issubclass(benchmark, Benchmark)):
         return "must be a subclass of goldgate.Benchmark."

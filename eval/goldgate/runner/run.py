@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..core.errors import InputError, crash_message
+from ..core.errors import InputError, RunStopped, crash_message
 from ..core.figure import MUST_PASS
 from ..core.findings import Concern, Findings
 from ..core.gates import Gates
@@ -25,11 +25,12 @@ from ..store.trace import forget_newest
 from .baseline import BASELINE_FIGURES, load_baseline, with_baseline
 from .benchmark import Benchmark
 from .checks import check_settings
+from .checks_config import ChecksConfig
 from .conditions import configured_conditions, evidence_of, first_conditions, identity
-from .config import BaselineConfig, CasesConfig, ChecksConfig, ResumeConfig, RunsDir
+from .config import BaselineConfig, CasesConfig, ResumeConfig, RunsDir
 from .context import Context
 from .measure import all_figures, declare_figures, measure
-from .recording import CannotWrite, add_trace, save_records, save_scores, writing
+from .recording import add_trace, save_records, save_scores, writing
 from .replay import changed_figures, replayed_conditions
 from .reports import Reports
 from .settings import gather, read_lenient
@@ -145,7 +146,7 @@ class _Run:
             answers = error.failure.cause.startswith(("http 4", "bad reply"))
             remedy = "Check its address and credentials." if answers else _START_REMEDY
             self._stops.append(Concern(f"The target cannot be measured ({error.failure}). {remedy}", True))
-        except CannotWrite as error:
+        except RunStopped as error:
             self._stops.append(Concern(str(error), True))
         except KeyboardInterrupt as error:
             self._error = self._error or error

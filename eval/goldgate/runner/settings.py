@@ -16,7 +16,8 @@ from ..core.options import Layer, configure, field_name, options_of
 from ..targets.config import TargetConfig
 from ..targets.engines.config import SERVER_KEYS
 from .builtin_suites import SUITES
-from .config import ChecksConfig
+from .checks_config import ChecksConfig
+from .config import PluginsConfig
 from .config_file import NAMES, ConfigFile, find_config
 from .registry import benchmark_names
 
@@ -28,8 +29,7 @@ TOP_LEVEL_KEYS = (
     *SERVER_KEYS,
     "runs_dir",
     "declare",
-    "plugins",
-    "checks",
+    *options_of(ChecksConfig),
     "detect_refusals",
     "endpoints",
     "documents",
@@ -58,7 +58,8 @@ def pinned_layers(file: ConfigFile, name: str, settings: type, borrows: Sequence
     bases = [one for base, layer in presets(settings) for one in (file.section(base), layer)]
     shared = options_of(settings).keys() & TOP_LEVEL_KEYS
     if not issubclass(settings, ChecksConfig):
-        shared -= {"checks"}  # `smoke` has a setting of that name, as a plugin may.
+        # `smoke` has its own setting named `checks`, and a plugin may have any of these.
+        shared -= options_of(ChecksConfig).keys() - options_of(PluginsConfig).keys()
     top = file.top(meant_for(shared, file.content))
     return [top, *borrowed, *bases, file.section(name)]
 

@@ -17,7 +17,8 @@ from ..runner.benchmark import Benchmark
 from ..runner.benchmark_file import MAX_RUNS
 from ..runner.builtin_suites import SUITES
 from ..runner.catalogue import Suite
-from ..runner.config import BaselineConfig, ChecksConfig, ReportFiles, RunConfig, RunsDir
+from ..runner.checks_config import ChecksConfig
+from ..runner.config import BaselineConfig, ReportFiles, RunConfig, RunsDir
 from ..runner.config_file import ConfigFile
 from ..runner.measure import all_figures, declare_figures
 from ..runner.registry import benchmark_names

@@ -19,8 +19,9 @@ from ...core.result import Result, base_name
 from ...core.wording import clip, count
 from ...runner.benchmark import Benchmark
 from ...runner.checks import make_grader
+from ...runner.checks_config import ChecksConfig
 from ...runner.choose_target import DEMO_NOTE
-from ...runner.config import ChecksConfig, GradingConfig, RunConfig
+from ...runner.config import GradingConfig, RunConfig
 from ...runner.registry import register_benchmark
 from ...store.run_folder import RunFolder
 from ...store.trace import TRACE

@@ -18,8 +18,9 @@ from ....core.record import Knobs, Record
 from ....core.wording import count
 from ....runner.benchmark import Benchmark
 from ....runner.checks import make_grader
+from ....runner.checks_config import ChecksConfig
 from ....runner.choose_target import choose_service, start_target
-from ....runner.config import AnswerRulesConfig, ChecksConfig
+from ....runner.config import AnswerRulesConfig
 from ....runner.each_case import Job, each_case
 from ....runner.predictions import AnswersFile, uncollected
 from ....runner.registry import register_benchmark

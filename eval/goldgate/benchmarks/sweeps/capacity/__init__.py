@@ -19,8 +19,9 @@ from ....load.open_loop import ask, open_loop
 from ....load.schedule import Step, rounds_for
 from ....runner.benchmark import Benchmark
 from ....runner.checks import make_grader
+from ....runner.checks_config import ChecksConfig
 from ....runner.choose_target import choose_service, start_target
-from ....runner.config import ArrivalsConfig, ChecksConfig, GradingConfig, KnobsConfig, PipelineConfig
+from ....runner.config import ArrivalsConfig, GradingConfig, KnobsConfig, PipelineConfig
 from ....runner.registry import register_benchmark
 from ....targets.base import Service
 from .._cells.figures import ACCURACY_GATES, CELL_CHECKS, CORRECT, SWEEP_FIGURES, default_p95

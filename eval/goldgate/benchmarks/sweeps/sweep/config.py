@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from ....core import values
 from ....core.options import option
 from ....load.shard import WHOLE, Shard, read_moment, read_shard
-from ....runner.config import ArrivalsConfig, ChecksConfig, GradingConfig, KnobsConfig, PipelineConfig
+from ....runner.checks_config import ChecksConfig
+from ....runner.config import ArrivalsConfig, GradingConfig, KnobsConfig, PipelineConfig
 
 
 @dataclass(frozen=True)
