@@ -13,6 +13,7 @@ from ..core.options import option
 from ..core.wording import count
 from ..regression.baseline import META, bless, find_run
 from ..runner.config import RunsDir
+from ..runner.outputs import require_free
 from .arguments import parse_arguments
 from .gold import say
 from .help import show_help
@@ -38,6 +39,9 @@ def main(argv: Sequence[str]) -> int:
     if arguments.json:
         raise InputError("bless has no --json. Use its exit code.")
     folder = find_run("".join(arguments.words), config.runs_dir)
+    if config.out:
+        # `bless` itself tells a baseline from other data.
+        require_free(config.out, "--out", lambda _: True)
     path, side = bless(folder, config.out, config.force_regen, config.latency)
     lines = [f"Blessed {side.name}: {count(len({score.qid for score in side.scores}), 'question')}."]
     if folder.result()["verdict"] == "fail":

@@ -35,7 +35,7 @@ def main(argv: Sequence[str]) -> int:
     if arguments.help:
         return show_help(f"{_USAGE} [flags]", _ABOUT, CompareConfig, _EXAMPLES, json=True)
     layers = gather("compare", CompareConfig, arguments.flags, arguments.config)
-    reports, folder = Reports(layers), None
+    reports, folder = Reports(layers, arguments.words), None
     try:
         config = configure(CompareConfig, [*layers, reports.begin()])
         if len(arguments.words) != 2:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from ..core.errors import InputError
 from ..core.options import option
 from ..regression.baseline import find_run
 from ..runner.config import PluginsConfig, RunsDir
+from ..runner.outputs import require_free
 from ..runner.regrade import export
 from .arguments import parse_arguments
 from .gold import say
@@ -42,9 +44,19 @@ def main(argv: Sequence[str]) -> int:
     path = config.out or Path(f"{folder.path.resolve().name}.zip")
     if os.path.lexists(path) and not config.force:
         raise InputError(f"{path} exists. Give --out another name, or replace it with --force.")
+    require_free(path, "--out", _is_archive)
     names = export(folder, path, config.plugins)
     say([f"Wrote {path}, with:", *(f"  {name}" for name in names[:_LISTED])])
     if len(names) > _LISTED:
         say([f"  and {len(names) - _LISTED:,} more"])
     say([f"Anyone gets the same figures with: goldgate regrade {shlex.quote(path.name)}"])
     return 0
+
+
+def _is_archive(path: Path) -> bool:
+    """A workbook is a zip file too."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "records.jsonl" in archive.namelist()
+    except (OSError, zipfile.BadZipFile):
+        return False

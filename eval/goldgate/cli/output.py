@@ -11,8 +11,10 @@ from collections.abc import Iterator
 from ..benchmarks.sweeps._cells.figures import SWEEP_FIGURES
 from ..core.findings import Concern, Findings
 from ..core.result import Result, build_result
+from ..report.progress import Progress
 from ..report.scorecard import scorecard
 from ..report.text import has_colour, write
+from ..runner.reports import Reports
 
 
 def wants_json(flag: bool) -> bool:
@@ -29,10 +31,14 @@ def show_result(result: Result, json: bool, saved: str = "") -> None:
     write(stream, card)
 
 
-def show_wrong_call(name: str, message: str, json: bool) -> int:
+def show_wrong_call(name: str, message: str, json: bool, reports: Reports | None = None) -> int:
     """For a call that no benchmark took up. It has a sweep's keys, since jq passes a limit on a missing one."""
     findings = Findings(concerns=[Concern(message, fatal=True)])
-    show_result(build_result(name, None, SWEEP_FIGURES, findings, {}, error=True), json)
+    result = build_result(name, None, SWEEP_FIGURES, findings, {}, error=True)
+    if reports:
+        reports.begin()
+        reports.write(result, None, Progress())
+    show_result(result, json)
     return 2
 
 

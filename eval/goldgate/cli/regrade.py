@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ..core.errors import InputError
 from ..report.progress import Progress
 from ..runner.regrade import RegradeConfig, regrade
+from ..runner.reports import Reports
 from ..runner.settings import gather
 from .arguments import parse_arguments
 from .help import show_help
@@ -24,10 +25,11 @@ def main(argv: Sequence[str]) -> int:
     arguments = parse_arguments(argv, RegradeConfig, 1)
     if arguments.help:
         return show_help("regrade RUN [flags]", _ABOUT, RegradeConfig, _EXAMPLES, json=True)
+    layers = [arguments.flags]
     try:
         with stdout_kept_clear():
             layers = gather("regrade", RegradeConfig, arguments.flags, arguments.config)
             ending = regrade("".join(arguments.words), layers, Progress(sys.stderr))
     except InputError as error:
-        return show_wrong_call("regrade", str(error), arguments.json)
+        return show_wrong_call("regrade", str(error), arguments.json, Reports(layers, arguments.words))
     return show_ending(ending, arguments.json)

@@ -13,7 +13,8 @@ from ..core.options import option
 from ..report.render import FORMATS, render
 from ..report.text import write
 from ..runner.config import RunsDir
-from ..runner.reports import add_to_step_summary, write_report
+from ..runner.outputs import require_free
+from ..runner.reports import add_to_step_summary, is_report, write_report
 from ..store.run_folder import RunFolder, read_result
 from .arguments import parse_arguments
 from .help import show_help
@@ -48,6 +49,7 @@ def main(argv: Sequence[str]) -> int:
     form = config.format or _SUFFIXES.get(config.out.suffix.lower() if config.out else "", "markdown")
     text = render(form, result, folder, config.redact)
     if config.out:
+        require_free(config.out, "--out", is_report, [Path(name)])
         write_report(config.out, text, "--out")
     else:
         if hasattr(sys.stdout, "reconfigure"):

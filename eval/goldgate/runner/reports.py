@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,25 +15,36 @@ from ..report.progress import Progress
 from ..report.render import FORMATS, render
 from ..store.run_folder import RunFolder
 from .config import ReportFiles
+from .outputs import named_files, require_free
 from .settings import read_lenient
 
 # GitHub drops a step's summary that is larger.
 _MAX_SUMMARY_BYTES = 1 << 20
+# How a report starts as HTML, as Markdown and as JUnit XML.
+_REPORT = re.compile(
+    r'<!DOCTYPE html>.*<title>\w+ goldgate|## \S+ \w+: goldgate|<\?xml .*package="goldgate"', re.DOTALL
+)
 
 
 class Reports:
-    def __init__(self, layers: Sequence[Layer]) -> None:
+    """`inputs` are files that the call names apart from its settings."""
+
+    def __init__(self, layers: Sequence[Layer], inputs: Sequence[str] = ()) -> None:
         self._config = read_lenient(ReportFiles, layers)
         self._files: dict[str, Path] = {form: path for form in FORMATS if (path := getattr(self._config, form))}
+        self._inputs = [*named_files(layers, but=FORMATS), *map(Path, inputs)]
 
     def begin(self) -> Layer:
         """Empties the files, so that a kill leaves no earlier green report. The layer holds any problem with them."""
-        try:
-            for form, path in self._files.items():
+        problems = []
+        for form, path in list(self._files.items()):
+            try:
+                require_free(path, f"--{form}", is_report, self._inputs)
                 write_report(path, "", f"--{form}")
-        except InputError as error:
-            return Layer({}, problem=str(error))
-        return Layer({})
+            except InputError as error:
+                problems.append(str(error))
+                del self._files[form]
+        return Layer({}, problem=" ".join(problems))
 
     def write(self, result: Result, folder: RunFolder | None, progress: Progress) -> None:
         """A report that cannot be made does not cost the verdict. Calls from Python leave GitHub's summary alone."""
@@ -43,6 +55,14 @@ class Reports:
                 progress.say(str(error) if isinstance(error, InputError) else f"--{form}: {crash_message(error)}")
         if progress.is_shown:
             add_to_step_summary(result, self._config.redact)
+
+
+def is_report(path: Path) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return bool(_REPORT.match(file.read(1000).decode(errors="replace")))
+    except OSError:
+        return False
 
 
 def write_report(path: Path, text: str, flag: str) -> None:
