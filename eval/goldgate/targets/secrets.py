@@ -100,7 +100,7 @@ class Secrets:
 
     def clean_failure(self, failure: Failure) -> Failure:
         """Masks before it cuts, so that no half of a secret is left."""
-        return Failure(failure.cause, clip(self.mask(failure.detail), MAX_DETAIL))
+        return dataclasses.replace(failure, detail=clip(self.mask(failure.detail), MAX_DETAIL))
 
     def clean_reply(self, reply: Reply) -> Reply:
         if not self._in_answers:

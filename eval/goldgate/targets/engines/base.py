@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import os
 import re
@@ -21,6 +22,7 @@ from ..http.address import is_loopback, origin, read_address, with_header
 from ..http.call import BROKEN, Call, Head, Reader
 from ..http.network import proxy_for
 from ..http.service import open_transport
+from ..http.status import raised
 from ..reply import BAD_REPLY
 from ..secrets import Secrets, names_credential
 from . import protocol
@@ -209,8 +211,8 @@ class Engine(Service):
         return self.secrets.mask(f"POST {path}\n\n{json.dumps(body, ensure_ascii=False)}")
 
     def _failed(self, failure: Failure, advice: str = "") -> RequestFailed:
-        detail = self.secrets.clean_failure(failure).detail
-        return RequestFailed(failure.cause, f"{detail}; {advice}" if advice else detail)
+        clean = self.secrets.clean_failure(failure)
+        return raised(dataclasses.replace(clean, detail=f"{clean.detail}; {advice}") if advice else clean)
 
     def _choose_model(self, listed: Json) -> None:
         advice = suggestion(self.model, list(listed)[:50]) if listed else "It lists no model; load one first."

@@ -12,6 +12,7 @@ from ...core.record import Failure, RequestFailed
 from ...core.wording import duration
 from ..base import Arrival, RequestOutcome
 from ..http.call import Call, Transport
+from ..http.status import raised
 from ..reply import BAD_REPLY
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ def exchange(call: Call) -> Steps[tuple[Json, float]]:
     """One call's reply, and when the call was sent. A failure is raised."""
     arrival = yield call
     if isinstance(arrival.outcome, Failure):
-        raise RequestFailed(arrival.outcome.cause, arrival.outcome.detail)
+        raise raised(arrival.outcome)
     return cast(Json, arrival.outcome), arrival.sent
 
 
@@ -77,7 +78,7 @@ class Jobs:
         while (left := deadline - perf_counter()) > 0:
             for ticket, outcome, _, _ in self.poll(min(left, _HEARTBEAT_SECONDS)):
                 if ticket == _OWN_TICKET and isinstance(outcome, Failure):
-                    raise RequestFailed(outcome.cause, outcome.detail)
+                    raise raised(outcome)
                 if ticket == _OWN_TICKET:
                     return cast(Json, outcome)
         self.cancel(_OWN_TICKET)

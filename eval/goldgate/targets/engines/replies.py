@@ -15,6 +15,7 @@ from ...core.record import RequestFailed
 from ..http.call import Head, Reader
 from ..http.events import Event, EventParser, event_parser
 from ..http.readers import body_text
+from ..http.status import status_error
 from ..http.stream import BROKEN_STREAM, DONE
 from ..reply import BAD_REPLY, decode_reply
 from .jobs import WRONG_SHAPE, Json, wrong_shape
@@ -67,7 +68,7 @@ class WholeReader:
     def finish(self) -> Json:
         text = body_text(self._head, bytes(self._body))
         if not 200 <= self._head.status < 300:
-            raise RequestFailed(f"http {self._head.status}", _message(text))
+            raise status_error(self._head, _message(text))
         return self._read(_object(text, "error reply"))
 
 

@@ -7,11 +7,11 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from ...core.record import RequestFailed
 from ..base import DataReader, RequestOutcome, read_text
 from ..mapping import ReplyMapping
 from .call import Head, Reader
 from .events import event_parser
+from .status import status_error
 from .stream import StreamReader
 
 _MAX_ERROR_BODY = 1 << 16
@@ -48,7 +48,7 @@ class TextReader:
     def finish(self) -> RequestOutcome:
         text = body_text(self._head, bytes(self._body))
         if not 200 <= self._head.status < 300:
-            raise RequestFailed(f"http {self._head.status}", text.strip() or "the reply has no body")
+            raise status_error(self._head, text.strip() or "the reply has no body")
         return self._read(text)
 
 
