@@ -5,12 +5,27 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 Knobs = Mapping[str, object]
 
 REFUSAL = "not in context"
 # The cause of a failure that is the harness's own: the request never left.
 NOT_SENT = "not sent"
+
+
+class Usage(NamedTuple):
+    """The tokens that a service says a reply took. `input_tokens` include the cached ones, and are None where it
+    gives only a total.
+    """
+
+    total_tokens: int
+    input_tokens: int | None = None
+    cached_tokens: int = 0
+
+    @property
+    def output_tokens(self) -> int | None:
+        return None if self.input_tokens is None else self.total_tokens - self.input_tokens
 
 
 @dataclass(frozen=True)
@@ -24,6 +39,7 @@ class Reply:
     stage_ms: Mapping[str, float] = field(default_factory=dict)
     provider: str | None = None
     contexts: tuple[str, ...] = ()
+    usage: Usage | None = None
 
 
 @dataclass(frozen=True)

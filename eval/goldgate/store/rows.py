@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.jsontext import require_text
-from ..core.record import REFUSAL, Failure, Record, Reply
+from ..core.record import REFUSAL, Failure, Record, Reply, Usage
 from ..core.version import check_format
 
 FORMAT_KEY = "goldgate"
@@ -50,6 +50,8 @@ def to_row(record: Record, run_id: str, planned: int | None = None) -> dict[str,
             row["provider"] = reply.provider
         if reply.contexts:
             row["contexts"] = reply.contexts
+        if reply.usage:
+            row["usage"] = reply.usage._asdict()
     return row
 
 
@@ -85,7 +87,12 @@ def _reply(row: Mapping[str, Any]) -> Reply:
     refused = row.get("refused", claim == REFUSAL)
     stage_ms = {stage: float(ms) for stage, ms in row["stage_ms"].items() if math.isfinite(ms)}
     provider, contexts = row.get("provider"), tuple(row.get("contexts", ()))
-    return Reply(claim, citations, retrieved_ids, refused, stage_ms, provider, contexts)
+    usage = _usage(**row["usage"]) if "usage" in row else None
+    return Reply(claim, citations, retrieved_ids, refused, stage_ms, provider, contexts, usage)
+
+
+def _usage(total_tokens: int, input_tokens: int | None, cached_tokens: int) -> Usage:
+    return Usage(int(total_tokens), None if input_tokens is None else int(input_tokens), int(cached_tokens))
 
 
 def _number(value: float | None) -> float | None:

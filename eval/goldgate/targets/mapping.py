@@ -8,16 +8,26 @@ import unicodedata
 from dataclasses import dataclass
 
 from ..core import values
-from ..core.options import option
+from ..core.options import option, settings_json
 from ..core.record import REFUSAL
 from ..formats.json_path import JsonPath, json_path
+from .usage import UNAIDED
 
 # Most answers lack this word, which is quicker to see than that they are not the refusal.
 _REFUSAL_WORD = REFUSAL.split()[-1]
+# What goldgate 0.1.0 recorded of a mapping.
+_ALWAYS_RECORDED = (
+    *("claim", "citations", "retrieved_ids", "contexts", "stage_ms", "provider", "error", "refused"),
+    *("refusal_phrases", "inline_citations", "stream_text", "stream_end"),
+)
 
 
 def _path_or_off(raw: object) -> JsonPath | None:
     return None if raw is False or raw == "off" else json_path(raw)
+
+
+def _usage_path(raw: object) -> JsonPath | None:
+    return UNAIDED if raw == UNAIDED.text else _path_or_off(raw)
 
 
 @dataclass(frozen=True)
@@ -76,6 +86,13 @@ class ReplyMapping:
     inline_citations: bool = option(False, values.yes_no, "citations are written in the text, as [1]")
     stream_text: JsonPath = option(json_path("choices[0].delta.content"), json_path, "an event's piece of the answer")
     stream_end: str | None = option(None, values.text, "what marks a stream as complete")
+    usage: JsonPath | None = option(UNAIDED, _usage_path, "the counts of tokens; found unaided in the usual places")
+
+    def to_json(self) -> dict[str, object]:
+        """A newer key is recorded only where it is set, so that an older run can still be resumed and compared."""
+        default = settings_json(ReplyMapping())
+        recorded = settings_json(self).items()
+        return {name: value for name, value in recorded if name in _ALWAYS_RECORDED or value != default[name]}
 
     def is_refusal(self, claim: str) -> bool:
         if not self.refusal_phrases and _REFUSAL_WORD not in claim.casefold():

@@ -12,6 +12,7 @@ from ..core.record import REFUSAL, Reply, RequestFailed
 from ..formats.json_path import JsonPath
 from ..grading.refusal import is_refusal
 from .mapping import ReplyMapping
+from .usage import find_usage, read_usage
 
 BAD_REPLY = "bad reply"
 MAX_STAGES = 32
@@ -68,6 +69,7 @@ def read_reply(value: object, mapping: ReplyMapping) -> Reply:
         retrieved = ()
     provider = mapping.provider and mapping.provider.find(value)
     contexts = mapping.contexts and mapping.contexts.find(value)
+    usage = find_usage(value, mapping.usage)
     return Reply(
         claim=claim,
         citations=tuple(dict.fromkeys(cited or ())),
@@ -76,6 +78,7 @@ def read_reply(value: object, mapping: ReplyMapping) -> Reply:
         stage_ms=read_stages(mapping.stage_ms and mapping.stage_ms.find(value)),
         provider=provider if isinstance(provider, str) else None,
         contexts=() if contexts is None else tuple(text for text in values.listed(contexts) if isinstance(text, str)),
+        usage=None if usage is None else read_usage(usage),
     )
 
 

@@ -12,6 +12,7 @@ from ...core.values import listed
 from ...formats.json_path import JsonPath, json_path
 from ..mapping import RefusalFlag, ReplyMapping
 from ..reply import BAD_REPLY, check_no_error, decode_reply, read_reply, refusal_beside
+from ..usage import UNAIDED, StreamedUsage
 from .events import Event, EventParser
 
 BROKEN_STREAM = "broken stream"
@@ -37,6 +38,7 @@ class StreamReader:
         self._marks: set[str] = set()
         self._finish_reason: object = None
         self._refused = False
+        self._usage = StreamedUsage(mapping.usage)
 
     def feed(self, data: bytes) -> bool:
         for event in self._parser.feed(data):
@@ -57,7 +59,7 @@ class StreamReader:
             gathered["claim"] = "".join(self._pieces)
         if not gathered["claim"] and not self._refused:
             raise RequestFailed(BROKEN_STREAM, f"no event has text at {mapping.stream_text}; set reply.stream_text")
-        return read_reply({**gathered, "refused": self._refused}, _flat(mapping))
+        return read_reply({**gathered, "refused": self._refused, "usage": self._usage.usage()}, _flat(mapping))
 
     def _take(self, event: Event) -> None:
         if event.name == "error":
@@ -94,6 +96,7 @@ class StreamReader:
         if not piece and (refusal := refusal_beside(mapping.stream_text, value)):
             self._pieces.append(refusal)
             self._refused = True
+        self._usage.take(value)
         for name in (*_SINGLES, *_LISTS):
             if (path := getattr(mapping, name)) and (item := path.find(value)) is not None:
                 found = self._found.setdefault(name, [])
@@ -138,4 +141,5 @@ def _flat(mapping: ReplyMapping) -> ReplyMapping:
     paths: dict[str, Any] = {
         name: JsonPath(path.text, (name,)) for name in (*_SINGLES, *_LISTS) if (path := getattr(mapping, name))
     }
-    return dataclasses.replace(mapping, error=None, refused=RefusalFlag(json_path("refused"), negated=False), **paths)
+    refused = RefusalFlag(json_path("refused"), negated=False)
+    return dataclasses.replace(mapping, error=None, refused=refused, usage=UNAIDED, **paths)
