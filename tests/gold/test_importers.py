@@ -8,13 +8,14 @@ import pytest
 
 from goldgate.core.case import Case
 from goldgate.core.errors import InputError
+from goldgate.gold.column_map import read_column_map
 from goldgate.gold.corpus import Document, read_corpus
+from goldgate.gold.dataset import Dataset, require_sound
 from goldgate.gold.importers.beir import read_beir
-from goldgate.gold.importers.column_map import read_column_map, read_mapped
-from goldgate.gold.importers.detect import detect_format
-from goldgate.gold.importers.ragas import read_ragas
 from goldgate.gold.importers.squad import read_squad
+from goldgate.gold.importing import detect, read_source
 from goldgate.gold.reader import read_gold
+from goldgate.gold.source import Source
 
 PUBLIC = Path(__file__).resolve().parents[3] / "shared/data/squad2"
 ANSWERS = [{"text": "1998", "answer_start": 13}, {"text": "in 1998", "answer_start": 10}]
@@ -23,6 +24,17 @@ QUESTIONS = [
     {"id": "b", "question": "When did it close?", "answers": [], "is_impossible": True, "plausible_answers": ANSWERS},
 ]
 PARAGRAPHS = [{"context": "It is old.", "qas": []}, {"context": "It opened in 1998.", "qas": QUESTIONS}]
+
+
+def detect_format(path):
+    return detect(Source(path, importing=True)).name
+
+
+def imported(path, pairs=(), separator=None):
+    source = Source(path, pairs, separator=separator, importing=True)
+    cases = tuple(case for _, case in read_source(source, detect(source)))
+    require_sound(path, cases, source.faults)
+    return Dataset(cases, tuple(source.documents), tuple(source.notes))
 
 
 @pytest.fixture
@@ -129,7 +141,7 @@ def test_beir_faults(beir, judgements, message):
 def test_ragas_with_ids_cites_them(save):
     row = {"user_input": "When?", "reference": "1998", "response": "1999", "synthesizer_name": "single"}
     path = save("r.jsonl", [{**row, "reference_contexts": [text], "reference_context_ids": [4]} for text in "ABA"])
-    dataset = read_ragas(path)
+    dataset = imported(path)
     fields = {"gold_citations": ("4",), "category": "single", "extra": {"response": "1999"}}
     assert detect_format(path) == "ragas"
     assert dataset.cases[0] == Case("1", "When?", reference_answers=("1998",), **fields)
@@ -137,22 +149,22 @@ def test_ragas_with_ids_cites_them(save):
 
 
 def test_ragas_without_ids_cites_nothing_and_keeps_a_reference_whole(save):
-    dataset = read_ragas(save("r.csv", "user_input,reference_contexts,reference\nHow?,\"['a|b', 'c']\",\"x|y\nz\"\n"))
+    dataset = imported(save("r.csv", "user_input,reference_contexts,reference\nHow?,\"['a|b', 'c']\",\"x|y\nz\"\n"))
     (case,) = dataset.cases
     assert (case.reference_answers, case.gold_citations) == (("x|y\nz",), ())
     assert [document.text for document in dataset.documents] == ["a|b", "c"]
     assert case.extra == {"reference_context_ids": [document.id for document in dataset.documents]}
-    assert "not gold citations" in dataset.notes[0]
+    assert "not gold citations" in dataset.notes[-1]
 
 
 def test_ragas_refuses_a_list_as_numpy_prints_it(save):
     with pytest.raises(InputError, match='row 2: "ground_truths" cannot be read'):
-        read_ragas(save("r.csv", "question,ground_truths\nWhen?,['1998' '98']\n"))
+        imported(save("r.csv", "question,ground_truths\nWhen?,['1998' '98']\n"))
 
 
 def test_ragas_never_takes_a_systems_output_for_gold(save):
     columns = {"question": ["When?"], "answer": ["1999"], "contexts": [["c"]], "ground_truths": [["1998", "98"]]}
-    dataset = read_ragas(save("r.json", [columns]))
+    dataset = imported(save("r.json", [columns]))
     assert dataset.cases[0].reference_answers == ("1998", "98")
     assert (dataset.cases[0].extra, dataset.documents) == ({"answer": "1999", "contexts": ["c"]}, ())
 
@@ -161,7 +173,7 @@ def test_a_map_joins_columns_and_keeps_those_that_it_displaces(save):
     path = save("t.csv", 'Survey\nNo,id,"Ask, please",Question,Best,Also,Must not,Note\n1,x,Why?,Old?,a|b,c;d,e;f,n\n')
     pairs = read_column_map(["qid=no,question=Ask, please,answer_any=Best", "gold_claim_substr=ALSO"])
     extra = {"source_id": "x", "source_question": "Old?", "note": "n"}
-    assert read_mapped(path, pairs, separator=";").cases == (
+    assert imported(path, pairs, separator=";").cases == (
         Case("1", "Why?", answer_any=("a|b", "c", "d"), must_not=("e", "f"), extra=extra),
     )
 
@@ -169,7 +181,7 @@ def test_a_map_joins_columns_and_keeps_those_that_it_displaces(save):
 def test_without_a_map_a_table_is_read_as_a_gold_set_and_loses_no_alias(save):
     path = save("t.csv", "qid,id,q,answer_any,gold_claim_substr,context_sources\n1,x,Why?,a|b,c,\n")
     assert detect_format(path) == "table"
-    assert read_mapped(path).cases == (Case("1", "Why?", answer_any=("a", "b", "c"), extra={"source_id": "x"}),)
+    assert imported(path).cases == (Case("1", "Why?", answer_any=("a", "b", "c"), extra={"source_id": "x"}),)
 
 
 @pytest.mark.parametrize(
@@ -183,7 +195,7 @@ def test_wrong_maps(raw, message):
 
 def test_a_map_names_a_missing_column_and_every_faulty_row(save):
     path = save("t.csv", "Ask,Reply\nWhy?,a\nHow?,\n,b\n")
-    with pytest.raises(InputError, match=r'no column "Answer". Choose from: "Ask", "reply"'):
-        read_mapped(path, read_column_map("question=Ask,must_all=Answer"))
+    with pytest.raises(InputError, match=r'no column "Answer". Choose from: "Ask", "Reply"'):
+        imported(path, read_column_map("question=Ask,must_all=Answer"))
     with pytest.raises(InputError, match=r"(?s)row 3 has nothing to check.*row 4 has no question"):
-        read_mapped(path, read_column_map({"question": "Ask", "must_all": ["Reply"]}))
+        imported(path, read_column_map({"question": "Ask", "must_all": ["Reply"]}))

@@ -6,8 +6,9 @@ import pytest
 from goldgate.core.case import Case
 from goldgate.core.errors import InputError
 from goldgate.core.fact import NumberFact, RegexFact
-from goldgate.gold import reader as gold
-from goldgate.gold.reader import case_json, read_gold
+from goldgate.gold import rows as gold
+from goldgate.gold.reader import read_gold
+from goldgate.gold.rows import case_json
 
 ROWS = [
     {"qid": "7", "question": "Où est la vanne?", "must_all": ["XV-203", "8443"], "must_pass": True, "floor": 2},
@@ -55,7 +56,7 @@ def test_fields(read, row, fields):
         ("", "holds no questions"),
         ([{"must_all": "a"}], "line 1 has no question"),
         ([{"q": "Why?", "must_not": "a"}], "line 1 has nothing to check"),
-        ([{"q": "Why?", "answer": "a"}], 'Grading does not use "answer"'),
+        ([{"q": "Why?", "remark": "a"}], 'Grading does not use "remark"'),
         ([{"q": "Why?", "answerable": "maybe"}], 'line 1: "answerable" is "maybe". Write yes or no.'),
         ([{"q": "Why?", "must_all": ["a", " "]}], "A fact is empty"),
         ([{"q": "Why?", "must_all": "a", "x": [float("nan")]}], "holds NaN"),

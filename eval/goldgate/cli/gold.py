@@ -21,7 +21,7 @@ from .help import entries, show_help
 # Each has a module `gold_NAME` here, with a `COMMAND`.
 SUBCOMMANDS = {
     "check": "list every error of a gold set, and what makes it a weak test",
-    "import": "convert SQuAD, BEIR, Ragas or any table into a gold set",
+    "import": "convert a table, another tool's test set or a log into a gold set",
     "freeze": "record a set's content in a manifest, so that runs refuse a change",
     "verify": "check a frozen set against its manifest",
     "diff": "show the questions added, removed and changed",

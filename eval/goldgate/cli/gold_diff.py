@@ -12,7 +12,8 @@ from ..core.wording import clip
 from ..formats.headers import bare
 from ..gold.diff import Changes, Digests, changes, digests
 from ..gold.frozen import SUFFIX, read_manifest, require_manifest
-from ..gold.reader import case_json, read_gold
+from ..gold.reader import read_gold
+from ..gold.rows import case_json
 from .gold import GoldFile, Subcommand, say
 
 _SHOWN = 100

@@ -54,7 +54,7 @@ def grid_rows(where: str, lines: Iterable[Line], columns: Columns) -> Iterator[F
     if not known:
         raise InputError(
             f"{where} has no header that names a known column; row {header.number} holds "
-            f"{quoted(header.cells.values())}. Name the columns in the first row, from: {', '.join(columns.names)}."
+            f"{quoted(header.cells.values())}. {columns.remedy}"
         )
     names = _names(f"{where}, row {header.number}", header, columns)
     for line in chain(first[index + 1 :], rest):
@@ -64,7 +64,7 @@ def grid_rows(where: str, lines: Iterable[Line], columns: Columns) -> Iterator[F
         if columns.count(line.cells.values()) >= max(SURE, len(line.cells) / 2):
             raise InputError(f"{place} is a second header, unlike row {header.number}. Keep one table and one header.")
         try:
-            yield place, _row(place, line, header, names)
+            yield place, _loose_row(place, line, header, names) if columns.loose else _row(place, line, header, names)
         except InputError as error:
             yield error
 
@@ -85,23 +85,56 @@ def _names(place: str, header: Line, columns: Columns) -> dict[int, str]:
     return {index: name for name, index in indexes.items()}
 
 
-def _row(place: str, line: Line, header: Line, names: dict[int, str]) -> dict[str, Any]:
+def _require_width(place: str, line: Line, header: Line, names: dict[int, str]) -> None:
     if line.width and header.width and not max(names) < line.width <= header.width:
         raise InputError(
             f"{place} has {count(line.width, 'cell')}, and the header has {header.width}. Give it one for each "
             "column, with double quotes around any that holds the separator or a line break."
         )
+
+
+def _unnamed(place: str, index: int, text: str, header: Line) -> InputError:
+    return InputError(
+        f'{place}: column {_letters(index)} holds "{clip(text, 40)}" but has no name in row {header.number}. '
+        "Name the column, or empty it."
+    )
+
+
+def _is_row_number(index: int, text: str) -> bool:
+    """pandas and R number their rows in a first column without a name."""
+    return index == 0 and text.isdigit()
+
+
+def _row(place: str, line: Line, header: Line, names: dict[int, str]) -> dict[str, Any]:
+    _require_width(place, line, header, names)
     for index, text in line.cells.items():
         if index not in names:
-            if index == 0 and text.isdigit():
-                continue  # pandas and R number their rows in a first column without a name.
-            raise InputError(
-                f'{place}: column {_letters(index)} holds "{clip(text, 40)}" but has no name in row {header.number}. '
-                "Name the column, or empty it."
-            )
+            if _is_row_number(index, text):
+                continue
+            raise _unnamed(place, index, text, header)
         if isinstance(text, Unreadable) or text in _ERRORS:
             raise InputError(f'{place}: "{names[index]}" {error_cell(text) if text in _ERRORS else text}')
-    return {name: CellText(line.cells.get(index, "")) for index, name in names.items()}
+    return {name: _cell(line.cells.get(index, "")) for index, name in names.items()}
+
+
+def _loose_row(place: str, line: Line, header: Line, names: dict[int, str]) -> dict[str, Any]:
+    """In delimited text, a cell past the last name is more likely the rest of one that holds the separator."""
+    alone = len(line.cells) == 1
+    if not alone:
+        _require_width(place, line, header, names)
+    row = dict.fromkeys(names.values(), "")
+    for index, text in line.cells.items():
+        if index in names:
+            row[names[index]] = text
+        elif line.width and index > max(names) and not alone:
+            raise _unnamed(place, index, text, header)
+        elif not _is_row_number(index, text):
+            row[f"column_{_letters(index)}"] = text
+    return {name: error_cell(text) if text in _ERRORS else _cell(text) for name, text in row.items()}
+
+
+def _cell(text: str) -> str:
+    return text if isinstance(text, (CellText, Unreadable)) else CellText(text)
 
 
 def _letters(index: int) -> str:

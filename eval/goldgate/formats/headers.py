@@ -26,9 +26,12 @@ def quoted(names: Iterable[str]) -> str:
 
 
 class Columns:
+    loose = False
+
     def __init__(self, names: Iterable[str]) -> None:
         self.names = dict.fromkeys(names)
         self._by_bare = {bare(name): name for name in self.names}
+        self.remedy = f"Name the columns in the first row, from: {', '.join(self.names)}."
 
     def known(self, name: str) -> str | None:
         if name in self.names:
@@ -49,6 +52,38 @@ class Columns:
             if (name := self.known(key)) and name not in row:
                 row[name] = row.pop(key)
         return row
+
+
+@lru_cache(maxsize=2**12)
+def plain_name(name: str) -> str:
+    """`bare`, and without a remark in brackets, as in `Source (if any)`."""
+    return bare(re.sub(r"\s*[(\[][^()\[\]]*[)\]]\W*$", "", name[:100]))
+
+
+class LooseColumns(Columns):
+    """For a table that was not written for the caller, who sorts out what does not fit.
+
+    A header names one of `keys`, and maybe `others`; only `names` are respelt. YAML is read too. A line of one cell
+    is a row however short it is, a cell may be `Unreadable`, and a workbook's columns need no names.
+    """
+
+    loose = True
+
+    def __init__(self, names: Iterable[str], keys: Iterable[str], others: Iterable[str], remedy: str) -> None:
+        super().__init__(names)
+        self.remedy = remedy
+        self._keys = set(map(plain_name, keys))
+        self._all = {*self._keys, *map(plain_name, others), *self._by_bare}
+        self.as_written: dict[str, str] = {}
+
+    def count(self, names: Iterable[str]) -> int:
+        found = {plain_name(name) for name in names if len(name) < 100} & self._all
+        return len(found) if found & self._keys else 0
+
+    def of_header(self, cell: str) -> str:
+        name = super().of_header(cell)
+        self.as_written[name] = cell
+        return name
 
 
 def choose_table(file: str, kind: str, counts: Mapping[str, int]) -> str | None:

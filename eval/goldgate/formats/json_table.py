@@ -24,7 +24,7 @@ def json_rows(name: str, file: TextIO, columns: Columns, key: str | None) -> Ite
         return
     if _opens_document(name, line):
         text = require_decoded(name, "\n" * (number - 1) + line + "\n" + read_rest(name, file, MAX_TABLE_MB))
-        yield from _document_rows(name, parse_document(name, text), columns, key, name)
+        yield from document_rows(name, parse_document(name, text), columns, key, name)
     elif second := next(lines, None):
         for place, text in ((f"{name}, line {n}", text) for n, text in chain([(number, line), second], lines)):
             try:
@@ -33,7 +33,7 @@ def json_rows(name: str, file: TextIO, columns: Columns, key: str | None) -> Ite
                 yield error
     else:
         place = f"{name}, line {number}"
-        yield from _document_rows(name, _line(place, line), columns, key, place)
+        yield from document_rows(name, _line(place, line), columns, key, place)
 
 
 def _opens_document(name: str, line: str) -> bool:
@@ -82,7 +82,7 @@ def _refuse_doubled_keys(place: str, text: str) -> None:
         raise InputError(f'{place}: an object has the key "{key}" twice, so one would be lost. Keep one.') from None
 
 
-def _document_rows(name: str, document: object, columns: Columns, key: str | None, place: str) -> Iterator[Found]:
+def document_rows(name: str, document: object, columns: Columns, key: str | None, place: str) -> Iterator[Found]:
     """`place` is that of the document, should it be a single row."""
     if isinstance(document, dict):
         lists = {label: value for label, value in document.items() if isinstance(value, list)}
@@ -93,6 +93,8 @@ def _document_rows(name: str, document: object, columns: Columns, key: str | Non
             if len(set(map(len, lists.values()))) > 1:
                 raise InputError(f"{name} has a list for each column, but they differ in length. Make them equal.")
             document = [dict(zip(lists, values)) for values in zip(*lists.values())]
+        elif (rows := _indexed_rows(document, columns)) is not None:
+            document = rows
         else:
             yield place, columns.respell(document)
             return
@@ -105,11 +107,35 @@ def _document_rows(name: str, document: object, columns: Columns, key: str | Non
             yield InputError(f"{name}, item {number}: this is {kind_of(row)}, not an object. Write its fields in {{}}.")
 
 
+def _indexed_rows(document: dict[str, Any], columns: Columns) -> list[dict[str, Any]] | None:
+    """The rows of a table that pandas wrote by columns (its default), by index or split; None for any other object."""
+    names, data = document.get("columns"), document.get("data")
+    if isinstance(names, list) and isinstance(data, list):
+        whole = all(isinstance(row, list) and len(row) == len(names) for row in data)
+        return [dict(zip(map(str, names), row)) for row in data] if whole else None
+    parts = list(document.values())
+    if not parts or not all(isinstance(part, dict) for part in parts):
+        return None
+    if not columns.count(document):
+        if not all(columns.count(part) >= SURE for part in parts):
+            return None
+        return [part if label.isdigit() else {"id": label, **part} for label, part in document.items()]
+    if columns.count(parts[0]) or len(parts) < SURE or any(part.keys() != parts[0].keys() for part in parts):
+        return None
+    if not any(character.isdigit() for label in parts[0] for character in label):
+        return None
+    return [{name: part[label] for name, part in document.items()} for label in parts[0]]
+
+
 def _list_key(name: str, document: dict[str, Any], lists: dict[str, list[Any]], columns: Columns) -> str | None:
     """The key of the list that holds the rows; None if the object looks more like a row than that list's items do."""
     outer = columns.count(document)
+    if columns.loose:
+        lists = {key: rows for key, rows in lists.items() if all(isinstance(row, dict) for row in rows[:1])}
     if not outer and len(lists) == 1:
         return next(iter(lists))
+    if columns.loose:
+        outer = columns.count(key for key in document if not isinstance(document[key], list))
     counts = {
         key: columns.count(field for row in rows[:HEADER_WITHIN] if isinstance(row, dict) for field in row)
         for key, rows in lists.items()

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+import json
 import re
 import warnings
 
 from ..core.jsontext import parse_json
 from ..core.values import listed
 
+_MAX_PYTHON = 1_000_000
 _BREAK = re.compile(r"[|\n]")
 _PYTHON_TEXT = r"""(?:'[^'\\\n]*(?:\\.[^'\\\n]*)*'|"[^"\\\n]*(?:\\.[^"\\\n]*)*")"""
 _PYTHON_LIST = re.compile(rf"\[\s*{_PYTHON_TEXT}(?:\s*,\s*{_PYTHON_TEXT})*\s*\]")
@@ -58,3 +60,16 @@ def cell_value(raw: object) -> object:
             return ast.literal_eval(raw)
     except (ValueError, SyntaxError):
         return raw
+
+
+def cell_structure(raw: object) -> object:
+    """As `cell_value`, and also any list or object as Python prints it, which is how pandas puts one in a cell."""
+    value = cell_value(raw)
+    if not isinstance(value, CellText) or not value.startswith(("{'", "[{'", "[('", "[['")) or len(value) > _MAX_PYTHON:
+        return value
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return parse_json(json.dumps(ast.literal_eval(value)))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return value

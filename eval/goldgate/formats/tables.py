@@ -10,14 +10,18 @@ from typing import Any
 
 from ..core.errors import InputError
 from .csv_file import delimited_lines
-from .files import MAX_TABLE_MB, as_text, open_bytes, read_rest
+from .files import MAX_TABLE_MB, as_text, open_bytes, read_rest, require_decoded
 from .grid import Found, find_header, grid_rows
 from .headers import Columns, choose_table, named_table
-from .json_table import json_rows
+from .json_table import document_rows, json_rows
 from .lists import CellText, cell_list
+from .yaml_subset import parse_yaml
 
 __all__ = ["CellText", "cell_list", "read_table"]
 
+MAX_YAML_MB = 16
+
+_YAML = (".yaml", ".yml")
 _OTHER_FORMATS = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as .xlsx or CSV, without a password.",
     b"\x1f\x8b": "compressed with gzip. Unpack it first.",
@@ -29,7 +33,7 @@ _OTHER_FORMATS = {
 
 def read_table(
     path: Path,
-    columns: Iterable[str],
+    columns: Iterable[str] | Columns,
     *,
     sheet: str | None = None,
     skip: Callable[[InputError], None] | None = None,
@@ -45,7 +49,7 @@ def read_table(
     `sheet` names a workbook's sheet, or the key of a list in JSON; without it, only one may fit the columns.
     `skip` gets the error of each row that cannot be read, which is otherwise raised. `note` is told of a guess.
     """
-    for found in _rows(path, Columns(columns), sheet, note):
+    for found in _rows(path, columns if isinstance(columns, Columns) else Columns(columns), sheet, note):
         if not isinstance(found, InputError):
             yield found
         elif skip:
@@ -63,6 +67,10 @@ def _rows(path: Path, columns: Columns, sheet: str | None, note: Callable[[str],
                 raise InputError(f"{name} is {problem}")
         if start.startswith((b"PK\3\4", b"PK\5\6")):
             yield from _workbook_rows(name, raw, columns, sheet)
+        elif columns.loose and path.suffix.lower() in _YAML:
+            with as_text(raw) as file:
+                text = require_decoded(name, read_rest(name, file, MAX_YAML_MB))
+            yield from document_rows(name, parse_yaml(text, name, as_typed=True) or [], columns, sheet, name)
         elif _is_json(path, start.decode(json.detect_encoding(start[:4]), "ignore").lstrip()):
             with as_text(raw) as file:
                 yield from json_rows(name, file, columns, sheet)
@@ -76,7 +84,7 @@ def _rows(path: Path, columns: Columns, sheet: str | None, note: Callable[[str],
 
 def _is_json(path: Path, start: str) -> bool:
     suffix = path.suffix.lower()
-    if suffix in (".yaml", ".yml") or start.lower().startswith(("<!doctype", "<html", "<?xml", "<table")):
+    if suffix in _YAML or start.lower().startswith(("<!doctype", "<html", "<?xml", "<table")):
         raise InputError(f"{path} is YAML, HTML or XML. Save the table as JSON Lines, JSON, CSV or .xlsx.")
     opens = ('{"', "[{") if suffix in (".csv", ".tsv") else ("{", "[")
     return suffix in (".json", ".jsonl", ".ndjson") or start.startswith(opens)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 
@@ -58,6 +59,15 @@ def typed(plain: str, offset: int) -> object:
         if re.fullmatch(pattern, plain):
             raise YamlError(offset, message)
     return plain
+
+
+def spelling_kept(plain: str, offset: int) -> object:
+    """As `typed`, but only where JSON would spell the value as it was written."""
+    try:
+        value = typed(plain, offset)
+    except YamlError:
+        return plain
+    return value if value is None or json.dumps(value) == plain else plain
 
 
 def folded(space: str) -> str:

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 
 from ..core.errors import InputError
-from .yaml_scalars import YamlError, block_string, folded, quoted_string, typed
+from .yaml_scalars import YamlError, block_string, folded, quoted_string, spelling_kept, typed
 
 MAX_DEPTH = 64
 MAX_KEY_LENGTH = 1024  # YAML's own limit, from the start of a key to its colon
@@ -45,9 +46,12 @@ _BAD_STARTS = {
 }
 
 
-def parse_yaml(text: str, source: str) -> object:
-    """The value of the one document in `text`, or None if it is empty. `source` names the text in errors."""
-    reader = _Reader(text.replace("\r\n", "\n").replace("\r", "\n"))
+def parse_yaml(text: str, source: str, *, as_typed: bool = False) -> object:
+    """The value of the one document in `text`, or None if it is empty. `source` names the text in errors.
+
+    With `as_typed`, a value stays text if it would be spelt otherwise afterwards, as `3.10`, `08:30` and `No` would.
+    """
+    reader = _Reader(text.replace("\r\n", "\n").replace("\r", "\n"), spelling_kept if as_typed else typed)
     try:
         return reader.document()
     except YamlError as error:
@@ -57,8 +61,9 @@ def parse_yaml(text: str, source: str) -> object:
 class _Reader:
     """Recursive descent over the text. Reading a block value leaves `offset` at the next thing to read."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, scalar: Callable[[str, int], object]) -> None:
         self.text = text
+        self.scalar = scalar
         self.offset = 0
 
     def document(self) -> object:
@@ -152,7 +157,7 @@ class _Reader:
                 start, "text follows the closing quote or bracket. Put the whole value in one pair of quotes."
             )
         else:
-            value = typed(self.plain_lines(parent_column), start)
+            value = self.scalar(self.plain_lines(parent_column), start)
             self.end_line(
                 self.offset, "a value holds a colon. Put the value in quotes, or give each key a line of its own."
             )
@@ -187,7 +192,7 @@ class _Reader:
         if self.peek() == "{":
             return self.inline_map(self.deeper(depth))
         quoted = self.quoted()
-        return typed(self.plain(_INLINE_PLAIN), start) if quoted is None else quoted
+        return self.scalar(self.plain(_INLINE_PLAIN), start) if quoted is None else quoted
 
     def inline_list(self, depth: int) -> list[object]:
         opening = self.offset

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,7 @@ from ..core.case import Case
 from ..core.errors import InputError
 from ..core.wording import count
 from .corpus import Document
-from .reader import FIELDS, SET_ASIDE, no_questions, placed_cases
-
-PlacedRow = tuple[str, Mapping[str, Any]]
+from .rows import FIELDS, SET_ASIDE, PlacedRow, no_questions, placed_cases
 
 _FAULTS_SHOWN = 10
 
@@ -31,6 +29,11 @@ def all_cases(path: Path, rows: Iterable[PlacedRow]) -> tuple[Case, ...]:
     """The cases of gold rows. One faulty row refuses them all, so that no question goes missing."""
     faults: list[InputError] = []
     cases = tuple(case for _, case in placed_cases(rows, faults.append))
+    require_sound(path, cases, faults)
+    return cases
+
+
+def require_sound(path: Path, cases: Sequence[Case], faults: Sequence[InputError]) -> None:
     if faults:
         # Where every row fails, they fail alike.
         shown = _FAULTS_SHOWN if cases else 1
@@ -39,7 +42,6 @@ def all_cases(path: Path, rows: Iterable[PlacedRow]) -> tuple[Case, ...]:
         raise InputError("\n".join([*map(str, faults[:shown]), *more]))
     if not cases:
         raise no_questions(path)
-    return cases
 
 
 def with_the_rest(fields: Mapping[str, Any], source: Mapping[str, Any], used: Collection[str]) -> dict[str, Any]:

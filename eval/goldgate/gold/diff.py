@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..core.case import Case
-from .reader import field_contents
+from .rows import field_contents
 
 # A short digest of each field, by qid. It explains a change; the SHA-256 of the whole set is what detects one.
 Digests = Mapping[str, Mapping[str, str]]

@@ -8,15 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.case import Case
-from ..core.errors import InputError
 from ..core.wording import clip, count
 from ..formats.headers import bare, quoted
-from ..formats.tables import read_table
 from ..stats.proportions import trials_to_exclude
 from .corpus import Document
 from .duplicates import near_duplicates, wording
+from .importing import read_source
 from .lint_rows import clash, contradictions, unsupported, weaknesses
-from .reader import COLUMNS, GoldSet, decimal_ids, no_questions, placed_cases
+from .reader import GoldSet, decimal_ids
+from .rows import no_questions
+from .source import Source
 
 # Without --strict, a set must at least tell a system that is at a gate's limit from one this much worse.
 MARGIN = 0.25
@@ -59,9 +60,9 @@ def check_gold(
     path: Path, limits: Mapping[str, float], corpus: Sequence[Document] = (), *, strict: bool = False
 ) -> LintReport:
     """`limits` are the gates that the set must be large enough for; with `strict`, by their 95% bounds."""
-    faults: list[InputError] = []
-    warnings: list[str] = []
-    placed = list(placed_cases(read_table(path, COLUMNS, skip=faults.append, note=warnings.append), faults.append))
+    source = Source(path)
+    placed = read_source(source)
+    faults, warnings = source.faults, source.warnings
     if not placed and not faults:
         raise no_questions(path)
     gold = GoldSet(path, tuple(case for _, case in placed))
@@ -88,7 +89,7 @@ def check_gold(
     gaps = () if faults else (*_categories(gold.cases), *_too_few(gold.cases, limits, strict))
     warnings += [f"{path}: {text}" for text in gaps]
     notes = () if faults or strict or gaps else tuple(_strict_needs(gold.cases, limits))
-    return LintReport(gold, tuple(map(str, faults)), tuple(errors), tuple(warnings), notes)
+    return LintReport(gold, tuple(map(str, faults)), tuple(errors), tuple(warnings), (*source.notes, *notes))
 
 
 def _conflict(case: Case, other: Case) -> str | None:

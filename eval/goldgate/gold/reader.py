@@ -1,43 +1,22 @@
-"""Reads a gold set: rows to cases, with errors that name the row."""
+"""Reads a gold set. Every `--gold` comes through here."""
 
 from __future__ import annotations
 
 import difflib
 import hashlib
-import json
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
 
-from ..core import values
 from ..core.case import Case
-from ..core.errors import InputError
-from ..core.fact import Fact, fact_json, parse_fact
-from ..core.jsontext import canonical, is_finite
-from ..core.wording import clip
-from ..formats.headers import bare, quoted
-from ..formats.lists import CellText, cell_list, cell_value, pieces
-from ..formats.tables import read_table
-
-T = TypeVar("T")
-
-MAX_CASES = 1_000_000
-
-_FACT_FIELDS = ("must_all", "answer_any", "expect_any", "must_not")
-FIELDS = (
-    *("qid", "id", "question", "q", "answerable", *_FACT_FIELDS),
-    *("gold_claim_substr", "reference_answers", "gold_citations", "category", "must_pass"),
-)
-# A further field that is known to be a list, so that a cell's `a|b` is still two once it is saved as JSON.
-_SOURCES = "context_sources"
-COLUMNS = (*FIELDS, _SOURCES)
-# What an import puts before the name of a column that would otherwise be taken for a field.
-SET_ASIDE = "source_"
-_ANSWER_NAMES = {"answer", "answers", "expected", "expectedanswer", "goldanswer", "groundtruth", "reference"}
+from ..core.jsontext import canonical
+from .cells import is_empty, is_passage
+from .importing import read_source
+from .names import role_of
+from .rows import FIELDS, SET_ASIDE, content, no_questions
+from .source import Source
 
 
 @dataclass(frozen=True)
@@ -56,26 +35,51 @@ class GoldSet:
         rows = sorted(canonical(content(case)) for case in self.cases)
         return hashlib.sha256("\n".join(rows).encode()).hexdigest()
 
+    def unread_fields(self) -> dict[str, str]:
+        """The further fields that look like gold fields, each with the one that it looks like."""
+        names = sorted({name for case in self.cases for name in case.extra if not name.startswith(SET_ASIDE)})
+        meant = {
+            name: near for name in names for near in difflib.get_close_matches(name.lower(), FIELDS, n=1, cutoff=0.85)
+        }
+        for case in self.cases:
+            meant |= {name: field for name in case.extra if (field := _lacking_field(case, name))}
+        return meant
+
     def misspelt_fields(self) -> list[str]:
         """Further fields are allowed, so a misspelt one would otherwise drop a check without a word."""
-        names = sorted({name for case in self.cases for name in case.extra if not name.startswith(SET_ASIDE)})
-        meant = {name: difflib.get_close_matches(name.lower(), FIELDS, n=1, cutoff=0.85) for name in names}
-        for case in self.cases:
-            if case.answerable and not case.has_facts:
-                meant |= {name: ["reference_answers"] for name in case.extra if bare(name) in _ANSWER_NAMES}
         return [
-            f'{self.path}: the field "{name}" is not used in grading. Did you mean "{near[0]}"?'
-            for name, near in meant.items()
-            if near
+            f'{self.path}: the field "{name}" is not used in grading. Did you mean "{field}"?'
+            for name, field in self.unread_fields().items()
         ]
 
 
+def _lacking_field(case: Case, name: str) -> str | None:
+    """The gold field that the case lacks, and for which this further field has a usual name."""
+    role, value = role_of(name), case.extra[name]
+    if role is None or not case.answerable or is_empty(value):
+        return None
+    if role in ("answer", "reference") and not case.reference_answers:
+        return "reference_answers"
+    if role == "plain_answer" and not case.has_facts:
+        return "reference_answers"
+    # An import of Ragas makes up such ids for contexts that have none.
+    if role == "gold_citations" and name != "reference_context_ids":
+        return None if case.gold_citations or is_passage(value) else role
+    if role in ("must_all", "must_not"):
+        return None if getattr(case, role) else role
+    if role in ("answerable", "unanswerable"):
+        return "answerable"
+    return "history" if role == "history" and "history" not in case.extra else None
+
+
 def read_gold(path: Path) -> GoldSet:
-    notes: list[str] = []
-    cases = tuple(case for _, case in placed_cases(read_table(path, COLUMNS, note=notes.append)))
+    source = Source(path)
+    cases = tuple(case for _, case in read_source(source))
+    if source.faults:
+        raise source.faults[0]
     if not cases:
         raise no_questions(path)
-    return GoldSet(path, cases, (*notes, *decimal_ids(path, cases)))
+    return GoldSet(path, cases, (*source.notes, *source.warnings, *decimal_ids(path, cases)))
 
 
 def decimal_ids(path: Path, cases: Iterable[Case]) -> list[str]:
@@ -84,146 +88,3 @@ def decimal_ids(path: Path, cases: Iterable[Case]) -> list[str]:
     if not cited or not all(re.fullmatch(r"\d+\.0", name) for name in cited):
         return []
     return [f'{path}: every gold citation ends in .0, and "{cited[0]}" is not "{cited[0][:-2]}". Check the ids.']
-
-
-def no_questions(path: Path) -> InputError:
-    example = '{"question": "Which port?", "answer_any": ["8443"]}'
-    return InputError(f"{path} holds no questions. Write one on each line, such as {example}")
-
-
-def placed_cases(
-    rows: Iterable[tuple[str, Mapping[str, Any]]], skip: Callable[[InputError], None] | None = None
-) -> Iterator[tuple[str, Case]]:
-    """Each sound row's case with its place. `skip` gets every fault of the others; without it the first is raised."""
-    places: dict[str, str] = {}
-    for number, (place, row) in enumerate(rows, 1):
-        if number > MAX_CASES:
-            raise InputError(f"{place} is past the limit of {MAX_CASES:,} questions. Split the file.")
-        case, faults = _parse(row, place, number)
-        if case.qid in places:
-            qid, first = clip(case.qid, 60), places[case.qid]
-            faults.append(f'{place}: the id "{qid}" is also that of {first}. Give each question its own.')
-        places.setdefault(case.qid, place)
-        for fault in faults:
-            if not skip:
-                raise InputError(fault)
-            skip(InputError(fault))
-        if not faults:
-            yield place, case
-
-
-def _parse(row: Mapping[str, Any], place: str, number: int) -> tuple[Case, list[str]]:
-    """The case as far as it can be read, and what is wrong with the row."""
-    extra = {name: cell_value(raw) for name, raw in row.items() if name not in FIELDS}
-    faults: list[str] = []
-    if not is_finite([row, extra]):
-        return Case(str(number), ""), [f"{place} holds NaN or an infinite number. Write null for an empty value."]
-
-    def read(name: str, reader: Callable[[Any], T], raw: object) -> list[T]:
-        try:
-            return [reader(raw)]
-        except ValueError as error:
-            faults.append(f'{place}: "{name}" is {clip(json.dumps(raw, ensure_ascii=False), 60)}. {error}')
-            return []
-
-    def one(names: tuple[str, ...], reader: Callable[[Any], T], default: T) -> T:
-        given = (name for name in names if row.get(name) not in (None, ""))
-        return next((value for name in given for value in read(name, reader, row[name])), default)
-
-    def many(name: str, reader: Callable[[Any], T]) -> tuple[T, ...]:
-        lists = read(name, cell_list, row[name]) if name in row else ()
-        return tuple(dict.fromkeys(value for items in lists for item in items for value in read(name, reader, item)))
-
-    if isinstance(row.get(_SOURCES), CellText):
-        extra[_SOURCES] = next(iter(read(_SOURCES, cell_list, row[_SOURCES])), "") or ""
-    case = Case(
-        qid=one(("qid", "id"), values.identifier, str(number)),
-        question=one(("question", "q"), _text, ""),
-        answerable=one(("answerable",), values.yes_no, True),
-        must_all=many("must_all", _fact),
-        answer_any=tuple(dict.fromkeys(many("answer_any", _fact) + many("gold_claim_substr", _fact))),
-        expect_any=many("expect_any", _fact),
-        must_not=many("must_not", _fact),
-        reference_answers=many("reference_answers", _reference),
-        gold_citations=many("gold_citations", values.document_id),
-        category=one(("category",), _text, ""),
-        must_pass=one(("must_pass",), values.yes_no, False),
-        # An empty cell is how a table leaves a field out.
-        extra={name: value for name, value in extra.items() if value != "" or not isinstance(row[name], CellText)},
-    )
-    return case, faults or list(_gaps(case, place))
-
-
-def _gaps(case: Case, place: str) -> Iterator[str]:
-    further = f" Grading does not use {quoted(case.extra)}; see `goldgate gold import --help`." if case.extra else ""
-    if not case.question:
-        yield f'{place} has no question. Add one under "question".{further}'
-    elif case.answerable and not (case.has_facts or case.gold_citations):
-        yield (
-            f"{place} has nothing to check, so any answer would pass. Add must_all, answer_any, reference_answers "
-            f'or gold_citations, or write "answerable": false if the right reply is a refusal.{further}'
-        )
-
-
-def _text(raw: object) -> str:
-    return unicodedata.normalize("NFC", values.text(raw))
-
-
-def _fact(raw: object) -> Fact:
-    return parse_fact(raw.strip() if isinstance(raw, str) else raw)
-
-
-def _reference(raw: object) -> str:
-    if not (answer := values.text(raw)):
-        raise ValueError("Write the answer, or remove it from the list.")
-    return answer
-
-
-def case_json(case: Case) -> dict[str, object]:
-    """The case as a gold row, without its empty fields."""
-    facts: dict[str, tuple[Fact, ...]] = {name: getattr(case, name) for name in _FACT_FIELDS}
-    optional = {
-        **{name: [fact_json(fact) for fact in listed] for name, listed in facts.items()},
-        "reference_answers": list(case.reference_answers),
-        "gold_citations": list(case.gold_citations),
-        "category": case.category,
-        "must_pass": case.must_pass,
-    }
-    given = {name: value for name, value in optional.items() if value}
-    return {"qid": case.qid, "question": case.question, "answerable": case.answerable, **given, **case.extra}
-
-
-def content(case: Case) -> dict[str, object]:
-    """The case without what a file's format decides. Manifests hold hashes of this, so it may never change."""
-    row = {name: _spelling(value) for name, value in case_json(case).items() if name not in case.extra}
-    further = sorted((bare(name), canonical(items)) for name, value in case.extra.items() if (items := _untyped(value)))
-    return {**row, "further": further} if further else row
-
-
-def field_contents(case: Case) -> dict[str, str]:
-    """`content` by field, to tell which fields of two cases differ."""
-    row = {name: canonical(value) for name, value in content(case).items() if name not in ("qid", "further")}
-    return row | {bare(name): canonical(items) for name, value in case.extra.items() if (items := _untyped(value))}
-
-
-def _spelling(value: object) -> object:
-    if isinstance(value, list):
-        return [_spelling(item) for item in value]
-    if isinstance(value, str):
-        return unicodedata.normalize("NFC", value).replace("\xa0", " ").replace("\r\n", "\n").replace("\r", "\n")
-    return value
-
-
-def _untyped(value: object) -> list[object]:
-    """A further field as a cell would hold it: a cell cannot tell 7 from "7", nor `a|b` from a list."""
-    if isinstance(value, str):
-        value = cell_value(CellText(value.strip()))
-    items: list[object] = []
-    for item in values.listed(value):
-        if isinstance(item, (dict, list)):
-            items.append(item)
-        elif item is not None:
-            for piece in pieces(str(_spelling(str(item)))):
-                whole = re.fullmatch(r"(?i)(true|false)|(-?\d+)\.0+", piece)
-                items.append((whole[1] or whole[2]).lower() if whole else piece)
-    return items

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..formats.appender import replace_file
 from .dataset import Dataset
-from .reader import case_json
+from .rows import case_json
 
 
 def corpus_path(gold: Path) -> Path:

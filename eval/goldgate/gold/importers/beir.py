@@ -13,6 +13,8 @@ from ...formats.headers import quoted
 from ...formats.tables import read_table
 from ..corpus import read_corpus
 from ..dataset import Dataset, all_cases, with_the_rest
+from ..rows import PlacedRow
+from ..source import Importer, Source
 
 QUERIES, CORPUS = "queries.jsonl", "corpus.jsonl"
 
@@ -24,9 +26,17 @@ def read_beir(folder: Path, split: str | None = None, *, with_documents: bool = 
 
     Documents with a score above 0 are the gold citations, and `extra["relevance"]` holds every score by document id.
     """
-    qrels = _qrels_file(folder, split)
+    source = Source(folder, split=split)
+    cases = all_cases(folder / QUERIES, _rows(source, with_documents))
+    return Dataset(cases, tuple(source.documents), tuple(source.notes))
+
+
+def _rows(source: Source, with_documents: bool = True) -> list[PlacedRow]:
+    folder = source.path
+    qrels = _qrels_file(folder, source.split)
     judged = read_judgements(qrels)
-    rows, found, others, hopeless = [], set(), 0, []
+    rows: list[PlacedRow] = []
+    found, others, hopeless = set(), 0, []
     for place, query in read_table(folder / QUERIES, ("id", "text")):
         found.add(qid := required(place, query, ("_id", "id"), values.identifier))
         if qid not in judged:
@@ -46,11 +56,11 @@ def read_beir(folder: Path, split: str | None = None, *, with_documents: bool = 
         f"queries with no relevant document ({quoted(hopeless)})": len(hopeless),
         "documents with neither title nor text": sum(not (document.text or document.title) for document in corpus),
     }
-    return Dataset(
-        all_cases(folder / QUERIES, rows),
-        tuple(doc if doc.text else dataclasses.replace(doc, text=doc.title) for doc in corpus if doc.text or doc.title),
-        tuple(f"Left out {what}: {n:,}." for what, n in left_out.items() if n),
-    )
+    source.documents += [
+        dataclasses.replace(one, text=one.text or one.title) for one in corpus if one.text or one.title
+    ]
+    source.notes += [f"Left out {what}: {n:,}." for what, n in left_out.items() if n]
+    return rows
 
 
 def _qrels_file(folder: Path, split: str | None) -> Path:
@@ -78,3 +88,7 @@ def read_judgements(path: Path) -> dict[str, dict[str, int]]:
     if not any(score > 0 for scores in judged.values() for score in scores.values()):
         raise InputError(f"{path} has {count(len(judged), 'query id')} and no score above 0. Choose another split.")
     return judged
+
+
+# Every folder that is imported is taken for one.
+IMPORTER = Importer("beir", lambda source: False, _rows, takes=("split",))

@@ -13,7 +13,9 @@ from ...formats.fields import optional
 from ...formats.lists import cell_value
 from ...formats.tables import read_table
 from ..corpus import Document
-from ..dataset import Dataset, PlacedRow, all_cases, with_the_rest
+from ..dataset import Dataset, all_cases, with_the_rest
+from ..rows import PlacedRow
+from ..source import Importer, Source
 
 COLUMNS = ("title", "paragraphs", "context", "id", "question", "answers", "is_impossible")
 
@@ -21,11 +23,21 @@ _REMEDY = "Check that this is a SQuAD file."
 
 
 def read_squad(path: Path) -> Dataset:
+    source = Source(path)
+    return Dataset(all_cases(path, _rows(source)), tuple(source.documents))
+
+
+def _recognises(source: Source) -> bool:
+    first = source.rows[0][1]
+    return "paragraphs" in first or ("context" in first and isinstance(cell_value(first.get("answers")), dict))
+
+
+def _rows(source: Source) -> list[PlacedRow]:
     """Each paragraph is a document, with an id such as `Steam_engine#0`, and each article is a category."""
     documents: dict[tuple[str, str], Document] = {}
     sizes: Counter[str] = Counter()
-    rows = []
-    for place, title, paragraph, questions in _paragraphs(path):
+    rows: list[PlacedRow] = []
+    for place, title, paragraph, questions in _paragraphs(source.path):
         text = paragraph.get("context")
         if not isinstance(text, str) or not text.strip():
             raise InputError(f'{place} has no text under "context". {_REMEDY}')
@@ -34,7 +46,9 @@ def read_squad(path: Path) -> Dataset:
             documents[title, text] = Document(f"{title}#{sizes[title]}", title.replace("_", " "), str(text))
             sizes[title] += 1
         rows += [(at, _row(at, question, title, documents[title, text].id)) for at, question in questions]
-    return Dataset(all_cases(path, rows), tuple(documents.values()))
+    source.documents += documents.values()
+    source.note('read as SQuAD. Each question cites its paragraph, by an id such as "Title#0".')
+    return rows
 
 
 def _paragraphs(path: Path) -> Iterator[tuple[str, str, Mapping[str, Any], list[PlacedRow]]]:
@@ -64,3 +78,6 @@ def _row(place: str, question: Mapping[str, Any], title: str, document: str) -> 
     fields: dict[str, Any] = {"answerable": answerable, "category": title}
     fields |= {"reference_answers": texts, "gold_citations": [document]} if answerable else {"paragraph": document}
     return with_the_rest(fields, question, ("title", "context", "is_impossible", *(() if texts else ("answers",))))
+
+
+IMPORTER = Importer("squad", _recognises, _rows, keys=("paragraphs",))
