@@ -6,7 +6,7 @@ from goldgate.core.errors import InputError
 from goldgate.formats import xlsx
 from goldgate.formats.grid import Unreadable
 from goldgate.formats.tables import read_table
-from goldgate.formats.xlsx_numbers import number_text
+from goldgate.formats.xlsx_numbers import number_cell, number_text
 
 
 def text(value):
@@ -100,6 +100,29 @@ def test_numbers_are_read_as_their_format_means_them(stored, code, shown):
 )
 def test_numbers_that_are_not_what_was_typed_or_shown(stored, code):
     assert isinstance(number_text(stored, code, False), Unreadable)
+
+
+@pytest.mark.parametrize(
+    ("stored", "code", "shown"),
+    [
+        ("0.16666666666666666", "0.0%", "16.7%"),
+        ("3.1", "0.00", "3.10"),
+        ("2.675", "0.0#", "2.68"),
+        ("49", '"$"#,##0.00', "$49.00"),
+        ("-1200", "$#,##0", "-$1,200"),
+        ("29", r'_("$"* #,##0.00_);[Red]\(0\)', "$29.00"),
+        ("29", r"#,##0.00\ [$€-407]", "29.00 €"),
+        ("29", "[$€-407]#,##0", "€29"),
+        ("29", "[$-409]0.0", "29.0"),
+        ("16.24", '0.0" bar"', "16.2 bar"),
+        ("16.24", "General", None),
+        ("42", "00000", None),
+        ("45356", "d/m/yy", None),
+    ],
+)
+def test_what_a_cell_shows_is_kept_beside_its_number(stored, code, shown):
+    cell = number_cell(stored, code, False)
+    assert (cell, getattr(cell, "shown", None)) == (number_text(stored, code, False), shown)
 
 
 def test_a_cell_merged_downwards_speaks_for_each_row(read):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Union
 from ..core.errors import InputError
 from ..core.wording import clip, count
 from .headers import SURE, Columns, quoted
-from .lists import CellText
+from .lists import CellText, NumberText
 
 HEADER_WITHIN = 50
 MAX_COLUMNS = 1_000
@@ -130,7 +130,11 @@ def _loose_row(place: str, line: Line, header: Line, names: dict[int, str]) -> d
             raise _unnamed(place, index, text, header)
         elif not _is_row_number(index, text):
             row[f"column_{_letters(index)}"] = text
-    return {name: error_cell(text) if text in _ERRORS else _cell(text) for name, text in row.items()}
+    return {name: error_cell(text) if text in _ERRORS else _cell(_shown(text)) for name, text in row.items()}
+
+
+def _shown(text: str) -> str:
+    return text.shown if isinstance(text, NumberText) else text
 
 
 def _cell(text: str) -> str:

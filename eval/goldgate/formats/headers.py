@@ -65,6 +65,7 @@ class LooseColumns(Columns):
 
     A header names one of `keys`, and maybe `others`; only `names` are respelt. YAML is read too. A line of one cell
     is a row however short it is, a cell may be `Unreadable`, and a workbook's columns need no names.
+    A workbook's number is what its cell shows.
     """
 
     loose = True

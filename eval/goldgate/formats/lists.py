@@ -23,6 +23,12 @@ class CellText(str):
     __slots__ = ()
 
 
+class NumberText(CellText):
+    """A workbook's number with all its digits. `shown` is how its format rounds or dresses it, as in `$49.00`."""
+
+    shown: CellText
+
+
 def cell_list(raw: object) -> list[object]:
     """The items of a field. A cell holds JSON, or items with `|` or line breaks between; a JSON string is one item.
 

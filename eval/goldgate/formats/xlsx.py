@@ -16,7 +16,7 @@ from ..core.errors import InputError
 from ..core.jsontext import MAX_DEPTH
 from .files import MB
 from .grid import Line, Unreadable, error_cell
-from .xlsx_numbers import BUILT_IN, number_text
+from .xlsx_numbers import BUILT_IN, number_cell
 
 MAX_EXPANDED_MB = 256
 
@@ -97,7 +97,7 @@ class Workbook:
         if not stored:
             return ""
         if kind == "n":
-            return number_text(stored, self._formats.get(int(attributes.get("s", 0)), ""), self._from_1904)
+            return number_cell(stored, self._formats.get(int(attributes.get("s", 0)), ""), self._from_1904)
         if kind == "s":
             return self._strings[int(stored)]
         if kind == "b":

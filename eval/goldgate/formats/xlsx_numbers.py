@@ -5,14 +5,20 @@ from __future__ import annotations
 import math
 import re
 from datetime import datetime, timedelta
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 
 from .grid import Unreadable
+from .lists import CellText, NumberText
 
 # The formats that a workbook uses by number, without spelling them out (ECMA-376 part 1, 18.8.30).
 BUILT_IN = {
-    **dict.fromkeys((9, 10, 67, 68), "0%"),
+    1: "0",
+    2: "0.00",
+    **dict.fromkeys((3, 5, 6, 37, 38, 41, 42), "#,##0"),
+    **dict.fromkeys((4, 7, 8, 39, 40, 43, 44), "#,##0.00"),
+    **dict.fromkeys((9, 67), "0%"),
+    **dict.fromkeys((10, 68), "0.00%"),
     **dict.fromkeys((14, 15, *range(27, 32), 36, *range(50, 59), 71, 72, 81), "yyyy-mm-dd"),
     **dict.fromkeys((18, 19, 20, 21, 32, 33, 34, 35, 75, 76), "h:mm"),
     16: "d-mmm",
@@ -25,7 +31,39 @@ BUILT_IN = {
 
 _LITERAL = r'"[^"]*"|\\.'
 _DECORATION = r"[_*].|\[(?![hms]+\])[^\]]*\]"
+_CURRENCY = re.compile(r"\[\$([^\]-]+)[^\]]*\]|\[[^\]]*\]|[_*].|([$€£¥₹₩])")
+_DIGITS = re.compile(r"([#0,]*[#0])(?:\.(0*)(#*))?(%?)")
 _RETYPE = "Format the column as text, and type the value again."
+
+
+def number_cell(stored: str, code: str, from_1904: bool) -> str:
+    text = number_text(stored, code, from_1904)
+    if isinstance(text, Unreadable) or (shown := _shown(float(stored), code)) in (None, text):
+        return text
+    cell = NumberText(text)
+    cell.shown = CellText(shown)
+    return cell
+
+
+def _shown(value: float, code: str) -> str | None:
+    """None for the general format, dates, fractions and exponents."""
+    before, pattern, after = _parts(code)
+    digits = _DIGITS.fullmatch(re.sub("[$€£¥₹₩()]", "", pattern))
+    if not digits or digits[0] == "#":
+        return None
+    whole, needed, optional, percent = digits.groups("")
+    number = Decimal(f"{abs(value):.15g}") * (100 if percent else 1)
+    number = number.quantize(Decimal(1).scaleb(-len(needed + optional)), ROUND_HALF_UP, Context(prec=300))
+    left, _, right = f"{number:{',' if ',' in whole else ''}f}".partition(".")
+    right = right.rstrip("0").ljust(len(needed), "0")
+    text = left.zfill(whole.count("0")) + (f".{right}" if right else "") + percent
+    positive = code.partition(";")[0]
+    for mark in _CURRENCY.finditer(positive):
+        if (currency := mark[1] or mark[2]) and currency not in before + after:
+            leads = not re.search("[#0]", _CURRENCY.sub("", positive[: mark.start()]))
+            text = f"{currency}{' ' if currency.isalpha() else ''}{text}" if leads else f"{text} {currency}"
+            break
+    return f"{'-' if value < 0 and number else ''}{before}{text}{after}".strip()
 
 
 def number_text(stored: str, code: str, from_1904: bool) -> str:

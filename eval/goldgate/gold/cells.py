@@ -22,7 +22,7 @@ _LIST_ITEM = re.compile(r"(?:[-*•]|\d{1,2}[.)]) ")
 
 _NOT = r"(?:not|n['’]t)"
 _LABEL = re.compile(
-    r"n/a|unanswerable|not answerable|no answer|out[ _-]of[ _-](?:scope|domain)|off[ _-]topic|refus(?:e|al)|abstain"
+    r"n/a|unanswerable|not answerable|no[ _-]answer|out[ _-]of[ _-](?:scope|domain)|off[ _-]topic|refus(?:e|al)|abstain"
     r"|not (?:in|covered (?:in|by)|found in) (?:the |our )?(?:docs?|documents?|context|corpus|sources?|knowledge base)",
     re.I,
 )
@@ -30,7 +30,7 @@ _LABEL = re.compile(
 _INSTRUCTION = re.compile(
     rf"""(?:(?:it|(?:the\ )?(?:bot|chatbot|assistant|model|system|agent|ai))\ )?
     (?:should|must|expected\ to)\ (?:politely\ |clearly\ )?
-    (?: (?:refuse|decline|abstain)(?=\W*$|\ to\ answer|\ politely|\ (?:and|as|because|since)\b|\ ?[,;:(–—-])
+    (?: (?:refuse|decline|abstain)(?=\W*$|\ to\ answer|\ politely|\ (?:and|or|as|because|since)\b|\ ?[,;:(–—-])
       | not\ (?:answer|know)\b
       | (?:say|state|admit|indicate|reply|respond|answer|explain)\ (?:that\ |with\ )?\W?
         (?: (?:it|i|they)\ (?:do(?:es)?\ ?{_NOT}\ (?:know|have\ .{{0,20}}information)|can(?:not|['’]t)\ (?:answer|find))
@@ -67,10 +67,15 @@ def is_file(raw: object) -> bool:
     return bool(names) and all(isinstance(name, str) and _FILE.match(name) for name in names)
 
 
-def is_prose(lines: list[str]) -> bool:
+def is_prose(cell: str) -> bool:
     """Whether the lines of a cell are parts of one text, and not alternatives."""
+    if "\n" not in cell or cell.startswith(("[", "{")):
+        return False
+    lines = pieces(cell)
     marked = [line for line in lines if _LIST_ITEM.match(line) or (_SENTENCE_END.search(line) and " " in line)]
-    return len(lines) > 1 and (bool(marked) or any(line.lower().startswith("source") for line in lines[1:]))
+    return len(lines) > 1 and (
+        bool(marked) or "\n\n" in cell or any(line.lower().startswith("source") for line in lines[1:])
+    )
 
 
 def answers(raw: object) -> list[object]:
@@ -100,7 +105,8 @@ def expects_refusal(answer: object, question: str) -> bool:
 
 
 def is_refusal_label(raw: object) -> bool:
-    return isinstance(raw, str) and not says_none(raw) and bool(_LABEL.fullmatch(raw.strip()))
+    text = raw.strip().replace("_", " ") if isinstance(raw, str) else ""
+    return not says_none(text) and bool(_LABEL.fullmatch(text) or text.lower() in ("negative", "abstention"))
 
 
 def documents(raw: object) -> list[object]:

@@ -116,7 +116,9 @@ def _candidates(source: Source, rows: Sequence[PlacedRow], names: Sequence[str])
         if role is None and name not in WRAPPERS:
             continue
         column = Column(source.columns.as_written.get(name, name), (name,), role=role)
-        found = [cell_structure(value) for value in column.filled(rows)]
+        # JSON in a cell of expected answers is what the system should say. LangSmith's is a set of fields.
+        is_literal = role in _ANSWER_ROLES and name != "outputs"
+        found = [value if is_literal else cell_structure(value) for value in column.filled(rows)]
         objects = [value for value in found if isinstance(value, dict)]
         if found and len(objects) == len(found) and role not in ("gold_citations", "history"):
             keys = list(dict.fromkeys(key for value in objects for key in value))
@@ -155,6 +157,7 @@ def _guess(
         take("reference_answers", of("answer", "reference") or plain)
     else:
         take("reference_answers", of("reference", "plain_answer"))
+    take("answer_any", of("answer_any"))
     take("must_all", of("must_all") or ([] if chosen.keys() & _FACTS else of("keywords")[:1]))
     take("must_not", of("must_not"))
     named = [column for column in of("gold_citations") if not any(map(cells.is_passage, column.filled(rows)))]

@@ -4,18 +4,29 @@ from __future__ import annotations
 
 import importlib
 import re
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from ..core.case import Case
 from ..core.errors import InputError
 from ..core.registry import modules_in
+from ..formats.lists import CellText, NumberText, pieces
 from ..formats.tables import read_table
+from .cells import is_prose
 from .dataset import with_the_rest
-from .rows import COLUMNS, TooManyQuestions, placed_cases
+from .rows import COLUMNS, PlacedRow, TooManyQuestions, placed_cases
 from .source import Importer, Source
 from .table import gold_rows
 
 TABLE = Importer("table", lambda source: True, gold_rows, takes=("map", "list_separator", "sheet"))
+
+_ALTERNATIVES = ("reference_answers", "answer_any", "gold_claim_substr")
+_GRADED = (*_ALTERNATIVES, "must_all", "must_not", "expect_any", "gold_citations")
+_SPLIT = (
+    "a cell of sentences is split at its line breaks, so an answer passes with any one line: {rows}. "
+    "Put each answer on one line, or keep the cells whole with: {command}"
+)
+_ROUNDED = "a number is read as it is stored, and not as its cell shows it: {rows}. Type it as text if that is wrong."
 
 
 @lru_cache(maxsize=1)
@@ -29,9 +40,10 @@ def detect(source: Source) -> Importer:
     if source.importing and source.path.is_dir():
         return importers()["beir"]
     source.keys += [key for importer in importers().values() for key in importer.keys]
-    if source.pairs or source.separator or not source.rows:
+    if source.separator or not source.rows:
         return TABLE
-    return next(importer for importer in importers().values() if importer.recognises(source))
+    fitting = (importer for importer in importers().values() if "map" in importer.takes or not source.pairs)
+    return next(importer for importer in fitting if importer.recognises(source))
 
 
 def read_source(source: Source, importer: Importer | None = None) -> list[tuple[str, Case]]:
@@ -62,6 +74,23 @@ def _as_written(source: Source) -> list[tuple[str, Case]]:
     rows = read_table(source.path, COLUMNS, sheet=source.sheet, note=warnings.append)
     if source.importing:
         rows = ((place, with_the_rest({}, row, ())) for place, row in rows)
-    placed = list(placed_cases(rows))
+    doubts: dict[str, list[tuple[str, str]]] = {_SPLIT: [], _ROUNDED: []}
+    placed = list(placed_cases(_watched(rows, doubts)))
     source.warnings[:] = warnings
+    for doubt, found in doubts.items():
+        if found:
+            command = source.import_command("--map", "reference_answers=COLUMN")
+            source.warn(doubt.format(rows=source.some(found), command=command))
     return placed
+
+
+def _watched(rows: Iterable[PlacedRow], doubts: Mapping[str, list[tuple[str, str]]]) -> Iterator[PlacedRow]:
+    """Passes the rows on, and collects the cells that are probably not read as their writer meant."""
+    for place, row in rows:
+        for name in _GRADED:
+            cell = row.get(name)
+            if isinstance(cell, NumberText):
+                doubts[_ROUNDED].append((place, f"{cell} for {cell.shown}"))
+            elif name in _ALTERNATIVES and isinstance(cell, CellText) and is_prose(cell):
+                doubts[_SPLIT].append((place, pieces(cell)[-1]))
+        yield place, row

@@ -25,6 +25,12 @@ STOCK_REFUSALS = (
 )
 LONGEST_WORDS = 25
 
+_ITEM_WORDS = 3
+_NO_VALUE = re.compile(r"nan|null|nat|<na>|#?n/a|tbd|todo|\?+|-+", re.IGNORECASE)
+_DESCRIBES = re.compile(
+    r"(?:(?:the )?(?:answer|response|bot) )?should (?:mention|include|cover|explain|say|state|list|cite|describe)\b",
+    re.IGNORECASE,
+)
 _ASKS_FOR_DATE = re.compile(r"\b(?:when|date)\b", re.IGNORECASE)
 # The days from 1968 to 2064, as a spreadsheet counts them.
 _SERIAL_DATES = range(25_000, 60_000)
@@ -67,7 +73,29 @@ def weaknesses(case: Case) -> Iterator[str]:
                 "Put its key facts under must_all."
             )
         for fact in choices:
+            yield from _slips(fact, is_reference=choices is case.reference_answers)
             yield from _free_passes(fact, case.question)
+
+
+def _slips(fact: Fact, *, is_reference: bool) -> Iterator[str]:
+    if not isinstance(fact, str):
+        return
+    if _NO_VALUE.fullmatch(fact):
+        yield f"{_shown(fact)} stands for a missing value. Write the answer, or make the row unanswerable."
+    elif _DESCRIBES.match(fact):
+        yield f"{_shown(fact)} describes the answer, and is graded as if it were one. Write the answer or its facts."
+    elif not is_reference and _is_list(fact):
+        yield f"{_shown(fact)} is one fact, commas and all. If it is several, put | between them, or write a list."
+
+
+def _is_list(fact: str) -> bool:
+    """Several short items. A date, or a town with its country, has a comma too."""
+    items = re.split(r", |; ?", fact)
+    if len(items) < 2 or any(len(item.split()) > _ITEM_WORDS for item in items):
+        return False
+    if len(items) > 2 or ";" in fact:
+        return True
+    return all(re.search(r"\d", item) for item in items) and not re.fullmatch(r"\d{4}", items[1])
 
 
 def _has_facts(case: Case, field: str) -> bool:

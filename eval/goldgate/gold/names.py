@@ -66,13 +66,19 @@ NAMES = {
         "unanswerable is_unanswerable is_impossible should_refuse should_abstain expect_refusal expected_refusal "
         "must_refuse out_of_scope"
     ),
-    "must_all": _names("must_contain must_include must_mention required_facts key_facts"),
-    "keywords": _names("expected_keywords expected_facts expected_answer_contains answer_contains keywords facts"),
+    "must_all": _names("must_contain must_include must_mention"),
+    "answer_any": _names("must_contain_any must_include_any contains_any expected_any acceptable_answers"),
+    "keywords": [
+        *_names(
+            "expected required answer", "contains phrase phrases substring substrings keyword keywords terms facts"
+        ),
+        *_names("expected_answer_contains expected_answer_keywords key_facts keywords facts"),
+    ],
     "must_not": _names("must_not_contain must_not_include must_not_mention forbidden"),
     "qid": _names("question query test case test_case", "id"),
     "category": [
         *_names("synthesizer_name evolution_type"),  # Ragas
-        *_names("question_type query_type question_category topic"),
+        *_names("question_type query_type question_category topic type"),
     ],
 }
 # Objects that only wrap a row's fields: promptfoo's `vars`, and `item` in OpenAI's Evals API.

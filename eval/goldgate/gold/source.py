@@ -16,10 +16,10 @@ from ..formats.tables import read_table
 from . import rows
 from .column_map import ColumnMap
 from .corpus import Document
-from .names import NAMES, WRAPPERS
+from .names import NAMES
 from .rows import COLUMNS, PlacedRow, TooManyQuestions
 
-_ROWS_NAMED = 10
+_ROWS_NAMED = 20
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Source:
     @cached_property
     def columns(self) -> LooseColumns:
         mapped = [name for _, column in self.pairs for name in (column, re.split(r"[.\[]", column)[0]) if name]
-        keys = ("q", *NAMES["question"], *NAMES["messages"], *WRAPPERS, *self.keys, *mapped)
+        keys = ("q", *NAMES["question"], *NAMES["messages"], *self.keys, *mapped)
         command = self.import_command("--map", "question=COLUMN,reference_answers=COLUMN")
         remedy = f'Name two columns "question" and "expected answer", or say which they are: {command}'
         return LooseColumns(COLUMNS, keys, (name for names in NAMES.values() for name in names), remedy)
@@ -66,9 +66,16 @@ class Source:
     def note(self, text: str) -> None:
         self.notes.append(f"{self.path}: {text}")
 
+    def warn(self, text: str) -> None:
+        self.warnings.append(f"{self.path}: {text}")
+
     def some(self, found: Sequence[tuple[str, str]]) -> str:
         """Rows by their places, each with a few of its words: `row 4 ("Total"), row 9 ("Draft")`."""
-        shown = [f'{place.removeprefix(f"{self.path}, ")} ("{clip(text, 50)}")' for place, text in found[:_ROWS_NAMED]]
+        shown, before = [], ""
+        for place, text in found[:_ROWS_NAMED]:
+            words = clip(text, 50)
+            shown.append(place.rpartition(", ")[2] + (f' ("{words}")' if words and words != before else ""))
+            before = words
         return ", ".join(shown) + (f" and {len(found) - len(shown):,} more" if len(found) > len(shown) else "")
 
     def import_command(self, *flags: str) -> str:

@@ -13,7 +13,7 @@ from ..core.fact import MAX_FACT_CHARS
 from ..core.wording import count
 from ..formats.grid import Unreadable
 from ..formats.headers import quoted
-from ..formats.lists import CellText, cell_list, cell_structure, cell_value, pieces
+from ..formats.lists import CellText, cell_list, cell_structure, cell_value
 from . import cells
 from .asides import aside
 from .chats import messages
@@ -49,7 +49,7 @@ def gold_rows(source: Source, rows: Sequence[PlacedRow] | None = None, *, replie
     rows = source.rows if rows is None else rows
     if not rows:
         return []
-    table = _Table(source, choose_columns(source, rows, replies=replies))
+    table = _Table(source, choose_columns(source, rows, replies=replies), rows)
     table.require_columns(rows)
     found: list[PlacedRow] = []
     for place, row in rows:
@@ -68,18 +68,25 @@ def gold_rows(source: Source, rows: Sequence[PlacedRow] | None = None, *, replie
 
 
 class _Table:
-    def __init__(self, source: Source, chosen: Chosen) -> None:
+    def __init__(self, source: Source, chosen: Chosen, rows: Sequence[PlacedRow]) -> None:
         self.source, self.chosen = source, chosen
         self.columns = [column for columns in chosen.values() for column in columns]
         self.question_names = [column.name for column in chosen.get("question", ())]
         self.graded_names = [column.name for field in (*EXPECTATIONS, "must_not") for column in chosen.get(field, ())]
+        self.mostly_filled = [
+            column
+            for field in (*_FACTS, "gold_citations")
+            for column in chosen.get(field, ())
+            if column.role not in (None, "own") and 3 * sum(1 for _ in column.filled(rows)) > len(rows)
+        ]
         self.guesses: dict[str, list[tuple[str, str]]] = defaultdict(list)
 
     def require_columns(self, rows: Sequence[PlacedRow]) -> None:
         """Says once what every row would lack."""
         asks = self.chosen.get("question", ())
         is_chat = any(len(messages(value) or ()) > 1 for column in asks for value in column.filled(rows[:1]))
-        if asks and (self.chosen.keys() & EXPECTATIONS or is_chat):
+        expects = [column for field in EXPECTATIONS for column in self.chosen.get(field, ())]
+        if asks and (is_chat or any(column.role == "own" or list(column.filled(rows)) for column in expects)):
             return
         lacking = "reference_answers" if asks else "question"
         wanted = {"question": [Column("COLUMN")], "reference_answers": [Column("COLUMN")], **self.chosen}
@@ -153,7 +160,7 @@ class _Table:
             guessed or not isinstance(raw, CellText) or (has_lines and not column.role)
         ):
             return cells.answers(raw)
-        if field in ("reference_answers", "answer_any") and has_lines and cells.is_prose(pieces(str(raw))):
+        if field in ("reference_answers", "answer_any") and has_lines and cells.is_prose(str(raw)):
             return cells.answers(raw)
         if field == "gold_citations" and column.role != "own":
             return cells.documents(raw)
@@ -210,7 +217,12 @@ class _Table:
         if cells.is_refusal_label(fields.get("category")):
             return str(fields["category"])
         sources = (column.value(row) for column in self.chosen.get("gold_citations", ()))
-        return next((f"no answer, and the source {text}" for text in sources if cells.says_none(text)), None)
+        if none := next((text for text in sources if cells.says_none(text)), None):
+            return f"no answer, and the source {none}"
+        # An empty cell may have been forgotten. But null was written, in a set that otherwise fills this in.
+        if any(column.name in row and column.value(row) in (None, []) for column in self.mostly_filled):
+            return "null"
+        return None
 
     def describe(self, rows: Sequence[PlacedRow]) -> None:
         read = [
