@@ -29,7 +29,7 @@ def test_a_subclass_gets_flags_gates_and_reports(goldgate, write, brevity, targe
 def test_a_subclass_resumes(goldgate, write, brevity, gold, serve):
     write("brevity.py", brevity)
     asked = []
-    url = serve(lambda body: (asked.append(item(body)), (503, {}) if len(asked) == 7 else right(body))[1])
+    url = serve(lambda body: (asked.append(item(body)), (500, {}) if len(asked) == 7 else right(body))[1])
     assert goldgate("run", "brevity.py", "--gold", gold, "--http", url).code == 3
     call = goldgate("run", "brevity.py", "--gold", gold, "--http", url, "--resume")
     assert (call.code, call.result["samples"], asked[20:]) == (0, 20, [asked[6]])

@@ -26,7 +26,7 @@ class System:
 
     def answer(self, request):
         self.asked.append(i := item(request))
-        return (503, {}) if i in self.down else right(request) if i % 7 else reply("It is 7.", [f"d{i}"])
+        return (500, {}) if i in self.down else right(request) if i % 7 else reply("It is 7.", [f"d{i}"])
 
     def run(self, *flags, down=()):
         self.asked, self.down = [], set(down)

@@ -105,7 +105,7 @@ def test_a_crash_stops_nothing_else_and_fails_closed(suite):
 
 def test_a_failure_that_no_gate_expresses_fails_the_suite(goldgate, write, gold, serve):
     write("s.yaml", "benchmarks: [qa]")
-    url = serve(lambda body: (503, {}) if "item 7?" in body["q"] else right(body))
+    url = serve(lambda body: (500, {}) if "item 7?" in body["q"] else right(body))
     flags = "run", "s.yaml", "--gold", gold, "--http", url, "--max-error-rate", 0.1, "--gates", "accuracy=off"
     result = goldgate(*flags).result
     assert (result["verdict"], result["validity"]) == ("pass", "SUSPECT")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core import values
+from ..core.comparable import require_whole
 from ..core.errors import InputError
 from ..core.options import option
 from ..core.wording import count
@@ -39,6 +40,7 @@ def main(argv: Sequence[str]) -> int:
     if arguments.json:
         raise InputError("bless has no --json. Use its exit code.")
     folder = find_run("".join(arguments.words), config.runs_dir)
+    require_whole(folder.path.name, folder.result()["conditions"], "a baseline")
     if config.out:
         # `bless` itself tells a baseline from other data.
         require_free(config.out, "--out", lambda _: True)

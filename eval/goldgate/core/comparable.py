@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from .errors import InputError
 from .jsontext import compact
 from .options import options_of, settings_json
 from .wording import clip, pairs
@@ -12,10 +13,12 @@ from .wording import clip, pairs
 # All that is not listed counts, so that a new kind of condition keeps runs apart until someone decides otherwise.
 _INCIDENTAL = {
     *("started", "records", "cautions", "regraded_from", "shards", "earlier_batches", "plan", "memory_lacking"),
-    *("gold", "trace", "sweep", "demo", "baseline", "current", "setting_roles"),
+    *("gold", "trace", "sweep", "demo", "baseline", "current", "setting_roles", "retried_requests"),
 }
 # What a team changes from run to run on purpose.
 UNDER_TEST = ("commit", "dirty", "predictions_sha256")
+# Only a run that --fail-fast stopped has this condition: the number of items that it had done.
+STOPPED_AFTER = "fail_fast_after"
 
 # For results of goldgate 0.1.0 and other tools' metadata, which record no roles. A new setting never goes here.
 _UNRECORDED_ROLES = {
@@ -58,6 +61,14 @@ def comparable_conditions(conditions: Mapping[str, Any]) -> dict[str, Any]:
         for key, value in flat.items()
         if key not in ignored and value is not False and value not in (None, "", [], {})
     }
+
+
+def require_whole(name: object, conditions: Mapping[str, object], use: str) -> None:
+    if STOPPED_AFTER in conditions:
+        raise InputError(
+            f"The run {name} was stopped by --fail-fast, so its figures are partial and it cannot be {use}. "
+            "Run it again without that flag."
+        )
 
 
 def differing(first: Mapping[str, Any], second: Mapping[str, Any]) -> list[str]:

@@ -31,7 +31,7 @@ _REMEDIES = {
     "http 401": "Give the credentials with --header 'Authorization: Bearer ${TOKEN}'.",
     "http 403": "Check that the credentials given with --header may use this endpoint.",
     "http 404": "Check the URL's path.",
-    "http 429": "The service limits its rate: lower --rps, or put --pace 15 between questions where there is no rate.",
+    "http 429": "The service limits its rate: lower --rps or --concurrency, or put --pace 15 between questions.",
     "bad reply": "Fix the output or its mapping. If it is a live reply to a question, `goldgate probe` shows it.",
     "no prediction": "Add a row for each gold item to the --predictions file.",
     NOT_SENT: "This is a limit of the load generator, not of the target. Raise it, or lower the rate.",

@@ -7,7 +7,7 @@ import dataclasses
 from dataclasses import dataclass
 
 from ..core import values
-from ..core.comparable import settings_conditions
+from ..core.comparable import require_whole, settings_conditions
 from ..core.errors import InputError
 from ..core.evidence import Evidence
 from ..core.figure import FAILED, Figure, Metric
@@ -51,6 +51,8 @@ class CompareConfig(RuleConfig, RunsDir, ReportFiles):
 def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[Result, RunFolder | None]:
     """The comparison is saved like a run, if the runs folder can be written."""
     old, new = (load_side(name, config.runs_dir) for name in (baseline, current))
+    for side in (old, new):
+        require_whole(side.name, side.conditions, "compared")
     found = compare(old, new, config.rule, _limits(config), config.seed, config.lower_is_better)
     counts = {
         "samples": Metric(
@@ -101,6 +103,7 @@ def load_baseline(context: Context, benchmark: str) -> Side | None:
         baseline = load_side(str(config.baseline), config.runs_dir)
         if baseline.validity == "INVALID":
             raise InputError(f"{baseline.name} is invalid, so nothing can be compared with it. Name a valid run.")
+        require_whole(baseline.name, baseline.conditions, "a baseline")
         require_scores(baseline, config.rule)
         require_same_terms(baseline, Side("", benchmark=benchmark, conditions=conditions))
     except InputError as error:

@@ -20,13 +20,15 @@ from ..targets.base import Target
 from ..targets.knobs import BUILTIN
 from .choose_target import choose_service, load_gold, start_target
 from .config import Config, RunConfig, predictions_path
-from .context import Context
 from .each_case import ask_case
+from .loop_state import LoopContext
 from .predictions import AnswersFile
 
 C = TypeVar("C", bound=RunConfig)
 # A figure as `_measure` may give it. A mapping holds the grade of each item, by its qid.
 Measured = Union[Metric, float, Mapping[str, Optional[Grade]], None]
+# The categories in which a busy service is a finding.
+_NEVER_RETRY = ("load", "performance")
 
 
 class Benchmark(ABC, Generic[C]):
@@ -49,7 +51,7 @@ class Benchmark(ABC, Generic[C]):
     # The level, and what is vouched for towards `publishable`. `_prepare` or `_measure` may set it for one run.
     _evidence: Evidence = Evidence()
 
-    _context: Context
+    _context: LoopContext
 
     def run(self, **settings: object) -> Result:
         """Run with settings named as the flags are. A wrong one raises InputError."""
@@ -77,7 +79,8 @@ class Benchmark(ABC, Generic[C]):
 
     def _ask(self, target: Target, case: Case, knobs: Knobs = BUILTIN[0]) -> Record:
         """One question's record, from the checkpoint if it is there."""
-        return self._context.as_graded(ask_case(self._context, target, case, knobs))
+        is_patient = not self._overloads and self.category not in _NEVER_RETRY
+        return self._context.as_graded(ask_case(self._context, target, case, knobs, is_patient))
 
     def _saved(self, qid: str, knobs: Knobs | None = None) -> Record | None:
         """The item's record from the run that is being resumed. Yield it in place of doing the item again."""

@@ -12,7 +12,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..core.comparable import settings_conditions
+from ..core.comparable import STOPPED_AFTER, settings_conditions
 from ..core.errors import InputError
 from ..core.evidence import Evidence
 from ..core.options import options_for, settings_json
@@ -55,7 +55,8 @@ def evidence_of(stated: Evidence, config: object, conditions: Mapping[str, objec
     """What the benchmark states, less what the run itself disproves."""
     if conditions.get("demo") or _on_demo_data(conditions):
         return Evidence("contract")
-    return dataclasses.replace(stated, no_sampling=False) if getattr(config, "limit", None) else stated
+    is_part = getattr(config, "limit", None) or STOPPED_AFTER in conditions
+    return dataclasses.replace(stated, no_sampling=False) if is_part else stated
 
 
 def _on_demo_data(conditions: Mapping[str, object]) -> bool:

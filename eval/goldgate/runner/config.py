@@ -290,6 +290,15 @@ class ConcurrencyConfig:
 
 
 @dataclass(frozen=True)
+class QualityConfig(ConcurrencyConfig):
+    """For the built-in benchmarks of quality. A plugin steps through its cases itself, and may have these names."""
+
+    fail_fast: bool = option(
+        False, values.yes_no, "stop as soon as a gate can no longer hold, with partial figures", ignored_by=ALL_USES
+    )
+
+
+@dataclass(frozen=True)
 class CasesConfig(PredictionsConfig, ResumeConfig):
     """For benchmarks that put each gold question once. The runner holds them to the gold set's `must_pass`."""
 

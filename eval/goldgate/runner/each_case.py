@@ -1,30 +1,40 @@
-"""The one loop over cases. It owns pace, concurrency, resuming and progress, whatever the target."""
+"""The one loop over cases. It owns pace, concurrency, retries, resuming and progress, whatever the target."""
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
-import math
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import NamedTuple, Union
 
 from ..core.case import Case
-from ..core.jsontext import canonical
 from ..core.record import Knobs, Record
 from ..core.wording import count, duration
-from ..load.open_loop import HEARTBEAT_SECONDS, REAL_CLOCK, Clock, Flights
-from ..load.schedule import Send
+from ..load.lane import Lane
+from ..load.open_loop import HEARTBEAT_SECONDS, REAL_CLOCK, Clock
 from ..targets.base import Service, Target
 from .config import ConcurrencyConfig, PaceConfig
-from .context import Context
+from .giving_up import require_alive
+from .loop_state import LoopContext, Request
 from .predictions import PredictionsFile
 
-Request = tuple[Case, Knobs]
-# The work on one item. It yields each request to the target, gets that request's record, and returns the item's.
-Job = Generator[Request, Record, Record]
+
+class SideRequest(NamedTuple):
+    """A request to another service than the target."""
+
+    service: Service
+    timeout: float
+    case: Case
+    knobs: Knobs
+
+
+# The work on one item. It yields each request, gets that request's record, and returns the item's.
+Job = Generator[Union[Request, SideRequest], Record, Record]
 
 PACING_CLOCK: Clock = REAL_CLOCK
 # Records that cost nothing to make again are saved this many at a time.
 _BATCH = 200
+# With requests at several services, each is watched for this long in turn.
+_GLANCE_SECONDS = 0.0005
 
 
 def one_request(case: Case, knobs: Knobs) -> Job:
@@ -32,7 +42,7 @@ def one_request(case: Case, knobs: Knobs) -> Job:
 
 
 def each_case(
-    context: Context,
+    context: LoopContext,
     target: Target,
     items: Sequence[Request],
     job: Callable[[Case, Knobs], Job] = one_request,
@@ -41,7 +51,7 @@ def each_case(
 ) -> Iterator[list[Record]]:
     """Each item's record, from the checkpoint or from its job. With `asks_others`, jobs call further services."""
     loop = CaseLoop(context, target, job, asks_others)
-    context.progress.expect(len(items))
+    context.expect(items)
     if loop.is_live:
         cases = len({case.qid for case, _ in items})
         arms = f" in {len(items) // cases} arms" if len(items) > cases else ""
@@ -51,79 +61,99 @@ def each_case(
     return loop.records(items)
 
 
-def ask_case(context: Context, target: Target, case: Case, knobs: Knobs) -> Record:
+def ask_case(context: LoopContext, target: Target, case: Case, knobs: Knobs, is_patient: bool) -> Record:
     """For a benchmark that steps through its cases itself."""
-    return next(itertools.chain.from_iterable(CaseLoop(context, target).records([(case, knobs)])))
-
-
-def timed_from_send(record: Record) -> Record:
-    """With no schedule to keep, a late send is no part of a reply's time."""
-    elapsed = record.e2e_ms if record.failure else round(max((record.e2e_ms or 0) - (record.lag_ms or 0), 0), 3)
-    return dataclasses.replace(record, e2e_ms=elapsed, lag_ms=None)
+    return next(
+        itertools.chain.from_iterable(CaseLoop(context, target, is_patient=is_patient).records([(case, knobs)]))
+    )
 
 
 class CaseLoop:
+    """A benchmark of load or speed is not `is_patient`: a busy service is its finding, so it never retries."""
+
     def __init__(
         self,
-        context: Context,
+        context: LoopContext,
         target: Target,
         job: Callable[[Case, Knobs], Job] = one_request,
         asks_others: bool = False,
+        is_patient: bool = True,
     ) -> None:
         config = context.config
         self.is_live = asks_others or not isinstance(target, PredictionsFile)
         self.pace = config.pace if isinstance(config, PaceConfig) and self.is_live else 0.0
-        self.concurrency = config.concurrency if isinstance(config, ConcurrencyConfig) else 1
+        self.concurrency = 1
+        if isinstance(config, ConcurrencyConfig):
+            self.concurrency = min(config.concurrency, getattr(config, "max_in_flight", None) or config.concurrency)
+        context.is_patient = is_patient
         self._context, self._target, self._job = context, target, job
-        self._flights = Flights(target, config.timeout, REAL_CLOCK) if isinstance(target, Service) else None
-        self._waiting: dict[tuple[str, str], Job] = {}
+        # The jobs that wait for a reply, by their item's place.
+        self._waiting: dict[int, Job] = {}
         self._ended: list[Record] = []
 
     def records(self, items: Iterable[Request]) -> Iterator[list[Record]]:
         """A live item is handed on before its place is given to the next. Empty batches keep the progress alive."""
         is_first = True
-        for case, knobs in items:
+        for place, (case, knobs) in enumerate(items, len(self._context.places)):
             if saved := self._context.saved(case.qid, knobs):
-                self._ended.append(saved)
+                self._end(place, saved)
             else:
                 if not is_first:
                     yield from self._pause()
                 is_first = False
-                self._advance(self._job(case, knobs))
+                require_alive(self._context, self._target)
+                self._advance(place, self._job(case, knobs))
                 while len(self._waiting) >= self.concurrency:
-                    yield self._collect()
+                    yield self._turn(HEARTBEAT_SECONDS)
             if len(self._ended) >= _BATCH or (self.is_live and not saved):
                 yield self._take_ended()
         while self._waiting:
-            yield self._collect()
+            yield self._turn(HEARTBEAT_SECONDS)
         yield self._take_ended()
 
     def _pause(self) -> Iterator[list[Record]]:
         end = PACING_CLOCK.now() + self.pace
         while (left := end - PACING_CLOCK.now()) > 0:
-            PACING_CLOCK.sleep(min(left, HEARTBEAT_SECONDS))
-            yield self._take_ended()
+            yield self._turn(min(left, HEARTBEAT_SECONDS))
 
-    def _advance(self, job: Job, record: Record | None = None) -> None:
+    def _advance(self, place: int, job: Job, record: Record | None = None) -> None:
         """Runs a job until it ends, or waits for a service."""
         try:
-            case, knobs = next(job) if record is None else job.send(record)
+            request = next(job) if record is None else job.send(record)
         except StopIteration as ended:
-            self._ended.append(ended.value)
+            self._end(place, ended.value)
             return
-        if isinstance(self._target, PredictionsFile):
-            self._advance(job, self._target.answer(case, knobs))
-            return
-        assert self._flights, "a job made a request, and its target takes none"
-        self._waiting[case.qid, canonical(knobs)] = job
-        now = REAL_CLOCK.now()
-        self._flights.launch(Send(now - self._flights.start, case, knobs), now)
+        if not isinstance(request, SideRequest):
+            if isinstance(self._target, PredictionsFile):
+                self._advance(place, job, self._target.answer(*request))
+                return
+            assert isinstance(self._target, Service), "a job made a request, and its target takes none"
+            request = SideRequest(self._target, self._context.config.timeout, *request)
+        self._waiting[place] = job
+        self._lane(request.service, request.timeout).submit(place, request.case, request.knobs)
 
-    def _collect(self) -> list[Record]:
-        assert self._flights
-        for record in self._flights.collect(math.inf):
-            self._advance(self._waiting.pop((record.qid, canonical(record.knobs))), timed_from_send(record))
+    def _lane(self, service: Service, timeout: float) -> Lane:
+        context = self._context
+        if id(service) not in context.lanes:
+            on_retry = context.note_retry if context.is_patient else None
+            context.lanes[id(service)] = Lane(service, timeout, PACING_CLOCK, on_retry)
+        return context.lanes[id(service)]
+
+    def _turn(self, wait: float) -> list[Record]:
+        """Sends what is due, and waits at most `wait` seconds for replies."""
+        lanes = self._context.lanes.values()
+        wait = min([wait, *(lane.send_due() for lane in lanes)])
+        flying = [lane for lane in lanes if lane.is_flying]
+        if not flying:
+            PACING_CLOCK.sleep(wait)
+        for lane in flying:
+            for place, record in lane.collect(wait if len(flying) == 1 else min(wait, _GLANCE_SECONDS)):
+                self._advance(place, self._waiting.pop(place), record)
         return self._take_ended()
+
+    def _end(self, place: int, record: Record) -> None:
+        self._context.places.append(place)
+        self._ended.append(record)
 
     def _take_ended(self) -> list[Record]:
         ended, self._ended = self._ended, []

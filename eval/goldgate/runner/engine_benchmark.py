@@ -18,6 +18,7 @@ from ..targets.engines.server import Servers
 from .benchmark import Benchmark
 from .config import CasesConfig, GoldConfig, RunConfig, predictions_path
 from .context import Context
+from .loop_state import LoopContext
 from .predictions import TextsFile
 
 
@@ -67,10 +68,11 @@ class EngineBenchmark(Benchmark[C]):
             )
 
 
-def reach_engine(context: Context, engine: Engine) -> None:
+def reach_engine(context: LoopContext, engine: Engine) -> None:
     """Get the server ready without a prompt, which would warm the model. Every reply's model is then noted."""
     if context.config.start_command and not engine.server.launched:
         context.progress.say(f"Waiting for {engine.name}, and starting it if it is not running.")
+    engine.on_retry = context.note_retry
     engine.start(context.config.wait_ready or 0)
     context.conditions.update(
         engine=engine.kind, model=None, model_details=engine.details, transport=engine.http.transport

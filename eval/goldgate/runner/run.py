@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..core.comparable import STOPPED_AFTER
 from ..core.errors import InputError, RunStopped, crash_message
 from ..core.figure import MUST_PASS
 from ..core.findings import Concern, Findings
@@ -27,9 +28,14 @@ from .benchmark import Benchmark
 from .checks import check_settings
 from .checks_config import ChecksConfig
 from .conditions import configured_conditions, evidence_of, first_conditions, identity
-from .config import BaselineConfig, CasesConfig, ResumeConfig, RunsDir
+from .config import BaselineConfig, CasesConfig, QualityConfig, ResumeConfig, RunsDir
 from .context import Context
+from .fail_fast import GatesLost, GateWatch, partial_findings
+from .giving_up import FailureWatch
+from .loop_state import LoopContext
 from .measure import all_figures, declare_figures, measure
+from .predictions import PredictionsFile
+from .record_order import restore_order
 from .recording import add_trace, save_records, save_scores, writing
 from .replay import changed_figures, replayed_conditions
 from .reports import Reports
@@ -104,10 +110,11 @@ class _Run:
     def __init__(self, benchmark: Benchmark[Any], progress: Progress) -> None:
         self._benchmark, self._progress = benchmark, progress
         self._conditions = first_conditions()
-        self._context: Context | None = None
+        self._context: LoopContext | None = None
         self._cleanup = contextlib.ExitStack()
         self._folder: RunFolder | None = None
         self._stops: list[Concern] = []
+        self._lost: GatesLost | None = None
         self._error: BaseException | None = None
         self._compares = False
         self._baseline: Side | None = None
@@ -123,14 +130,17 @@ class _Run:
             batches = iter(self._replayed(context, replay) if replay else self._live(context, closed_first))
             closed_first.callback(getattr(batches, "close", lambda: None))
             save_records(context, batches)
+            restore_order(context)
         self._progress.clear()
         if self._folder and not self._is_error:
             with self._guarded():
                 findings = measure(self._benchmark)
+                if self._lost:
+                    findings = partial_findings(findings, self._lost, context.config.max_error_rate)
                 save_scores(context, findings.scores)
                 if replay and replay.original is not None:
                     context.notes.append(_regraded(replay.original, findings))
-                if self._baseline and not self._stops:
+                if self._baseline and not (self._stops or self._lost):
                     return self._compared(context, findings, self._baseline)
         return self._end(findings)
 
@@ -146,6 +156,9 @@ class _Run:
             answers = error.failure.cause.startswith(("http 4", "bad reply"))
             remedy = "Check its address and credentials." if answers else _START_REMEDY
             self._stops.append(Concern(f"The target cannot be measured ({error.failure}). {remedy}", True))
+        except GatesLost as lost:
+            self._lost = lost
+            self._conditions[STOPPED_AFTER] = lost.done
         except RunStopped as error:
             self._stops.append(Concern(str(error), True))
         except KeyboardInterrupt as error:
@@ -155,7 +168,7 @@ class _Run:
             self._error = self._error or error
             self._stops.append(Concern(str(error) if isinstance(error, InputError) else crash_message(error), True))
 
-    def _configure(self, layers: Sequence[Layer], is_live: bool) -> Context:
+    def _configure(self, layers: Sequence[Layer], is_live: bool) -> LoopContext:
         benchmark, run_id = self._benchmark, new_run_id()
         self._compares = bool(read_lenient(BaselineConfig, layers).baseline)
         config = configure(benchmark.config_type, layers)
@@ -163,7 +176,7 @@ class _Run:
         in_file = frozenset(field_name(key) for layer in layers if layer.folder for key in layer.values)
         called = frozenset(field_name(key) for layer in layers if not layer.folder for key in layer.values)
         checks = declare_figures(benchmark, config, load_plugins="plugins" in called)
-        self._context = benchmark._context = Context(
+        self._context = benchmark._context = LoopContext(
             config,
             given=in_file | called,
             pinned=in_file - called,
@@ -206,7 +219,7 @@ class _Run:
             add_trace(context)
         return replay.batches
 
-    def _live(self, context: Context, cleanup: contextlib.ExitStack) -> Iterable[Record | list[Record]]:
+    def _live(self, context: LoopContext, cleanup: contextlib.ExitStack) -> Iterable[Record | list[Record]]:
         benchmark, config = self._benchmark, context.config
         target = benchmark._target(config)
         cleanup.callback(target.close)
@@ -226,6 +239,10 @@ class _Run:
             if context.checkpoint.note and (config.resume or context.checkpoint.had_source):
                 context.notes.append(context.checkpoint.note)
                 self._progress.say(context.checkpoint.note)
+        if not isinstance(target, PredictionsFile):
+            context.consumers.append(FailureWatch(context).add)
+            if isinstance(config, QualityConfig) and config.fail_fast:
+                context.consumers.append(GateWatch(benchmark).add)
         return benchmark._execute(target, config)
 
     def _compared(self, context: Context, findings: Findings, baseline: Side) -> Ending:
@@ -269,7 +286,7 @@ class _Run:
         context = self._context
         # What stopped the run explains why its cells are short or empty, so their own complaints are left out.
         concerns = self._stops or [*(context.concerns if context else ()), *findings.concerns]
-        notes = [*(context.notes if context else ()), *findings.notes]
+        notes = [*([*context.notes, *context.retry_notes()] if context else ()), *findings.notes]
         figures = all_figures(self._benchmark, findings.metrics)
         added = BASELINE_FIGURES if self._compares else ()
         return build_result(

@@ -143,10 +143,10 @@ def test_concurrency_keeps_that_many_in_flight(goldgate, model, gsm8k):
 
 @pytest.fixture
 def died(goldgate, model, gsm8k):
-    """A server that died in its fifth reply, and is well again."""
+    """A server that died in its fifth reply, was given up on after the ninth, and is well again."""
     server = model(lambda body: solves(body) if len(server.asked) < 5 else solves(body)[:2])
     outcome = goldgate(*gsm8k, *server.flags)
-    assert (outcome.code, outcome.result["accuracy"], outcome.result["failed"]) == (3, None, 6)
+    assert (outcome.code, outcome.result["accuracy"], outcome.result["failed"]) == (3, None, 5)
     server.chat, server.asked = solves, []
     return server
 

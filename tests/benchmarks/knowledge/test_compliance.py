@@ -195,7 +195,7 @@ def test_a_service_is_asked_once_and_not_shown_the_manifest(audit, serve):
     assert len(asked) == 1 and "P-1" not in str(asked)
 
 
-@pytest.mark.parametrize("reply", [{}, {"findings": None}, {"findings": [], "error": "busy"}, (503, []), ["gap"]])
+@pytest.mark.parametrize("reply", [{}, {"findings": None}, {"findings": [], "error": "busy"}, (500, []), ["gap"]])
 def test_a_bad_reply_is_invalid(audit, serve, reply):
     outcome = audit(None, "--http", serve(lambda _: reply))
     assert (outcome.code, outcome.result["failed"], outcome.result["recall"]) == (3, 1, None)

@@ -191,7 +191,7 @@ def test_resume_asks_only_what_failed(ner, serve):
 
     def answer(request):
         asked.append(number(request))
-        return entities(number(request)) if len(asked) != 6 else (503, {})
+        return entities(number(request)) if len(asked) != 6 else (500, {})
 
     url = serve(answer)
     assert ner(None, "--http", url).code == 3

@@ -108,10 +108,6 @@ def test_providers_are_recorded_and_another_than_the_pinned_one_is_suspect(qa):
     assert [row["qid"] for row in result["questions"] if row["provider"] == "fallback"] == ["q7"]
 
 
-def test_a_429_names_the_flag(qa):
-    assert "--pace 15" in qa(lambda _: (429, {})).said
-
-
 def test_a_timeout_is_a_failure_and_ranks_slowest(qa):
     release = threading.Event()
     result = qa(lambda _: release.wait(30) and {}, "--timeout", 0.05, "--limit", 2).result

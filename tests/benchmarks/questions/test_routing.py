@@ -77,7 +77,7 @@ def test_the_context_is_sent_by_the_flag_or_by_its_placeholder(plant):
     assert "has no place for it" in plant.run("--send-context").said
 
 
-@pytest.mark.parametrize("broken", [(503, {}), {"error": "down"}, b"<html>", b"null"])
+@pytest.mark.parametrize("broken", [(500, {}), {"error": "down"}, b"<html>", b"null"])
 def test_a_source_that_fails_degrades_only_its_questions(plant, broken):
     plant.node = broken
     outcome = plant.run()

@@ -17,11 +17,11 @@ from ...core.findings import Findings
 from ...core.options import option
 from ...core.wording import count
 from ...load.order import balanced_order
-from ...runner.config import ConcurrencyConfig, GoldConfig, PredictionsConfig, ResumeConfig
+from ...runner.config import GoldConfig, PredictionsConfig, QualityConfig, ResumeConfig
 from ...runner.context import Context
-from ...runner.each_case import Request
 from ...runner.engine_benchmark import EngineRunConfig
 from ...runner.engine_requests import judge_requests
+from ...runner.loop_state import Request
 from ...runner.predictions import file_sha256
 from ...targets.engines.config import as_for
 from ...targets.engines.prompt import Prompt
@@ -32,7 +32,7 @@ FROM_FILE = "the answers come from a file"
 
 
 @dataclass(frozen=True)
-class AcademicConfig(PredictionsConfig, ConcurrencyConfig, GoldConfig, EngineRunConfig, ResumeConfig):
+class AcademicConfig(PredictionsConfig, QualityConfig, GoldConfig, EngineRunConfig, ResumeConfig):
     gold: Path | None = as_for(GoldConfig, "gold", default=None, help="the data set's file or folder")
     data_dir: Path | None = option(
         None,

@@ -17,9 +17,9 @@ from ...core.record import RequestFailed
 from ...demo.files import demo_file
 from ...formats.json_path import JsonPath, json_path
 from ...runner.choose_target import demo_service, named_service, no_target
-from ...runner.config import PredictionsConfig, RunConfig
+from ...runner.config import PredictionsConfig, QualityConfig, RunConfig
 from ...runner.context import Context
-from ...runner.each_case import Request
+from ...runner.loop_state import Request
 from ...runner.predictions import PredictionsFile, uncollected
 from ...targets.base import Service
 from ...targets.config import FunctionName, TargetConfig
@@ -30,7 +30,7 @@ _DEMO_MODULE = "goldgate.demo.knowledge"
 
 
 @dataclass(frozen=True)
-class StructuredConfig(PredictionsConfig, TargetConfig, RunConfig):
+class StructuredConfig(PredictionsConfig, QualityConfig, TargetConfig, RunConfig):
     gold: Path | None = option(
         None, values.path, "the gold set (default: the demo's)", "FILE", ignored_by=("resume", "compare")
     )

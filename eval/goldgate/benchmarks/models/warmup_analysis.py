@@ -74,7 +74,7 @@ class WarmupAnalysis(EngineBenchmark[WarmupConfig]):
         filler = begin_load(self._context, target, config.num_iterations)
         knobs = {"sequence_length": _PROMPT_TOKENS}
         requests = ((filler.prompt(_PROMPT_TOKENS), knobs) for _ in range(config.num_iterations))
-        for records in CaseLoop(self._context, target).records(requests):
+        for records in CaseLoop(self._context, target, is_patient=False).records(requests):
             yield [dataclasses.replace(record, data={**record.data, **self._startup}) for record in records]
 
     def _measure(self, records: Iterator[Record], config: WarmupConfig) -> Findings:

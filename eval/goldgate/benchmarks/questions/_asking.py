@@ -10,7 +10,7 @@ from ...core import values
 from ...core.case import Case
 from ...core.options import option
 from ...core.record import Knobs, Reply, without_texts
-from ...runner.config import Config, PaceConfig
+from ...runner.config import Config, PaceConfig, QualityConfig
 from ...runner.each_case import Job
 from ...targets.base import Service
 from ...targets.mapping import ReplyMapping
@@ -19,7 +19,7 @@ SearchReader = Callable[[ReplyMapping, object], Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
-class AskingConfig(PaceConfig, Config):
+class AskingConfig(QualityConfig, PaceConfig, Config):
     timeout: float = option(
         90.0, values.seconds, "limit on a whole request (default 90)", "SECONDS", ignored_by=("resume",)
     )

@@ -10,10 +10,9 @@ from pathlib import Path
 from ...core.case import Case
 from ...core.errors import InputError
 from ...core.options import Layer, configure, field_name
-from ...core.record import Knobs, Record
-from ...load.open_loop import ask
+from ...core.record import Knobs
 from ...runner.choose_target import named_service
-from ...runner.each_case import timed_from_send
+from ...runner.each_case import Job, SideRequest
 from ...targets.config import TargetConfig
 from ...targets.http.address import Origin, origin, read_address
 from ...targets.mapping import ReplyMapping
@@ -66,8 +65,8 @@ class SideService:
         except InputError as error:
             raise InputError(f"{self._place}: {error}") from None
 
-    def ask(self, case: Case) -> Record:
-        return timed_from_send(ask(self.service, case, self._knobs(case), self._config.timeout))
+    def ask(self, case: Case) -> Job:
+        return (yield SideRequest(self.service, self._config.timeout, case, self._knobs(case)))
 
     def _knobs(self, case: Case) -> Knobs:
         """A function has no request, so the filled template is its second argument."""

@@ -24,6 +24,7 @@ from ..http.network import proxy_for
 from ..http.service import open_transport
 from ..http.status import raised
 from ..reply import BAD_REPLY
+from ..retries import BUSY, RATE_LIMITED, OnRetry, Retries
 from ..secrets import Secrets, names_credential
 from . import protocol
 from .config import EngineConfig
@@ -65,6 +66,7 @@ class Engine(Service):
         self.config, self.secrets = config, Secrets()
         self.model = config.model or ""
         self.details: Json = {}
+        self.on_retry: OnRetry = lambda name, failure, wait: None
         key = self.key_variable and os.environ.get(self.key_variable, "").strip()
         login = (("Authorization", f"Bearer ${{{self.key_variable}}}"),) if key else ()
         self.address = read_address(config.url or self.default_url, (*login, *config.header), self.secrets, "--url")
@@ -142,7 +144,9 @@ class Engine(Service):
         began, launched = time.perf_counter(), None
         while True:
             try:
-                listed = self.run(_as_steps(self.models), min(self.config.timeout, max(wait, _DOWN_SECONDS)))
+                # A 503 is a server that is still loading, which is asked often so that its start can be timed.
+                timeout = min(self.config.timeout, max(wait, _DOWN_SECONDS))
+                listed = self._run_patiently(lambda: _as_steps(self.models), timeout, causes=(RATE_LIMITED,))
                 break
             except RequestFailed as error:
                 failure = error.failure
@@ -171,14 +175,16 @@ class Engine(Service):
         deadline, tries = time.perf_counter() + (self.config.wait_ready or 0), 0
         while self.server.first_reply is None:
             try:
-                self.server.first_reply = self.run(self._stream(GREETING))
+                self.server.first_reply = self._run_patiently(lambda: self._stream(GREETING))
             except RequestFailed as error:
                 if error.failure.cause == "http 404":
                     problem = f'{self.name} cannot serve "{self.model}" ({error.failure})'
                     raise InputError(f"{problem}. {self._advice}") from None
                 # A server may list a model that it is still loading.
                 tries += 1
-                if (tries >= _GREETINGS or error.failure.cause == "timeout") and time.perf_counter() > deadline:
+                if (
+                    tries >= _GREETINGS or error.failure.cause in ("timeout", *BUSY)
+                ) and time.perf_counter() > deadline:
                     raise
                 time.sleep(_PAUSE_SECONDS * min(tries, _GREETINGS))
         return self.server.first_reply
@@ -186,7 +192,7 @@ class Engine(Service):
     def cannot_score(self) -> str | None:
         """Why the server gives no log-probabilities, if it does not. One that is merely down or busy raises."""
         try:
-            self.run(self._scores(_TRIAL))
+            self._run_patiently(lambda: self._scores(_TRIAL))
         except RequestFailed as error:
             if error.failure.cause in (*_DOWN, *_BUSY, BROKEN):
                 raise
@@ -209,6 +215,20 @@ class Engine(Service):
     def show_request(self, case: Case, knobs: Knobs) -> str:
         path, body = self.request(_as_prompt(case))
         return self.secrets.mask(f"POST {path}\n\n{json.dumps(body, ensure_ascii=False)}")
+
+    def _run_patiently(
+        self, steps: Callable[[], Steps[Json]], timeout: float | None = None, causes: Sequence[str] = BUSY
+    ) -> Json:
+        """For what is asked before the run, and so is not measured."""
+        retries = Retries()
+        while True:
+            try:
+                return self.run(steps(), timeout)
+            except RequestFailed as error:
+                if error.failure.cause not in causes or (wait := retries.take(error.failure)) is None:
+                    raise
+                self.on_retry(self.name, error.failure, wait)
+                time.sleep(wait)
 
     def _failed(self, failure: Failure, advice: str = "") -> RequestFailed:
         clean = self.secrets.clean_failure(failure)

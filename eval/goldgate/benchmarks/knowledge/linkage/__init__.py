@@ -74,6 +74,8 @@ class Linkage(Benchmark[LinkageConfig]):
         start_target(self._context, target, lambda: self._entities, {})
 
     def _execute(self, target: Target, config: LinkageConfig) -> Iterator[list[Record]]:
+        # Any reply may still show any entity or edge.
+        self._context.outlook = lambda record: {}
         return each_case(self._context, target, [(case, {}) for case in self._asked], self._job, noun="request")
 
     @uncollected()

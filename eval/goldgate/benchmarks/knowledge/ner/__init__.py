@@ -30,6 +30,7 @@ from .._structured import StructuredConfig, StructuredGold, open_predictions, op
 from . import reader
 from .conll import is_conll
 from .figures import FIGURES, RULES, EntityTally
+from .outlook import EntityOutlook
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,8 @@ class Ner(Benchmark[NerConfig]):
 
     def _execute(self, target: Target, config: NerConfig) -> Iterator[list[Record]]:
         items = [(case, self._knobs) for case in self._requests]
+        if config.fail_fast:
+            self._context.outlook = EntityOutlook(self._texts, config.match, config.type_aliases or {})
         return each_case(self._context, target, items, self._job, noun="text")
 
     def _extract(self, case: Case, knobs: Knobs) -> Job:

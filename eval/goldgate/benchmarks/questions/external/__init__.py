@@ -24,7 +24,7 @@ from ....gold.reader import GoldSet
 from ....runner.benchmark import Benchmark
 from ....runner.checks import make_grader
 from ....runner.choose_target import DEMO_NOTE, is_demo_set
-from ....runner.config import AnswerRulesConfig, GoldConfig, RunConfig
+from ....runner.config import AnswerRulesConfig, GoldConfig, QualityConfig, RunConfig
 from ....runner.documents import DocumentStore, StoreFailed
 from ....runner.each_case import CaseLoop
 from ....runner.interrupts import Interrupts
@@ -44,7 +44,7 @@ _RANKING_GATES = {"ndcg_at_10": 0.1}
 
 
 @dataclass(frozen=True)
-class ExternalConfig(DocumentsConfig, GoldConfig, TargetConfig, AnswerRulesConfig, RunConfig):
+class ExternalConfig(DocumentsConfig, QualityConfig, GoldConfig, TargetConfig, AnswerRulesConfig, RunConfig):
     gold: Path | None = option(
         None,
         values.path,
@@ -124,7 +124,7 @@ class External(Benchmark[ExternalConfig]):
         context, order = self._context, {case.qid: number for number, case in enumerate(self.cases)}
         work = f"{count(self._data.size, 'document')} into the scope {self._scope}"
         context.progress.say(f"Loading {work}, to ask {target.name} {count(len(order), 'question')}.")
-        context.progress.expect(len(order))
+        context.expect([(case, BUILTIN[0]) for case in self.cases])
         try:
             self._store.require_isolation(self._scope)
             with Interrupts(lambda _: context.progress.say("Stopping once the scope is deleted.")) as interrupts:

@@ -1,4 +1,4 @@
-"""Asks gold questions one at a time, and keeps retrieval, accuracy and provenance apart."""
+"""Asks each gold question once, and keeps retrieval, accuracy and provenance apart."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class QaConfig(RoutingConfig, AnswerRulesConfig, ChecksConfig):
 
 @register_benchmark("qa")
 class Qa(Benchmark[QaConfig]):
-    """Answer quality, one question at a time: retrieval, accuracy and provenance, overall and by category.
+    """Answer quality, question by question: retrieval, accuracy and provenance, overall and by category.
 
     It asks a pipeline, or grades --predictions. Each answer is saved at once, so --resume can continue a run.
     """
@@ -58,7 +58,7 @@ class Qa(Benchmark[QaConfig]):
     figures = FIGURES
     default_gates = {"accuracy": 0.80, "provenance": 1}  # noqa: RUF012
     _examples = (
-        "run qa --gold gold/qa.csv --http http://localhost:8000/ask --pace 15",
+        "run qa --gold gold/qa.csv --http http://localhost:8000/ask --concurrency 8 --fail-fast",
         "run qa --gold gold/qa.csv --http http://localhost:8000/ask --resume",
         "run qa --gold gold/qa.csv --predictions answers.jsonl",
     )
@@ -131,7 +131,7 @@ class Qa(Benchmark[QaConfig]):
 
 
 def _routed(router: Router, retrieval_only: bool, case: Case, knobs: Knobs) -> Job:
-    gathered = router.gather(case)
+    gathered = yield from router.gather(case)
     if retrieval_only and gathered.sources:
         return Record(case.qid, case.question, e2e_ms=gathered.ms, knobs=knobs, data=vars(gathered))
     record = yield router.request(case, knobs, gathered.texts)

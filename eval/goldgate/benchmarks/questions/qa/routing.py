@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,7 +12,9 @@ from ....core import values
 from ....core.case import Case
 from ....core.errors import InputError, suggestion
 from ....core.options import option
-from ....core.record import Knobs
+from ....core.record import Knobs, Record
+from ....runner.each_case import SideRequest
+from ....runner.loop_state import Request
 from ....targets.config import TargetConfig
 from ....targets.http.service import DEFAULT_REQUEST
 from ....targets.search_reply import read_context
@@ -95,9 +97,11 @@ class Router:
         for endpoint in self.endpoints.values():
             endpoint.service.close()
 
-    def gather(self, case: Case) -> Gathered:
+    def gather(self, case: Case) -> Generator[Request | SideRequest, Record, Gathered]:
         """A source that fails is noted, and the question goes on with what the others gave."""
-        records = {name: self.endpoints[name].ask(case) for name in source_names(case)}
+        records = {}
+        for name in source_names(case):
+            records[name] = yield from self.endpoints[name].ask(case)
         replies = [record.reply for record in records.values() if record.reply]
         all_have_ids = len(replies) == len(records) and all(reply.retrieved_ids is not None for reply in replies)
         return Gathered(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -114,21 +114,23 @@ class TimeToAnswer(Benchmark[TimeToAnswerConfig]):
         super()._start(target, config)
 
     def _execute(self, target: Target, config: TimeToAnswerConfig) -> Iterator[list[Record]]:
-        search = self._endpoint.ask if self._endpoint else self._bm25()
+        endpoint = self._endpoint
+        local = {} if endpoint else self._bm25_results()
 
         def search_and_ask(case: Case, knobs: Knobs) -> Job:
+            searched = (yield from endpoint.ask(case)) if endpoint else local[case.qid]
             try:
-                data = self._results(search(case))
+                data = self._results(searched)
             except RequestFailed as error:
                 return Record(case.qid, case.question, failure=error.failure, knobs=knobs)
             record = yield case, knobs
             return dataclasses.replace(record, knobs=knobs, data=data)
 
         items = [(case, BUILTIN[0]) for case in self.cases]
-        return each_case(self._context, target, items, search_and_ask, asks_others=self._endpoint is not None)
+        return each_case(self._context, target, items, search_and_ask, asks_others=endpoint is not None)
 
-    def _bm25(self) -> Callable[[Case], Record]:
-        """Indexing is not timed, as the pipeline's is not."""
+    def _bm25_results(self) -> dict[str, Record]:
+        """All are searched first, so that no reply waits for a search. Indexing is untimed, as the pipeline's is."""
         ids, index = list(self._texts), Bm25([terms(text) for text in self._texts.values()])
 
         def search(case: Case) -> Record:
@@ -137,7 +139,7 @@ class TimeToAnswer(Benchmark[TimeToAnswerConfig]):
             elapsed = round((time.perf_counter() - start) * 1000, 3)
             return Record(case.qid, reply=Reply("", retrieved_ids=found), e2e_ms=elapsed)
 
-        return search
+        return {case.qid: search(case) for case in self.cases}
 
     def _results(self, searched: Record) -> dict[str, object]:
         """A record's `data`. Results that cannot be opened would count against search, and flatter the pipeline."""
