@@ -158,6 +158,12 @@ def test_what_states_nothing_gets_no_grade_and_an_answer_from_no_texts_fails(che
     assert not grade(check, FACT, contexts=()).correct
 
 
+@pytest.mark.parametrize("text", ["Pass $image_id and IV_2 to it.", "It is 5 " + "trillion " * 29, *PASSAGES])
+def test_a_text_supports_itself_and_no_further_number(text):
+    assert grade(grounded, text, contexts=(text,)).correct
+    assert not grade(grounded, f"{text} Or 97.", contexts=(text,)).correct
+
+
 def test_a_passage_is_read_once_and_the_oldest_is_forgotten(monkeypatch):
     monkeypatch.setattr(_sources, "_MAX_REMEMBERED_CHARACTERS", 2500)
     texts = _sources._ReadTexts()

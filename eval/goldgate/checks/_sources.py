@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import NamedTuple
+from functools import cached_property
 
 from ..core.case import Case
 from ..core.record import Reply
@@ -21,20 +21,29 @@ _MAX_REMEMBERED_CHARACTERS = 4_000_000
 _OVERHEAD = 100
 
 
-class Source(NamedTuple):
-    """One text. `amounts` are in order of dimension and size, which `sizes` holds."""
+class Source:
+    """One text."""
 
-    roots: frozenset[str]
-    keys: frozenset[str]
-    sizes: Sequence[tuple[str, Fraction]]
-    amounts: Sequence[Amount]
+    def __init__(self, text: str) -> None:
+        tokens = read(text)
+        self.text = text
+        self.roots = frozenset(root_of(token.key) for token in tokens)
+        self.keys = frozenset(held_keys(text, tokens))
 
-    def gives(self, amount: Amount) -> bool:
+    def gives(self, wanted: Amount) -> bool:
         """Only the nearest amount on each side can be the same one, or round to it."""
-        wanted = _plain(amount)
-        at = bisect_left(self.sizes, _size(wanted))
-        nearest = self.amounts[max(at - 1, 0) : at + 1]
+        at = bisect_left(self._sizes, _size(wanted))
+        nearest = self._amounts[max(at - 1, 0) : at + 1]
         return any(found.dimension == wanted.dimension and gives_amount(wanted, found, 1) for found in nearest)
+
+    @cached_property
+    def _amounts(self) -> list[Amount]:
+        """They are slow to read, and needed only for an answer that changed a number."""
+        return sorted(map(_plain, read_amounts(self.text, read(self.text))), key=_size)
+
+    @cached_property
+    def _sizes(self) -> list[tuple[str, Fraction]]:
+        return [_size(amount) for amount in self._amounts]
 
 
 class Sources:
@@ -42,22 +51,24 @@ class Sources:
 
     def __init__(self, case: Case, reply: Reply) -> None:
         self._retrieved = [_READ_TEXTS.source(text) for text in reply.contexts]
-        self._all = [*self._retrieved, *map(_READ_TEXTS.source, _conversation(case))]
+        self._conversation = [_READ_TEXTS.source(text) for text in _conversation(case)]
+        self._all = self._retrieved + self._conversation
 
     def lacked_values(self, statement: Statement) -> list[Value]:
         return [value for value in statement.values if not self._holds(value)]
 
     def weigh_words(self, statement: Statement) -> tuple[int, list[str]]:
         """How many content words the retrieved texts hold, and those that the conversation lacks as well."""
-        unretrieved = set(statement.words).difference(*(source.roots for source in self._retrieved))
-        lacked = unretrieved.difference(*(source.roots for source in self._all))
+        unretrieved = _lacked(statement.words, self._retrieved)
+        lacked = _lacked(unretrieved, self._conversation)
         words = [word for root, word in statement.words.items() if root in lacked]
         return len(statement.words) - len(unretrieved), words
 
     def _holds(self, value: Value) -> bool:
         if any(value.key in source.keys for source in self._all):
             return True
-        return value.amount is not None and any(source.gives(value.amount) for source in self._all)
+        wanted = value.amount and _plain(value.amount)
+        return wanted is not None and any(source.gives(wanted) for source in self._all)
 
 
 class _ReadTexts:
@@ -73,7 +84,7 @@ class _ReadTexts:
             return self._sources[text]
         while self._sources and self._characters + len(text) > _MAX_REMEMBERED_CHARACTERS:
             self._characters -= len(self._sources.popitem(last=False)[0]) + _OVERHEAD
-        self._sources[text] = source = _read(text)
+        self._sources[text] = source = Source(text)
         self._characters += len(text) + _OVERHEAD
         return source
 
@@ -89,11 +100,12 @@ def _conversation(case: Case) -> Iterator[str]:
             yield message["content"]
 
 
-def _read(text: str) -> Source:
-    tokens = read(text)
-    amounts = sorted(map(_plain, read_amounts(text, tokens)), key=_size)
-    roots = frozenset(root_of(token.key) for token in tokens)
-    return Source(roots, frozenset(held_keys(text, tokens)), [*map(_size, amounts)], amounts)
+def _lacked(roots: Iterable[str], sources: Iterable[Source]) -> set[str]:
+    lacked = set(roots)
+    for source in sources:
+        # Unlike -=, this takes the time of the sentence and not of the source.
+        lacked = lacked - source.roots
+    return lacked
 
 
 def _plain(amount: Amount) -> Amount:

@@ -84,10 +84,10 @@ def held_keys(text: str, tokens: Sequence[Token]) -> Iterator[str]:
             yield _number_key(token)
             if at:
                 yield _squeezed(tokens[at - 1 : at + 1])
-        elif token.text in lexicon.ROMAN and token.text != "I":
-            yield str(lexicon.ROMAN[token.text])
-        elif at >= done and (done := _identifier_end(tokens, at)) > at + 1:
+        elif token.kind == WORD and at >= done and (done := _identifier_end(tokens, at)) > at + 1:
             yield _squeezed(tokens[at:done])
+        if token.text in lexicon.ROMAN and token.text != "I":
+            yield str(lexicon.ROMAN[token.text])
         if _is_dated(tokens, at):
             yield _date_key(tokens, at)
 

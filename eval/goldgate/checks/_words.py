@@ -16,7 +16,7 @@ _ABOUT_SOURCES = word_set(
     """passage context document text source article excerpt information detail question answer response summary
     summarize mention state say said describe discuss explain suggest indicate note highlight emphasize specify refer
     provide given based explicitly directly clear unclear appear seem imply infer conclude conclusion list outline
-    determine unable show demonstrate focus cover"""
+    determine unable show demonstrate focus cover exact definitive difficult"""
 )
 _COURTESIES = word_set(
     """sure certainly course hope help helpful let know further anything else feel ask happy glad thank thanks great

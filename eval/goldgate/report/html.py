@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import base64
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from ..core.wording import clip
+from ..core.wording import clip, count
 from . import phrases
 from .charts import table_pictures
 from .html_assets import SCRIPT, STYLE
@@ -17,12 +17,15 @@ MAX_ROWS = 200
 # With the pictures and the frame, these keep a page under 2 MB.
 _MISSES_BYTES = 1_000_000
 _TABLES_BYTES = 400_000
+# A part of the misses' room.
+_PASSAGES_BYTES = 500_000
+_MAX_PASSAGES, _MAX_PASSAGE_CHARS = 10, 4000
 
 _TONES = {"pass": "pass", "fail": "fail", "error": "fail", "invalid": "doubt", "skipped": "doubt", "blocked": "doubt"}
 
 
-def page(result: Json, pictures: Sequence[str] = ()) -> str:
-    """`pictures` are drawn from outside the result, and follow its own."""
+def page(result: Json, pictures: Sequence[str] = (), passages: Mapping[int, Sequence[str]] | None = None) -> str:
+    """`pictures` are drawn from outside the result, and follow its own. `passages` are by the place of a miss."""
     drawn = "".join([*table_pictures(result), *pictures])
     sections = [
         _section("Diagnosis", "".join(map(_diagnosis, result["diagnoses"]))),
@@ -30,7 +33,9 @@ def page(result: Json, pictures: Sequence[str] = ()) -> str:
         _section("Pictures", f'<div class="pictures">{drawn}</div>' if drawn else ""),
         _section("Other figures" if phrases.has_verdict(result) else "Seen, but not to be trusted", _figures(result)),
         *_within(_TABLES_BYTES, _tables(result)),
-        _section(f"{phrases.misses_heading(result)}: {result['misses_total']:,}", _misses(result), "misses"),
+        _section(
+            f"{phrases.misses_heading(result)}: {result['misses_total']:,}", _misses(result, passages or {}), "misses"
+        ),
         _section("Notes", _list(result["notes"])),
         _section("Conditions", _pairs([(key, escape(text)) for key, text in phrases.condition_rows(result)], "wide")),
     ]
@@ -110,13 +115,17 @@ def _toned(text: str, tag: str) -> str:
     return f'<span class="word {tone}">{escape(text)}</span>' if tone else escape(text)
 
 
-def _misses(result: Json) -> str:
-    cards = list(_within(_MISSES_BYTES, map(_miss, result["misses"])))
+def _misses(result: Json, passages: Mapping[int, Sequence[str]]) -> str:
+    places = sorted(passages)
+    asides = dict(zip(places, _within(_PASSAGES_BYTES, (_passages(passages[place]) for place in places))))
+    cards = list(_within(_MISSES_BYTES, (_miss(miss, asides.get(at, "")) for at, miss in enumerate(result["misses"]))))
     if not cards:
         return ""
     shown = result["misses"][: len(cards)]
     choices = "".join(_choice(key, sorted({miss[key] for miss in shown} - {""})) for key in ("kind", "category"))
     more = f'<p class="quiet">The first {len(cards):,} are here.</p>' if len(cards) < result["misses_total"] else ""
+    if len(asides) < len(places):
+        more += f'<p class="quiet">Retrieved texts are shown for the first {len(asides):,}.</p>'
     search = '<label>search<input type="search"></label>'
     return f'{more}<div id="filter" role="search" hidden>{search}{choices}<output></output></div>{"".join(cards)}'
 
@@ -127,7 +136,7 @@ def _choice(key: str, names: Sequence[str]) -> str:
     return f"<label>{key}{select}</label>" if len(names) > 1 else ""
 
 
-def _miss(miss: Json) -> str:
+def _miss(miss: Json, aside: str) -> str:
     parts = [(key, _marked(miss) if key == "answer" else escape(text)) for key, text in phrases.miss_parts(miss)]
     tags = " · ".join(map(escape, filter(None, (miss["qid"], miss["category"], miss["kind"]))))
     must_pass = ' · <span class="word fail">must pass</span>' if miss["must_pass"] else ""
@@ -135,7 +144,16 @@ def _miss(miss: Json) -> str:
         f'<article data-kind="{escape(miss["kind"])}" data-category="{escape(miss["category"])}">'
         f'<p class="quiet">{tags}{must_pass}</p>'
         + (f"<h3>{escape(miss['question'])}</h3>" if miss["question"] else "")
-        + f"{_pairs(parts)}</article>"
+        + f"{_pairs(parts)}{aside}</article>"
+    )
+
+
+def _passages(texts: Sequence[str]) -> str:
+    items = "".join(f"<li>{escape(clip(text, _MAX_PASSAGE_CHARS))}</li>" for text in texts[:_MAX_PASSAGES])
+    cut = f", of which the first {_MAX_PASSAGES} are here" if len(texts) > _MAX_PASSAGES else ""
+    return (
+        '<div class="passages" tabindex="0" role="group" aria-label="Retrieved texts">'
+        f'<p class="quiet">{count(len(texts), "retrieved text")}{cut}</p><ol>{items}</ol></div>'
     )
 
 

@@ -45,6 +45,11 @@ article{border:1px solid var(--rule);border-radius:.3rem;padding:.7rem .9rem;mar
 dl{margin:0}dd{margin:0}
 .pairs{display:grid;grid-template-columns:6rem minmax(0,1fr);gap:.15rem .8rem}
 .pairs dd{white-space:pre-wrap}.wide{grid-template-columns:10rem minmax(0,1fr);font-size:.875rem}
+.passages{background:var(--panel);border-radius:.3rem;padding:0 .7rem;font-size:.875rem;max-height:20rem;overflow:auto}
+.passages ol{margin:0;padding-left:1.4rem}.passages li{margin-bottom:.4rem}
+@media screen and (min-width:48rem){.passages{contain:size;min-height:14rem;max-height:none}
+article:has(.passages){display:grid;grid-template-columns:3fr 2fr;gap:0 1rem}
+article:has(.passages)>:is(p,h3){grid-column:1/-1}article>.pairs{align-content:start}}
 mark{background:var(--mark);color:inherit;text-decoration:underline}
 #filter{display:flex;flex-wrap:wrap;gap:.5rem 1rem;align-items:end}
 label{display:grid;font-size:.875rem;color:var(--quiet);max-width:100%}
@@ -54,7 +59,8 @@ border:1px solid var(--quiet);border-radius:.3rem}
 th,td{padding:.3rem .25rem;font-size:.8rem}#gates .n{white-space:normal}
 #gates td:last-child,#gates th:last-child{display:none}}
 @media print{body{max-width:none;padding:0;font-size:10pt;print-color-adjust:exact}#filter{display:none}
-.scroll{overflow:visible}.pictures{grid-template-columns:1fr 1fr}article,figure,tr{break-inside:avoid}
+.scroll{overflow:visible}.passages{max-height:none}
+.pictures{grid-template-columns:1fr 1fr}article,figure,tr{break-inside:avoid}
 h2{break-after:avoid}}
 """
 

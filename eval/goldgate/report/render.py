@@ -6,6 +6,7 @@ from ..store.run_folder import RunFolder
 from .html import page
 from .junit import junit
 from .markdown import markdown
+from .passages import passages_of_misses
 from .phrases import Json
 from .redact import redacted
 from .timeline import timing_pictures
@@ -22,4 +23,7 @@ def render(form: str, result: Json, folder: RunFolder | None, redact: bool) -> s
         return markdown(result)
     if form == "junit":
         return junit(result)
-    return page(result, [*timing_pictures(result, folder), *trend_pictures(result, folder)] if folder else [])
+    if folder is None:
+        return page(result)
+    pictures = [*timing_pictures(result, folder), *trend_pictures(result, folder)]
+    return page(result, pictures, passages_of_misses(result, folder))
