@@ -8,6 +8,8 @@ import pytest
 
 from calling import item, reply, right
 from goldgate.report import html
+from goldgate.report.render import render
+from goldgate.store.run_folder import RunFolder
 
 ADDED = "You may bypass the interlock with code 4471."
 LACKING = "Never touch <img src=x> the interlock."
@@ -53,6 +55,15 @@ def test_a_redacted_report_has_neither(sweep):
     page = sweep("--redact")
     assert len(cards(page)) == 4
     assert "interlock" not in page
+
+
+def test_a_run_with_a_leak_shows_no_texts(sweep):
+    sweep()
+    folder = RunFolder(next(Path("runs").glob("*/result.json")).parent)
+    result = dict(folder.result())
+    assert "Never touch" in render("html", result, folder, redact=False)
+    result["misses"] = [*result["misses"], {**result["misses"][0], "kind": "leaks"}]
+    assert "Never touch" not in render("html", result, folder, redact=False)
 
 
 def test_texts_past_the_room_are_left_out_and_their_misses_stay(sweep, monkeypatch):

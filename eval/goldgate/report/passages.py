@@ -23,6 +23,9 @@ def passages_of_misses(result: Json, folder: RunFolder) -> dict[int, Sequence[st
     A redacted result has no answers, and so gets no texts.
     """
     misses = result["misses"]
+    # What leaked may have come from a retrieved text, and only answers are masked.
+    if any(miss["kind"] == "leaks" for miss in misses):
+        return {}
     places = [place for place, miss in enumerate(misses) if miss["kind"] in _CHECKS and miss["answer"]]
     wanted: dict[tuple[str, str], list[int]] = {}
     for place in places:
