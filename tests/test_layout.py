@@ -115,6 +115,20 @@ def test_the_check_tells_the_standard_library_from_packages(name, standard):
     assert is_standard(name) is standard
 
 
+def test_a_gold_importer_is_one_new_file(tmp_path):
+    shutil.copytree(ROOT / "eval", tmp_path / "eval")
+    (tmp_path / "eval/goldgate/gold/importers/cards.py").write_text(
+        "from ..source import Importer\n"
+        "def rows(source):\n"
+        "    return [(at, {'question': row['front'], 'must_all': row['back']}) for at, row in source.rows]\n"
+        "IMPORTER = Importer('cards', lambda source: 'front' in source.names, rows, keys=('front',))\n"
+    )
+    (tmp_path / "cards.csv").write_text("Front,Back\nWhich port?,8443\n")
+    command = [sys.executable, "-m", "goldgate", "gold", "check", "../cards.csv"]
+    ran = subprocess.run(command, cwd=tmp_path / "eval", capture_output=True, text=True)
+    assert "1 question read, 0 unanswerable; 0 errors" in ran.stdout, ran.stderr
+
+
 def test_a_built_in_check_and_a_benchmark_are_each_one_new_file(tmp_path, example, brevity):
     shutil.copytree(ROOT / "eval", tmp_path / "eval")
     package = tmp_path / "eval" / "goldgate"

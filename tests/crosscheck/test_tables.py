@@ -8,7 +8,8 @@ import pytest
 
 from goldgate.core.errors import InputError
 from goldgate.formats.tables import read_table
-from goldgate.gold.reader import case_json, read_gold
+from goldgate.gold.reader import read_gold
+from goldgate.gold.rows import case_json
 
 hypothesis = pytest.importorskip("hypothesis")
 openpyxl = pytest.importorskip("openpyxl")

@@ -169,6 +169,13 @@ def test_ragas_never_takes_a_systems_output_for_gold(save):
     assert (dataset.cases[0].extra, dataset.documents) == ({"answer": "1999", "contexts": ["c"]}, ())
 
 
+def test_llamaindex_judgements_by_id(save):
+    parts = {"queries": {"a": "When?"}, "corpus": {"n1": "In 1998."}, "relevant_docs": {"a": ["n1"]}, "mode": "text"}
+    dataset = imported(save("l.json", [parts]))
+    assert dataset.cases == (Case("a", "When?", gold_citations=("n1",)),)
+    assert dataset.documents == (Document("n1", "", "In 1998."),)
+
+
 def test_a_map_joins_columns_and_keeps_those_that_it_displaces(save):
     path = save("t.csv", 'Survey\nNo,id,"Ask, please",Question,Best,Also,Must not,Note\n1,x,Why?,Old?,a|b,c;d,e;f,n\n')
     pairs = read_column_map(["qid=no,question=Ask, please,answer_any=Best", "gold_claim_substr=ALSO"])

@@ -336,6 +336,10 @@ def test_promptfoo_cells(read, cell, fields):
     assert cases == (Case("1", Q, **fields, extra={"site": "Oslo"}),)
 
 
+def test_promptfoo_cells_under_a_header_without_underscores(read):
+    assert read(f"Query,Expected\n{Q},icontains:8443\n").cases == (Case("1", Q, must_all=("8443",)),)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -52,7 +52,8 @@ def read_source(source: Source, importer: Importer | None = None) -> list[tuple[
         try:
             return _as_written(source)
         except InputError as error:
-            # A pipe cannot be read a second time.
+            if source.path.is_fifo():
+                raise InputError(f"{error} Other names for the columns are read from a file, but not a pipe.") from None
             if isinstance(error, TooManyQuestions) or not source.path.is_file():
                 raise
     importer = importer or detect(source)

@@ -11,6 +11,8 @@ from typing import Any
 from ...core import values
 from ...core.errors import InputError
 from ...core.wording import clip, count
+from ...formats.grid import Unreadable
+from ...formats.headers import bare
 from .. import cells
 from ..columns import EXPECTATIONS
 from ..names import role_of
@@ -34,13 +36,23 @@ _TYPED = re.compile(
     r"(?:\([\d.]+\))?(?::(.*))?",
     re.DOTALL,
 )
+_CONTAINS = re.compile(r"(?:not-)?i?contains(?:-a(?:ll|ny))?:")
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
 def _recognises(source: Source) -> bool:
-    names = source.names
-    marked = names.keys() & {"assert", "tests"} or any(name.startswith("__expected") for name in names)
-    return bool(marked) and not names.keys() & EXPECTATIONS
+    names = source.names.keys()
+    return bool(names & {"assert", "tests"} or _assertion_columns(source)) and not names & EXPECTATIONS
+
+
+def _assertion_columns(source: Source) -> list[str]:
+    """`__expected`, `__expected2` and so on; also without the underscores, if the cells leave no doubt."""
+    return [
+        name
+        for name in source.names
+        if re.fullmatch(r"expected\d*", bare(name))
+        and (name.startswith("__") or any(_CONTAINS.match(str(row.get(name))) for _, row in source.rows))
+    ]
 
 
 def _rows(source: Source) -> list[PlacedRow]:
@@ -71,16 +83,16 @@ def _rows(source: Source) -> list[PlacedRow]:
 
 def _tests(source: Source) -> Iterator[tuple[str, dict[str, Any], list[Mapping[str, Any]]]]:
     """Each test's place, variables and assertions."""
+    columns = _assertion_columns(source)
     for place, row in source.rows:
         if "tests" in row:
             default = _test(f'{place}, "defaultTest"', row.get("defaultTest") or {})
             for number, test in enumerate(values.listed(row["tests"]), 1):
                 variables, assertions = _test(at := f"{place}, test {number}", test)
                 yield at, {**default[0], **variables}, [*default[1], *assertions]
-        elif any(name.startswith("__expected") for name in row):
-            written = [str(text) for name, text in row.items() if name.startswith("__expected") and text]
-            variables = {name: value for name, value in row.items() if not name.startswith("__")}
-            yield place, variables, list(map(_from_cell, written))
+        elif columns:
+            variables = {name: row[name] for name in row if name not in columns and not name.startswith("__")}
+            yield place, variables, [_from_cell(place, row[name]) for name in columns if row.get(name)]
         else:
             yield place, *_test(place, row)
 
@@ -99,7 +111,10 @@ def _test(place: str, test: object) -> tuple[dict[str, Any], list[Mapping[str, A
     return variables, assertions
 
 
-def _from_cell(text: str) -> dict[str, str]:
+def _from_cell(place: str, cell: object) -> dict[str, str]:
+    if isinstance(cell, Unreadable):
+        raise InputError(f"{place}: an assertion {cell}")
+    text = str(cell)
     typed = _TYPED.fullmatch(text)
     return {"type": typed[1], "value": (typed[2] or "").strip()} if typed else {"type": "equals", "value": text}
 
