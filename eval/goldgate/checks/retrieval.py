@@ -20,7 +20,8 @@ FACTS_STAND_IN = "The gold set has no expect_any, so its facts stand in as the k
 
 
 def _no_keywords(scope: Scope) -> str:
-    return "" if wanted_keywords(scope.gold) else "the gold set has no keywords"
+    has_some = any(case.expect_any or _keywords(case, from_facts=True) for case in scope.gold)
+    return "" if has_some else "the gold set has no keywords"
 
 
 @builtin_check(

@@ -56,10 +56,9 @@ class Lane:
         """Returns the seconds until there is more to send."""
         while self._queued:
             now = self._clock.now()
-            due = max(self._throttle.opens_at, min(request.due for request in self._queued))
-            if due > now:
+            request = min(self._queued, key=lambda one: (max(one.due, now), one.number))
+            if (due := max(request.due, self._throttle.opens_at(request.retries.made))) > now:
                 return due - now
-            request = min((one for one in self._queued if one.due <= now), key=lambda one: one.number)
             self._queued.remove(request)
             request.was_spaced = self._throttle.gap > 0
             self._throttle.sent(now)
@@ -90,7 +89,7 @@ class Lane:
         # A service that is at work on other requests will have room again, and a rate limit will lift.
         is_promising = self.is_flying or (self._has_answered and failure.cause == RATE_LIMITED)
         now, wait = self._clock.now(), None if self._has_given_up else request.retries.take(failure, is_promising)
-        self._throttle.turned_away(wait or 0, request.was_spaced)
+        self._throttle.turned_away(now, request.was_spaced)
         if (asked := asked_wait(failure) or 0) <= MAX_WAIT_SECONDS:
             self._throttle.hold(now, asked)
         if wait is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import bisect
 import dataclasses
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,7 +23,6 @@ from ..core.record import Record
 from ..core.requests import Traffic
 from ..stats.percentiles import ranked_percentile
 from .benchmark import Benchmark
-from .loop_state import Outlook
 from .measure import all_figures
 
 # A metric is rounded, and so may be this much worse than the truth.
@@ -43,7 +42,6 @@ class GateWatch:
     def __init__(self, benchmark: Benchmark[Any]) -> None:
         self._benchmark, self._context = benchmark, benchmark._context
         self._limits = self._context.standard.limits()
-        self._outlook: Outlook | None = None
         self._done = self._failed = 0
 
     def add(self, records: Sequence[Record], rows: bytes) -> None:
@@ -51,11 +49,12 @@ class GateWatch:
         self._done += len(records)
         if self._done >= len(context.items) or not self._limits:
             return
-        self._outlook = self._outlook or context.outlook or ItemMeans(self._benchmark, self._limits)
+        if context.outlook is None:
+            context.outlook = ItemMeans(self._benchmark)
         best: dict[str, Metric] = {}
         for record in records:
             self._failed += record.failure is not None
-            best = {**self._outlook(context.as_graded(record)), FAILED.name: Metric(self._failed)}
+            best = {**context.outlook(context.as_graded(record)), FAILED.name: Metric(self._failed)}
         known = {name: limit for name, limit in self._limits.items() if name in best and best[name].value is not None}
         if lost := [gate for gate in context.gates.check(best, known) if gate.status == "fail"]:
             raise GatesLost(lost, self._done, len(context.items))
@@ -100,15 +99,19 @@ class _Sum:
 
 
 class ItemMeans:
-    """The outlook of figures that are means, percentiles or counts over the items. It measures each item alone."""
+    """The outlook of figures that are means, percentiles or counts over the items. It measures each item alone.
 
-    def __init__(self, benchmark: Benchmark[Any], gated: Iterable[str]) -> None:
-        self._benchmark, self._context = benchmark, benchmark._context
+    `measure` stands in for a `_measure` that does much else, however few its records.
+    """
+
+    def __init__(self, benchmark: Benchmark[Any], measure: Callable[[Record], Findings] | None = None) -> None:
+        self._context = benchmark._context
+        self._measure = measure or (lambda record: benchmark._measure(iter([record]), self._context.config))
         items, figures = self._context.items, {figure.name: figure for figure in all_figures(benchmark)}
         self._cases = {case.qid: case for case, _ in items}
         self._can_improve = _can_improve(self._context.gold.cases if self._context.gold else ())
         self._sums: dict[str, dict[str, _Sum]] = {}
-        for figure in (figures[name] for name in gated if name != MUST_PASS.name):
+        for figure in (figures[name] for name in self._context.standard.limits() if name != MUST_PASS.name):
             left = Counter(canonical(knobs) for case, knobs in items if self._improves(figure, case))
             for arm in {canonical(knobs) for _, knobs in items}:
                 self._sums.setdefault(arm, {})[figure.name] = _Sum(figure, left[arm])
@@ -117,7 +120,7 @@ class ItemMeans:
 
     def __call__(self, record: Record) -> Mapping[str, Metric]:
         context, traffic = self._context, Traffic(self._context.config.timeout)
-        found = self._benchmark._measure(iter([record]), context.config)
+        found = self._measure(record)
         assert isinstance(found, Findings)
         traffic.add(record)
         metrics = {**traffic.metrics(), **found.metrics}

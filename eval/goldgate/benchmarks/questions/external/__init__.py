@@ -27,6 +27,7 @@ from ....runner.choose_target import DEMO_NOTE, is_demo_set
 from ....runner.config import AnswerRulesConfig, GoldConfig, QualityConfig, RunConfig
 from ....runner.documents import DocumentStore, StoreFailed
 from ....runner.each_case import CaseLoop
+from ....runner.fail_fast import ItemMeans
 from ....runner.interrupts import Interrupts
 from ....runner.registry import register_benchmark
 from ....targets.base import Service
@@ -125,6 +126,10 @@ class External(Benchmark[ExternalConfig]):
         work = f"{count(self._data.size, 'document')} into the scope {self._scope}"
         context.progress.say(f"Loading {work}, to ask {target.name} {count(len(order), 'question')}.")
         context.expect([(case, BUILTIN[0]) for case in self.cases])
+        if config.fail_fast:
+            context.outlook = ItemMeans(
+                self, lambda one: external_findings([one], self._data, self._grader, config.timeout)
+            )
         try:
             self._store.require_isolation(self._scope)
             with Interrupts(lambda _: context.progress.say("Stopping once the scope is deleted.")) as interrupts:

@@ -57,7 +57,7 @@ def checks_for(data: PublicSet) -> Sequence[Check]:
 
 
 def external_findings(records: Sequence[Record], data: PublicSet, grader: Grader, timeout: float) -> Findings:
-    grades = {case.qid: judged for case in data.cases if (judged := grades_of(case))}
+    grades = {record.qid: judged for record in records if (judged := grades_of(grader.cases[record.qid]))}
     ranked = [
         _without_itself(record) if data.kind == BEIR else record
         for record in records
