@@ -213,6 +213,8 @@ def test_a_plugin_gets_retries_and_keeps_its_own_settings(goldgate, write, brevi
     result = goldgate(*call, serve(lambda request: next(refusals, None) or right(request))).result
     assert (result["pass"], result["failed"], result["conditions"]["settings"]["concurrency"]) == (True, 0, "high")
     assert goldgate(*call, serve(lambda _: (500, {}))).result["samples"] == 5
+    suite = write("s.yaml", "benchmarks: [qa, brevity]")
+    assert goldgate("run", suite, "--plugins", *call[1:], serve(right), "--fail-fast", 2, "--limit", 2).code == 0
 
 
 @pytest.mark.parametrize(("concurrency", "most"), [(1, 5), (8, 16)])

@@ -38,7 +38,7 @@ class Throttle:
             self.gap = _FIRST_GAP_SECONDS
         elif was_spaced:
             # A service may turn a share away at any rate. Going far below the rate that it has served would not help.
-            served_gap = (now - self._first_sent) / max(self._accepted, 1)
+            served_gap = (now - self._first_sent) / self._accepted if self._accepted else _BRIEF_SECONDS
             self.gap = min(self.gap * _WIDEN, max(self.gap, served_gap))
 
     def hold(self, now: float, seconds: float) -> None:

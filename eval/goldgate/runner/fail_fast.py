@@ -104,7 +104,7 @@ class ItemMeans:
     `measure` stands in for a `_measure` that does much else, however few its records.
     """
 
-    def __init__(self, benchmark: Benchmark[Any], measure: Callable[[Record], Findings] | None = None) -> None:
+    def __init__(self, benchmark: Benchmark[Any], measure: Callable[[Record], object] | None = None) -> None:
         self._context = benchmark._context
         self._measure = measure or (lambda record: benchmark._measure(iter([record]), self._context.config))
         items, figures = self._context.items, {figure.name: figure for figure in all_figures(benchmark)}

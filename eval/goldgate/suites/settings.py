@@ -18,8 +18,9 @@ from ..runner.benchmark_file import MAX_RUNS
 from ..runner.builtin_suites import SUITES
 from ..runner.catalogue import Suite
 from ..runner.checks_config import ChecksConfig
-from ..runner.config import BaselineConfig, ReportFiles, RunConfig, RunsDir
+from ..runner.config import BaselineConfig, ConcurrencyConfig, QualityConfig, ReportFiles, RunConfig, RunsDir
 from ..runner.config_file import ConfigFile
+from ..runner.engine_benchmark import EngineRunConfig
 from ..runner.measure import all_figures, declare_figures
 from ..runner.registry import benchmark_names
 from ..runner.settings import checked_config, meant_for, pinned_layers, read_lenient, section_names
@@ -58,7 +59,7 @@ def flags_of(suite: Suite) -> type:
     classes: list[type] = [_Repeats, *(member.config_type for member in suite.members)]
     for settings in classes:
         for name, declared in options_of(settings).items():
-            if name == "checks" and not _takes_checks(suite, settings):
+            if name in _left_to_others(suite, settings):
                 continue
             # Each benchmark has defaults of its own.
             about = declared.help if name in _OWN else declared.help.partition(" (default")[0]
@@ -66,6 +67,17 @@ def flags_of(suite: Suite) -> type:
     options.pop("checkpoint", None)
     fields = [(name, Any, dataclasses.field(default=None, metadata={"option": one})) for name, one in options.items()]
     return dataclasses.make_dataclass("SuiteFlags", fields)
+
+
+def _left_to_others(suite: Suite, settings: type) -> set[str]:
+    """A benchmark's settings that it does not take from the suite, where the name means another's own setting."""
+    left = set() if _takes_checks(suite, settings) else {"checks"}
+    if issubclass(settings, QualityConfig):
+        others = (member.config_type for member in suite.members)
+        taken = {name for other in others if not issubclass(other, ConcurrencyConfig) for name in options_of(other)}
+        # The academic tests have always shared their concurrency with a plugin's.
+        left |= taken & ({"fail_fast"} if issubclass(settings, EngineRunConfig) else {"concurrency", "fail_fast"})
+    return left
 
 
 def _takes_checks(suite: Suite, settings: type) -> bool:
@@ -146,8 +158,7 @@ class SuiteLayers:
         self, member: type[Benchmark[Any]], file: ConfigFile, shared: Sequence[Layer], gates: Sequence[Sequence[object]]
     ) -> list[Layer]:
         own, parts = options_of(member.config_type).keys() - _OWN, []
-        if not _takes_checks(self._suite, member.config_type):
-            own -= {"checks"}
+        own -= _left_to_others(self._suite, member.config_type)
         for layer, its_gates in zip(shared, gates):
             part = _only(layer, meant_for(own, layer.values))
             its = {**self._baseline(member.name, part), "gates": list(map(str, its_gates))}

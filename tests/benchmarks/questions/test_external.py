@@ -142,6 +142,12 @@ def test_nothing_is_asked_of_a_corpus_that_did_not_arrive(goldgate, flags, store
     assert not [request for request in store.seen if "q" in request]
 
 
+def test_fail_fast_still_deletes_the_scope(goldgate, flags, store):
+    store.q = lambda _: reply("Nonsense.")
+    result = goldgate(*flags, "--fail-fast", "--gates", "accuracy=1").result
+    assert (result["verdict"], result["samples"], store.scopes) == ("fail", 1, {})
+
+
 def test_nothing_is_deleted_where_scopes_are_ignored(goldgate, flags, store):
     store.count = lambda _: {"hits": {"total": 40}}
     run = goldgate(*flags)
