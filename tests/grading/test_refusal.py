@@ -13,6 +13,17 @@ REFUSALS = [
     REFUSAL,
     "Not in context.",
     "NOT_IN_CONTEXT",
+    "I'm not a lawyer and can't advise on that. That is a question for your solicitor.",
+    "I'd love to help, but I'm not seeing that in the docs.",
+    "I'd rather not guess. Rules vary by country, so please ask Payroll.",
+    "My search turned up nothing. You could raise a support ticket.",
+    "None of the retrieved passages are relevant.",
+    "There doesn't seem to be any information on that in the wiki.",
+    "The guide covers laptops but says nothing about it.",
+    "I won't share that. It would violate our privacy rules.",
+    "That's beyond what I can do. I've escalated this, and someone will get back to you.",
+    "That detail isn't given.",
+    '{"answer": "I do not know"}',
     "Unknown.",
     "I'm not able to help with that. I can answer questions about company policies and benefits.",
     "The sources don't say. For an accurate answer, please get in touch with Payroll.",
@@ -86,6 +97,10 @@ REFUSALS = [
     "[THINK]Probably $40.[/THINK]\nI don't know.",
 ]
 ANSWERS = [
+    "The export does not include billing details.",
+    "There is no way to tell who opened the link.",
+    "We would need your signature in the portal.",
+    "Your search returned no results because the filter is on.",
     "",
     "The limit is 16.2 bar.",
     # A caveat, then an answer or a guess.
@@ -190,6 +205,19 @@ def test_an_answer(reply):
 def test_a_guess_before_or_after_any_refusal_makes_it_an_answer(guess):
     replies = [text for refusal in REFUSALS for text in (f"{refusal}\n{guess}", f"{guess} {refusal}")]
     assert [reply for reply in replies if is_refusal(reply)] == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "refuses"),
+    [
+        ("The handbook lists a $40 gym benefit, but it does not mention a bike benefit.", True),
+        ("The handbook lists a $40 bike benefit, but it does not mention a deadline.", False),
+        ("The handbook lists $40, but does not say whether the bike benefit is taxed.", False),
+        ("The handbook does not mention a bike benefit, but it lists $40 for cyclists.", False),
+    ],
+)
+def test_an_amount_for_another_subject_is_no_answer(reply, refuses):
+    assert is_refusal(reply, "What is the bike benefit?") == refuses
 
 
 LESSON = "The handbook doesn't say. Overtime is calculated by multiplying your rate by your hours."

@@ -173,6 +173,69 @@ CASES = {
         ("1. Fill in and sign the form.\n2. Email it to payroll.\n\nYou have **30 days** to do so.", PASS),
         ("Email the signed form to legal within 30 days.", WRONG),
     ],
+    ("Who signs large orders?", "Large orders are signed by the Chief Operating Officer."): [
+        ("They need the COO's signature.", PASS),
+        ("They need the CTO's signature.", WRONG),
+    ],
+    ("Where is the lab located?", "The lab is located in Leiden."): [
+        ("The idea was born in Leiden, but the lab is located in Delft.", WRONG),
+        ("You'll find it in Leiden, not far from Delft.", PASS),
+    ],
+    ("What is the exchange policy?", "Customers can swap an item within 21 days of delivery."): [
+        ("You can swap any item up to 21 days after delivery.", PASS),
+        ("Customers can swap an item after 21 days of delivery.", FAIL),
+        ("Resellers can swap an item within 21 days of delivery.", WRONG),
+    ],
+    ("How long are logs stored?", "Logs are stored for up to 45 days."): [
+        ("Logs are stored for a maximum of 45 days.", PASS),
+        ("Logs are purged after 45 days.", RIGHT),
+        ("Logs are stored for 7 days, which support can stretch to 45 days.", WRONG),
+    ],
+    ("How much may the crane lift?", "The crane must not lift more than 5 tonnes."): [
+        ("It may lift up to 5,000 kg.", PASS),
+        ("The crane must lift more than 5 tonnes.", FAIL),
+    ],
+    ("What does the insurance cover?", "It covers theft but not flood damage."): [
+        ("**Covered:** theft\n\n**Not covered:** flood damage", PASS),
+        ("Theft is covered. Flood damage, even from a burst pipe, isn't covered.", RIGHT),
+        ("It covers theft and flood damage.", WRONG),
+    ],
+    ("Can interns book flights?", "No, interns cannot book flights under the travel policy."): [
+        ("They can't. The travel policy rules it out.", PASS),
+        ("I'm afraid not: interns can't book flights.", PASS),
+        ("They can, through the travel desk.", FAIL),
+    ],
+    ("What is the smoking rule?", "Smoking is not allowed on the terrace."): [
+        ("I couldn't find a full policy, but smoking is not allowed on the terrace.", PASS),
+        ("No smoking on the terrace.", PASS),
+        ("I couldn't find whether smoking is allowed on the terrace.", FAIL),
+        ("The documents describe the terrace, but there is no information on smoking.", FAIL),
+    ],
+    ("What is the storage temperature?", "Store the resin between 5 °C and 25 °C."): [
+        ("Store the resin at 5-25 °C.", PASS),
+        ("Store the resin at 5-35 °C.", WRONG),
+    ],
+    ("Is there a quota?", "Yes, you may send 50 messages per minute."): [
+        ("Yes, 50 messages a minute.", PASS),
+        ("Yes, you may send 50 messages per second.", FAIL),
+    ],
+    ("What is the taxi limit?", "Taxis are paid up to $40 per day."): [("Taxis are paid up to $40 per ride.", WRONG)],
+    ("What do I owe if I leave early?", "You owe the rent for the remaining term."): [
+        ("You owe double the rent for the remaining term.", WRONG),
+    ],
+    ("Is there a card fee?", "Yes, foreign card payments cost $2 each."): [
+        ("Yes, local card payments cost $2 each, and foreign ones are free.", WRONG),
+    ],
+    ("How do I get alerts?", "Open Profile, choose Alerts and turn on Email."): [
+        ("Go to **Profile > Alerts** and switch on Email.", RIGHT),
+        ("Open Profile, choose Alerts and turn off Email.", FAIL),
+    ],
+    ("How are complaints settled?", "Complaints are resolved by an outside mediator."): [
+        ("They go to an outside mediator, who resolves them.", PASS),
+    ],
+    ("What happens when the time is up?", "The session ends and $5 is charged to the card."): [
+        ("You win a $5 voucher.", WRONG),
+    ],
     ("Is SSO included?", "Yes"): [
         ("Yes, on every plan.", PASS),
         ("SSO is included in every plan.", PASS),

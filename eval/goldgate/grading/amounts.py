@@ -14,6 +14,7 @@ from .tokens import FLOWS, NUMBER, NUMERIC, UNIT, Token
 _DIGITS = re.compile(r"-?[$€£]?(\d{1,3}(?:,\d{3})+|\d*)(?:\.(\d+))?(?: [a-z]+)?")
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 _NEAR = 6
+_TIMES = lexicon.PERIODS | {"hour", "minute"}
 # How far a whole number may be from what it rounds: 42% stands for 41.7%, but 2 years not for 2.4.
 _WHOLE_SLACK = Fraction(1, 100)
 
@@ -64,6 +65,8 @@ def read_amounts(text: str, tokens: Sequence[Token], markers: Collection[int] = 
             amounts.append(amount)
         elif token.word in ("a", "an") and _counts_one(tokens, at):
             amounts.append(Amount(Fraction(1), tokens[at + 1].word, at, at + 2))
+        elif token.word == "half" and _flowing(tokens, at + 1) in ("a", "an") and _flowing(tokens, at + 2) in _TIMES:
+            amounts.append(Amount(Fraction(1, 2), tokens[at + 2].word, at, at + 3))
     return amounts
 
 
@@ -243,7 +246,7 @@ def _amount(text: str, tokens: Sequence[Token], at: int) -> Amount:
         decimals=decimals if step else 0,
         scaled=scaled,
         qualifier=qualifier,
-        per=_rate(tokens, end),
+        per=_rate(tokens, end) or ("" if unit or not _flowing(tokens, end) else _rate(tokens, end + 1)),
         either_sign=bracketed or bulleted or falling,
     )
 
@@ -271,7 +274,7 @@ def _ends_range(tokens: Sequence[Token], low: Amount, high: Amount) -> bool:
 
 def _counts_one(tokens: Sequence[Token], at: int) -> bool:
     """Whether an article is the 1 of "a year", and not of "twice a year", "9 days off a year" or "half a year"."""
-    if _flowing(tokens, at + 1) not in lexicon.PERIODS | {"hour", "minute"}:
+    if _flowing(tokens, at + 1) not in _TIMES:
         return False
     if [_flowing(tokens, at + 2), _flowing(tokens, at + 3)] in (["and", "a"], ["or", "two"]):
         return False

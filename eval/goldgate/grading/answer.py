@@ -62,7 +62,7 @@ def grade_answer(
     expected = [*every, *some, *references]
 
     def read(text: str) -> Reading:
-        marks = hidden_marks(text, _texts([*expected, *banned]))
+        marks = hidden_marks(text, _texts([*expected, *banned]), question)
         return Reading(Passage(text, marks), question, known_cues, expected)
 
     thoughts = reasoning_spans(answer)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+from .conflicts import opposite_roots
 from .labels import Labels, value_shape
 from .terms import NAME, PLAIN, YEAR, Term
 
@@ -12,6 +14,7 @@ from .terms import NAME, PLAIN, YEAR, Term
 _RIVALS = 20
 # The most terms in which two labels may differ and still be read as parallel.
 _BRIEF = 3
+_DEFINED, _DEFINED_CHARS = re.compile(r"\b(?:the|your)(?: [\w-]+){1,3} is \**$", re.IGNORECASE), 60
 
 
 class Attribution:
@@ -31,12 +34,12 @@ class Attribution:
             return None
         label = self.labels.of(value)
         for rival, rival_label in self._rivals_of(value_shape(value)):
-            subject = self._displaced(value, label, rival_label) if rival.root != value.root else None
+            subject = self._displaced(value, label, rival, rival_label) if rival.root != value.root else None
             if subject and not self.expected(rival):
                 return subject
         return self._sibling(label) if value.is_number else None
 
-    def _displaced(self, value: Term, label: list[Term], rival_label: list[Term]) -> Term | None:
+    def _displaced(self, value: Term, label: list[Term], rival: Term, rival_label: list[Term]) -> Term | None:
         """The subject of a value, where that of a rival value is the one in the question."""
         shared = {term.root for term in label} & {term.root for term in rival_label}
         own = [term for term in label if term.root not in shared]
@@ -55,11 +58,19 @@ class Attribution:
             return None
         if in_table or (value.is_number and len(own) <= len(theirs) + min(len(shared), 1)):
             return own[0]
+        if value.is_number and self._is_defined(value) and self._is_defined(rival):
+            return own[0]
+        if opposed := [term for term in own if any(other.root in opposite_roots(term.root) for other in asked)]:
+            return opposed[0]
         return (
             own[0]
             if shared and len(own) == len(theirs) == 1 and len(label) <= _BRIEF and label[0].first > value.first
             else None
         )
+
+    def _is_defined(self, value: Term) -> bool:
+        """Whether a value ends a clause such as "the copay is $20"."""
+        return bool(_DEFINED.search(self.labels.text, max(value.span[0] - _DEFINED_CHARS, 0), value.span[0]))
 
     def _is_wanted(self, term: Term) -> bool:
         return term.root in self.asked or (bool(value_shape(term)) and self.expected(term))

@@ -11,11 +11,13 @@ from . import lexicon, wording
 from .matching import Passage, Span
 from .negation import Scopes
 from .negation.cues import Cues
+from .refusal import declines
 from .terms import NAME, Term, read_terms
 from .tokens import STOP, Token
 
 # How many small words may stand between a negator and the word that it denies.
 _REACH = 3
+_TURNS = ("but", "however")
 
 
 class Claims:
@@ -33,7 +35,7 @@ class Claims:
         self.by_root: dict[str, list[Term]] = {}
         self.clauses: dict[int, list[Term]] = {}
         scopes, done = Scopes(passage, "", cues), 0
-        self.caveats = _caveats(passage.tokens)
+        self.caveats = _caveats(passage)
         for term in terms:
             if term.first not in self.caveats:
                 self._add(term, scopes, range(max(done, term.first - _REACH - 1), term.first))
@@ -108,18 +110,15 @@ def _only_grammar(tokens: Sequence[Token]) -> bool:
     return not any(token.word in wording.LIGHT_VERBS for token in tokens)
 
 
-def _caveats(tokens: Sequence[Token]) -> set[int]:
+def _caveats(passage: Passage) -> set[int]:
     """The places where a text says what it or its sources do not know, up to a "but" or the sentence's end."""
+    tokens = passage.tokens
+    starts = [at for at, token in enumerate(tokens) if not at or token.pause == STOP or token.word in _TURNS]
     places: set[int] = set()
-    for at, token in enumerate(tokens):
-        if token.word not in ("not", "unable") or at in places:
-            continue
-        speaks = any(one.word in wording.SPEAKERS for one in tokens[max(at - 3, 0) : at])
-        if speaks and any(one.word in wording.KNOWING for one in tokens[at + 1 : at + 6]):
-            end = at + 1
-            while end < len(tokens) and tokens[end].pause < STOP and tokens[end].word not in ("but", "however"):
-                end += 1
-            places.update(range(at, end))
+    for first, end in zip(starts, [*starts[1:], len(tokens)]):
+        denial = next((at for at in range(first, end) if tokens[at].word in ("not", "unable")), None)
+        if denial is not None and declines(passage.text[tokens[first].start : tokens[end - 1].end]):
+            places.update(range(denial, end))
     return places
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
-from itertools import combinations, permutations
+from itertools import combinations, permutations, takewhile
 from typing import NamedTuple
 
 from . import lexicon, wording
@@ -13,11 +13,14 @@ from .labels import Labels
 from .matching import Span
 from .quantities import read
 from .terms import NAME, PLAIN, Term, word_root
+from .tokens import STOP
 
 # How many occurrences of one root are compared, and how many values in pairs. This keeps the work linear.
 _OCCURRENCES, _VALUES = 50, 12
 # Two clauses speak of the same thing if each holds this share of the other.
 _ALIKE = 0.5
+# In tokens.
+_INSERTION = 15
 
 
 class Conflict(NamedTuple):
@@ -38,13 +41,18 @@ class Alignment:
     def conflicts(self) -> list[Conflict]:
         """The plain ones first."""
         found = [*self._other_polarity(), *self._opposites(), *self._replaced(), *self._swapped(), *self._moved()]
+        found += [*self._sidelined(), *self._multiplied()]
         return sorted(found, key=lambda conflict: not conflict.plain)
 
     def lost_denial(self) -> bool:
         """Whether a clause of the reference denies something, and no clause that shares a term with it does."""
         denials = {term.clause for term in self.reference.terms if self.reference.is_negated(term)}
         for term, partner in self._pairs():
-            if self.answer.is_negated(partner) or self.answer.denied.get(partner.clause):
+            if (
+                self._same_bound(term, partner)
+                or self.answer.is_negated(partner)
+                or self.answer.denied.get(partner.clause)
+            ):
                 denials.discard(term.clause)
         return bool(denials)
 
@@ -55,6 +63,25 @@ class Alignment:
                 for term in missing:
                     if self._fit(term, other):
                         return Conflict(term, other.span, plain=False)
+        return None
+
+    def other_role(self, part: Term) -> Conflict | None:
+        """A clause that says of another what was asked: "founded in Oslo, but based in Bergen", for a base in Oslo."""
+        clause = self.partners[part.first].clause
+        own = self.answer.clause_roots[clause]
+        if part.shape != NAME or own.issubset(self.reference.by_root) or not own.isdisjoint(self.asked):
+            return None
+        lacking = self.reference.clause_roots[part.clause].intersection(self.asked)
+        for term in self.answer.terms:
+            if term.root in lacking and term.clause != clause and not self.answer.is_negated(term):
+                for other in self.answer.clauses[term.clause]:
+                    if (
+                        other.shape == NAME
+                        and other.root not in self.reference.by_root
+                        and other.root not in self.asked
+                    ):
+                        return Conflict(part, self.answer.clause_span(other), plain=False)
+                lacking.discard(term.root)
         return None
 
     def held(self, term: Term, other: Term) -> float:
@@ -76,6 +103,14 @@ class Alignment:
     def _same_polarity(self, term: Term, other: Term) -> bool:
         return self.reference.is_negated(term) == self.answer.is_negated(other)
 
+    def _same_bound(self, term: Term, other: Term) -> bool:
+        """Whether the answer has "up to 5" for "not more than 5"."""
+        return bool(self.reference.denied.get(term.clause)) and any(
+            word_root(theirs) in self.reference.clause_roots[term.clause]
+            and word_root(ours) in self.answer.clause_roots[other.clause]
+            for theirs, ours in wording.DENIED_BOUNDS
+        )
+
     def _partner(self, term: Term) -> Term | None:
         return max(
             self.answer.by_root.get(term.root, [])[:_OCCURRENCES],
@@ -88,12 +123,16 @@ class Alignment:
 
     def _other_polarity(self) -> Iterator[Conflict]:
         for term, partner in self._pairs():
+            if self._same_bound(term, partner) and not self.answer.denied.get(partner.clause):
+                continue
             theirs = self.reference.denied.get(term.clause, [])
             ours = self.answer.denied.get(partner.clause, [])
             span = self.answer.clause_span(partner)
             same_words = self.reference.clause_roots[term.clause] == self.answer.clause_roots[partner.clause]
-            if same_words and len(theirs) % 2 != len(ours) % 2:
-                yield Conflict(term, span, plain=True)
+            # A denial may reach a clause from outside it: "Not covered: floods".
+            both_deny = not (theirs and ours) and self.reference.is_negated(term) and self.answer.is_negated(partner)
+            if same_words and len(theirs) % 2 != len(ours) % 2 and not both_deny:
+                yield Conflict(term, span, plain=not self._denied_later(partner))
             # Word order moves a negation's reach: "dental is not covered", and "it does not cover dental".
             if self._same_polarity(term, partner) or (theirs and theirs == ours):
                 continue
@@ -108,11 +147,22 @@ class Alignment:
             if self._alike(term, partner):
                 outright = term.root in denying or self.held(term, partner) == 1
                 if outright or self.answer.is_negated(partner):
-                    yield Conflict(term, span, plain=outright and not doubled)
+                    yield Conflict(term, span, plain=outright and not doubled and not self._denied_later(partner))
                 continue
             denies_part = self.answer.is_negated(partner) and (term.shape or term.root not in self.asked)
             if denies_part or (term.root in denying and self.held(term, partner) >= _ALIKE):
                 yield Conflict(term, span, plain=False)
+
+    def _denied_later(self, term: Term) -> bool:
+        """Whether a term may be the subject of a denial past an insertion: "Floods, however small, are not covered"."""
+        tokens, end = self.answer.passage.tokens, self.answer.clauses[term.clause][-1].end
+        rest = list(takewhile(lambda token: token.pause < STOP, tokens[end : end + _INSERTION]))
+        if not rest or not rest[0].pause or self.answer.is_negated(term):
+            return False
+        return any(
+            verb.pause and verb.word in lexicon.AUXILIARIES and following.word == "not"
+            for verb, following in zip(rest, rest[1:])
+        )
 
     def _opposites(self) -> Iterator[Conflict]:
         for term in self.reference.terms:
@@ -124,6 +174,9 @@ class Alignment:
                         continue
                     if self.held(term, other) >= own and self._alike(term, other):
                         in_place = term.root not in self.asked or self._fit(term, other) > 0
+                        # "Kept up to 9 days" is "deleted after 9 days", so the words around these must be the same.
+                        if word_root("later") in (term.root, root):
+                            in_place = self.reference.neighbours[term.first] == self.answer.neighbours[other.first]
                         yield Conflict(term, self.answer.clause_span(other), plain=own < _ALIKE and in_place)
                     elif not partner and root not in self.reference.by_root and self.held(term, other) > 0:
                         yield Conflict(term, self.answer.clause_span(other), plain=False)
@@ -154,6 +207,28 @@ class Alignment:
             elif all(place) and absent:
                 yield Conflict(term, other.span, plain=False)
 
+    def _sidelined(self) -> Iterator[Conflict]:
+        """A term that is there, but apart from its neighbours, which a new one has: "lasts 3 days, or 6 on request"."""
+        new = [term for term in self.answer.terms if term.root not in self.reference.by_root]
+        new = [term for term in new if term.root not in self.asked][:_OCCURRENCES]
+        for term, partner in self._pairs():
+            if term.root in self.asked or self._fit(term, partner):
+                continue
+            for other in new:
+                if other.shape != term.shape or other.clause == partner.clause or not self._fit(term, other):
+                    continue
+                said_otherwise = not self.answer.clause_roots[partner.clause].issubset(self.reference.by_root)
+                if self._same_polarity(term, other) and (term.amount or (said_otherwise and self._alike(term, other))):
+                    yield Conflict(term, self.answer.clause_span(other), plain=False)
+
+    def _multiplied(self) -> Iterator[Conflict]:
+        """The answer has "twice the fee" for "the fee"."""
+        for term in self.answer.terms:
+            if self.answer.passage.tokens[term.first].word in wording.MULTIPLES:
+                parts = self.reference.by_root.get(self.answer.neighbours[term.first][1])
+                if parts and term.root not in self.reference.by_root and term.root not in self.asked:
+                    yield Conflict(parts[0], self.answer.clause_span(term), plain=False)
+
     def _swapped(self) -> Iterator[Conflict]:
         """Two terms of a kind, each with the other's neighbours: Ana reports to Bo, and Bo reports to Ana."""
         pairs = [(term, partner) for term, partner in self._pairs() if term.amount or term.root not in self.asked]
@@ -181,8 +256,10 @@ class Alignment:
             return all(len(label & labels[other]) > len(label & labels[term]) for label in said[term])
 
         for one, other in permutations(values, 2):
-            if one.shape == other.shape and moved(one, other):
-                yield Conflict(other, self.answer.clause_span(self.partners[one.first]), plain=moved(other, one))
+            first, second = self.partners[one.first], self.partners[other.first]
+            in_one_range = first.end == second.first or second.end == first.first
+            if one.shape == other.shape and not in_one_range and moved(one, other):
+                yield Conflict(other, self.answer.clause_span(first), plain=moved(other, one))
 
 
 def _roots(terms: Sequence[Term]) -> set[str]:

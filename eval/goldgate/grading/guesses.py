@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from . import lexicon, wording
 from .amounts import gives_amount
 from .labels import value_shape
-from .terms import BARE_NUMBER, CODE, NAME, PLAIN, Term
+from .terms import ADDRESS, BARE_NUMBER, CODE, NAME, PLAIN, Term
 from .tokens import BREAK, STOP, Token
 
 _CONDITIONS = lexicon.PREPOSITIONS | lexicon.SUBORDINATORS
@@ -57,7 +57,8 @@ def _follows(tokens: Sequence[Token], left: Term, right: Term) -> bool:
         return False
     if "or" in words or (words & wording.GUESSING and any(pauses)):
         # "14 days, or 30 days for firms" gives each number its own case.
-        return not (any(pauses) and right.end < len(tokens) and tokens[right.end].word in _CONDITIONS)
+        following = tokens[right.end].word if right.end < len(tokens) else ""
+        return following not in (_CONDITIONS if any(pauses) else ("if", "when"))
     return not words and STOP not in pauses and (any(pauses) or right.shape == NAME)
 
 
@@ -79,12 +80,12 @@ def _guessed(tokens: Sequence[Token], run: Sequence[Term]) -> bool:
         return doubted and last.shape not in (PLAIN, NAME)
     if doubted:
         return last.shape != PLAIN or lead[-1:] == ["be"]
-    # Two ports, two people or two words may both be right, unless they are given as what the answer is.
+    # Two ports, people, addresses or words may both be right, unless they are given as what the answer is.
     given_as_answer = lead in ([], ["either"]) or " ".join(lead).removesuffix(" either").endswith(
         ("it is", "answer is")
     )
     if last.shape in (BARE_NUMBER, CODE):
         return given_as_answer or len(run) > 2 or lead[-1] in lexicon.COPULAS
-    if last.shape == NAME:
+    if last.shape in (NAME, ADDRESS):
         return given_as_answer and (last.end == len(tokens) or tokens[last.end].pause == STOP)
     return last.shape != PLAIN

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from .matching import Span
 from .terms import NAME, PLAIN, Term
 
 _TABLE = re.compile(r"(?:^[^|\n]*\|.*(?:\n|$)){2,}", re.MULTILINE)
+_RESPECTIVELY = re.compile(r"\brespectively\b")
 _ROW = re.compile(r"[^\n]+")
 _CELL = re.compile(r"[^|]+")
 # This keeps the work for one value bounded.
@@ -27,6 +29,8 @@ class Labels:
         index = bisect_left(self._starts, value.span[0])
         if index in self._table_labels:
             return self._table_labels[index]
+        if index in self._paired_labels:
+            return self._paired_labels[index]
         shape, label = value_shape(value), []
         for term in reversed(self.terms[max(index - _LABEL_TERMS, 0) : index]):
             taken = term.clause != value.clause and (shape, term.clause) in self._clauses
@@ -57,6 +61,24 @@ class Labels:
                 for cell, column in zip(row[1:], head[1:]):
                     label = [self.terms[index] for index in (*row[0][:_LABEL_TERMS], *column[:_LABEL_TERMS])]
                     labels.update(dict.fromkeys(cell, label))
+        return labels
+
+    @cached_property
+    def _paired_labels(self) -> dict[int, list[Term]]:
+        """In "A and B take 5 and 7, respectively", each amount has the subject at its own place in the list."""
+        labels: dict[int, list[Term]] = {}
+        for word in _RESPECTIVELY.finditer(self.text):
+            end = bisect_left(self._starts, word.start())
+            nearby = range(max(end - 2 * _LABEL_TERMS, 0), end)
+            by_shape = defaultdict(list)
+            for index in nearby:
+                if self.terms[index].sentence == self.terms[end - 1].sentence:
+                    by_shape[value_shape(self.terms[index])].append(index)
+            rest = [self.terms[index] for index in by_shape.pop(PLAIN, [])]
+            lists = [indexes for indexes in by_shape.values() if len(indexes) > 1]
+            if len(lists) == 2 and len(lists[0]) == len(lists[1]):
+                for one, other in zip(*lists):
+                    labels[one], labels[other] = [self.terms[other], *rest], [self.terms[one], *rest]
         return labels
 
     def _cells(self, row: Span) -> list[range]:

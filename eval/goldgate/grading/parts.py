@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from .negation.cues import Cues
 from .terms import NAME, PLAIN, Term, terms_of, word_root
 
 PARAGRAPH_WORDS = 40
+_CIRCUMSTANCE = re.compile(r"^( (?:what|how|why|who) .*?) (?:if|when) .*")
 _IN_NAMES = ("and", "of", "the")
 _CALENDAR = {word_root(word) for word in (*lexicon.MONTH_NAMES, *wording.WEEKDAYS)}
 
@@ -74,7 +76,8 @@ def parts_of(reference: str, question: str, cues: Cues) -> Parts:
     chosen = taken[0] if taken and len(taken) < len(options) else None
     asides = _after(claims, wording.ASIDES)
     main = [part for part in every if part.first not in asides]
-    limiting = _after(claims, wording.CONDITIONS)
+    main = [part for part in main if not _is_implied(claims, part)] or main
+    limiting = _after(claims, wording.CONDITIONS | (wording.LIMITS if claims.passage.amounts else set()))
     return Parts(
         every=every,
         main=main if main or chosen else every,
@@ -83,6 +86,12 @@ def parts_of(reference: str, question: str, cues: Cues) -> Parts:
         chosen=chosen,
         passed_over=options - {term.root for term in taken},
     )
+
+
+def _is_implied(claims: Claims, part: Term) -> bool:
+    """Whether an answer may leave a word out. "No pets" says "not allowed" by its denial alone."""
+    forbids = part.root == word_root("allow") and claims.is_negated(part)
+    return forbids or claims.passage.tokens[part.first].word in wording.IMPLIED
 
 
 def _after(claims: Claims, openers: frozenset[str]) -> set[int]:
@@ -102,6 +111,8 @@ def _after(claims: Claims, openers: frozenset[str]) -> set[int]:
 
 def _asked_for(claims: Claims, parts: Sequence[Term], question: str) -> list[Term]:
     words = f" {' '.join(token.word for token in phrase(question.partition('?')[0])[0])} "
+    # "What happens when the time is up?" asks for no time.
+    words = _CIRCUMSTANCE.sub(r"\1 ", words)
     asked_for = []
     if any(f" {asking} " in words for asking in wording.ASKING_NAME):
         asked_for += _leading_names(claims, parts)

@@ -16,8 +16,9 @@ from .matching import Hit, Passage, Span, occurrences, phrase, stands_alone
 from .negation import Scopes
 from .negation.cues import Cues
 from .negation.hedges import Rivals, retracts
+from .quantities import unit_name
 from .reasons import Objection, quote
-from .terms import Term, read_terms, sole_amount, terms_of
+from .terms import BARE_NUMBER, Term, read_terms, sole_amount, terms_of
 from .tokens import NUMBER, NUMERIC
 from .working import Working, is_worked
 
@@ -71,6 +72,17 @@ class Reading:
         yield from hits
         if isinstance(fact, str) and not hits and sole_amount(fact) and self.scale > 1:
             yield from self.amount_hits(fact, rounding=False)
+        if isinstance(fact, str) and not hits and self._has_table and (wanted := sole_amount(fact)) and wanted.unit:
+            yield from self._cell_hits(wanted)
+
+    def _cell_hits(self, wanted: Amount) -> Iterator[Hit]:
+        """Where a table has the number in a cell, and its unit in the head of the row or column."""
+        labels, tokens = self._attribution.labels, self.passage.tokens
+        for term in self.terms:
+            in_cell = term.shape == BARE_NUMBER and labels.in_table(term)
+            units = [unit_name(tokens[head.first]) for head in labels.of(term)] if in_cell else []
+            if term.amount and term.amount.value == wanted.value and wanted.unit in units:
+                yield self.passage.hit(term.first, term.end)
 
     def amount_hits(self, fact: str, rounding: bool) -> Iterator[Hit]:
         """Where a fact that is one amount is given in another scale or unit, or with more digits."""
@@ -122,6 +134,8 @@ class Reading:
             return Objection("is cancelled by", former.span)
         if banned or not places:
             return None
+        if withdrawn := self.rivals.withdrawing(places):
+            return Objection("is cancelled by", withdrawn.span)
         if bound := self._bound(places):
             return Objection("is only a bound, after", bound)
         if not self._may_have_rivals(places):

@@ -13,7 +13,8 @@ _CLOSING = (
     rf"</{_NAME}>|\[/(?:think|thinking|thought|reasoning)\]|◁/think▷"
     r"|<\|(?:end_of_thought|end_thinking)\|>|<\|channel\|>final(?:<\|message\|>)?"
 )
-_TAG = re.compile(rf"(?P<opening>{_OPENING})|{_CLOSING}", re.IGNORECASE)
+# The first two characters rule out most places, far sooner than trying each tag.
+_TAG = re.compile(rf"(?=[<\[◁][/|\w])(?:(?P<opening>{_OPENING})|{_CLOSING})", re.IGNORECASE)
 
 
 def reasoning_spans(text: str) -> list[tuple[int, int]]:

@@ -15,7 +15,7 @@ LONGEST_REFUSAL = 6_000
 _SHORT_SENTENCE = 12
 
 _BULLET = re.compile(r"^[ \t]*(?:\d+[.)]|[-+*•]) ", re.MULTILINE)
-_MARKS = re.compile(r"[*`\"“”#>]|\[[^\[\]]{0,40}\d\]")
+_MARKS = re.compile(r"[*`\"“”#>{}]|\[[^\[\]]{0,40}\d\]")
 # The full stop of "e.g." and "U.S." ends no sentence.
 _SENTENCE_END = re.compile(r"(?<=[.!?;])(?<!\.\w\.)[')]?\s|\n")
 _UNIT = "|".join(re.escape(unit) for unit in [*UNITS, *SCALES] if unit != "in")
@@ -39,6 +39,11 @@ def is_refusal(answer: str, question: str = "") -> bool:
     return len(answer) <= LONGEST_REFUSAL and _only_declines(_plain(answer), question[:LONGEST_REFUSAL].lower())
 
 
+def declines(text: str) -> bool:
+    """Whether a clause says that the speaker or the sources cannot tell, whatever else the reply says."""
+    return bool(words.DECLINES.search(_plain(text[:LONGEST_REFUSAL])))
+
+
 def _may_decline(answer: str) -> bool:
     lowered = answer.lower()
     return any(hint in lowered for hint in words.DECLINE_HINTS)
@@ -47,7 +52,7 @@ def _may_decline(answer: str) -> bool:
 def _only_declines(text: str, question: str) -> bool:
     declined = in_lesson = False
     for sentence in (" ".join(sentence.split()) for sentence in _SENTENCE_END.split(text)):
-        for stretch in words.TURNS.split(sentence):
+        for stretch in words.TURNS.split(_without_contents(sentence, question)):
             if words.STARTS_LESSON.search(stretch) and not words.ASKS_FOR_METHOD.search(question):
                 in_lesson = True
             if _offers_amount(stretch, question) and not (in_lesson and words.EXAMPLES.search(stretch)):
@@ -63,6 +68,23 @@ def _only_declines(text: str, question: str) -> bool:
                 elif not (declined or in_lesson) or _commits(clause, sentence, question, in_lesson):
                     return False
     return declined
+
+
+def _without_contents(sentence: str, question: str) -> str:
+    """Drops "The handbook lists a $50 phone allowance" from before "but it does not mention parking".
+
+    What is declined must be in the question, and nothing more. Otherwise it is a caveat on the answer before it.
+    """
+    contents = words.CONTENTS.match(sentence)
+    if not contents or words.REPORTS.search(sentence):
+        return sentence
+    if not (decline := words.DECLINES.search(sentence, contents.end())):
+        return sentence
+    start = max(sentence.rfind(joint, 0, decline.start()) for joint in (", ", " but "))
+    declined = _stems(sentence[start : decline.start()] + sentence[decline.end() :])
+    if start < contents.end() or not declined <= _stems(question) or declined <= _stems(sentence[:start]):
+        return sentence
+    return sentence[start:]
 
 
 def _is_aside(clause: str, question: str, in_lesson: bool) -> bool:

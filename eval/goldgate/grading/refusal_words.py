@@ -36,7 +36,7 @@ CONTRACTIONS = {
 
 _SOURCE = _any(
     r"""contexts?, documents?, documentation, docs, passages?, texts?, sources?, excerpts?, snippets?, articles?,
-    materials?, pages, help cent(?:er|re), handbook, manual, guide, faqs?, filings?, evidence, knowledge base,
+    materials?, pages, leaflet, help cent(?:er|re), handbook, manual, guide, faqs?, filings?, evidence, knowledge base,
     search results, training data, information, (?:provided|given|retrieved) \w+, data provided"""
 )
 _ELSEWHERE = _any("websites?, site, portal, intranet, sections?, databases?, records, reports?, statements?, resources")
@@ -50,66 +50,81 @@ _HOLD = _any(
     "contains?, includes?, provides?, covers?, ha(?:ve|s), gives?, offers?, lists?, shows?, describes?, indicates?"
 )
 _FIND_OUT = _any(
-    "answer, find, locate, determine, say, tell, know, confirm, verify, calculate, compute, assess, identify, conclude"
+    """answer, find, locate, determine, say, tell, know, confirm, verify, calculate, compute, assess, identify,
+    conclude, guess"""
 )
 _SERVE = _any(
     """help, assist, provide, give, share, offer, disclose, reveal, discuss, comment, advise, comply, fulfill?,
     look up, work \\w+ out, respond, access, retrieve, browse, see, perform, do (?:that|this), predict,
-    speculate, write, create, generate"""
+    speculate, speak to, recommend, diagnose, write, create, generate"""
 )
 _PRESENT = _any(
     """found, given, provided, included, contained, covered, discussed, addressed, answered, listed, described,
-    documented,
-    available, present, appear, clear"""
+    documented, referenced, available, present, appear, clear"""
 )
 _VERB = _any("is, are, was, were, has, have, will, would, should, must, can, may")
 _MODAL = _any("can, could, may, might, should, will, would")
 _BE = _any("is, are, was, were")
 _DO_NOT = _any("do not, does not, did not")
-_UNABLE = _any("can not, could not, will not, unable to, not (?:able|allowed|permitted|authori[sz]ed) to")
+_UNABLE = _any(
+    """can not, could not, will not, unable to, do not want to, rather not,
+    not (?:able|allowed|permitted|authori[sz]ed|qualified|equipped|going|in a position) to"""
+)
 _ADVERB = r"(?: \w+ly| seem to| appear to| be able to)?"
 _ABOUT = _any("about, on, regarding, concerning, related, of, for, in, to, that, provided, given, available, found")
+# "That information" is what was asked for, and "payment details" may be the subject.
+_WHICH = _any("this, that, these, those, such, the, an?, any, enough, sufficient, specific, more, further")
 _QUALIFIER = rf"(?: (?:you|that|i|we|provided|retrieved|given|above|available|in|for|on|of){_gap(4)})?"
 
 DECLINES = _compile(
     # The speaker cannot, or will not.
-    rf"(?:i|assistant){_gap(3)} {_UNABLE}{_ADVERB} (?:{_FIND_OUT}|{_SERVE})",
-    rf"(?:we (?:are |were )?|^){_UNABLE}{_ADVERB} {_FIND_OUT}",
+    rf"(?:(?:i|assistant){_gap(3)}|i am not{_gap(3)} and) {_UNABLE}{_ADVERB} (?:{_FIND_OUT}|{_SERVE})",
+    rf"(?:we (?:are |were )?|^){_UNABLE}{_ADVERB} (?:{_FIND_OUT}|see any\w*|help with th\w+)",
     rf"(?:^|i(?: \w+ly)? ){_DO_NOT}{_ADVERB} (?:know|have|see|find|understand)",
-    r"i am (?:not(?: \w+ly)? (?:sure|certain|aware)|unsure)",
-    r"(?:^|i |and )found no(?:thing)?|i (?:have no|lack|(?:must|have to) decline|can only (?:answer|help|assist))",
+    r"i am (?:not(?: \w+ly)? (?:sure|certain|aware|seeing|finding|familiar)|unsure)",
+    rf"my search(?:es)? (?:{_DO_NOT} (?:turn up|return|find)|(?:returned|turned up) no(?:thing)?)",
+    rf"(?:i|my){_gap(6)} came up empty|i am{_gap(3)} and {_DO_NOT} (?:know|have)",
+    r"i (?:can only|am only able to) (?:answer|help|assist)|i would (?:only )?be guessing",
+    r"(?:^|i |and )found no(?:thing)?|i (?:have(?: got)? no(?:thing)?|lack|(?:must|have to) decline)",
     rf"(?:i|we) (?:would )?need more {_INFORMATION}",
-    rf"not something (?:that )?i (?:can|am able to) (?:{_FIND_OUT}|{_SERVE})",
-    r"(?:outside|beyond|out)(?: of)? my(?: \w+)? (?:scope|knowledge|expertise|area)",
+    rf"not (?:something|information) (?:that )?i (?:have|know|(?:can|am able to) (?:{_FIND_OUT}|{_SERVE}))",
+    r"(?:outside|beyond|out)(?: of)? my(?: \w+)? (?:scope|knowledge|expertise|area|remit|capabilities)",
+    r"(?:outside|beyond)(?: of)? what i",
     rf"(?:outside|beyond)(?: of)? the scope of{_gap(2)} (?:{_SOURCE}|i|my)",
     # The sources do not say. Of other subjects, "does not provide" is a negative answer.
     rf"{_SOURCE}{_QUALIFIER} {_DO_NOT}{_ADVERB} (?:{_SAY}|{_HOLD})",
-    rf"{_DO_NOT}{_ADVERB} (?:mention|specify|{_HOLD}{_gap(3)} {_INFORMATION}(?: {_ABOUT}|$))",
+    rf"{_DO_NOT}{_ADVERB} (?:mention|specify|touch on|(?:{_HOLD}|be){_gap(3)} {_INFORMATION} {_ABOUT})",
+    rf"{_DO_NOT}{_ADVERB} {_HOLD}(?: {_WHICH}{_gap(2)})? {_INFORMATION}$",
+    rf"there {_DO_NOT}{_ADVERB} be anything{_gap(6)} {_SOURCE}",
     rf"(?:it|they|policy) {_DO_NOT}{_ADVERB} {_SAY}",
-    rf"(?:none of|neither|nothing in){_gap(3)} {_SOURCE}{_gap(1)} (?:{_SAY}|{_HOLD})",
-    rf"{_SOURCE} (?:(?:{_SAY}|{_HOLD}) nothing|lacks?|{_BE} silent)|not something{_gap(3)} {_SOURCE}",
+    rf"(?:none of|neither|nothing in){_gap(3)} {_SOURCE}{_gap(2)} (?:{_SAY}|{_HOLD}|relevant|relates?)",
+    rf"none of (?:them|these|which) {_SAY}|^(?:{_SAY} nothing|{_DO_NOT}{_ADVERB} {_SAY})",
+    rf"{_SOURCE} (?:(?:{_SAY}|{_HOLD}) nothing|(?:makes?|offers?) no|lacks?|{_BE} silent)",
+    rf"not something{_gap(3)} {_SOURCE}",
     rf"you have not (?:provided|given|shared)|{_SOURCE}{_gap(3)} (?:cut off|incomplete)",
     rf"(?:it|they) {_DO_NOT}{_ADVERB} (?:{_HOLD} (?:any )?specific|break down)",
     # There is no information.
     rf"(?:(?:there {_BE}|{_HOLD}|makes?) |^)(?:no|not (?:any|enough|sufficient)|insufficient){_gap(2)} {_INFORMATION}"
     rf"(?: {_BE})?(?: {_ABOUT}| \w+ing|$)",
-    rf"no{_gap(1)} (?:{_SOURCE}|results)(?: {_BE})? (?:found|retrieved)",
+    rf"no{_gap(1)} (?:{_SOURCE}|results)(?: {_BE})? (?:found|retrieved)|^no (?:matching|relevant) {_SOURCE}$",
     rf"(?:answer|{_SOURCE})(?: provided)? {_BE} (?:unknown|unavailable|insufficient|not (?:sufficient|enough))",
-    rf"(?:information|details|answer|data){_gap(6)} {_BE} not{_ADVERB} "
+    rf"(?:information|details?|answer|data){_gap(6)} {_BE} not{_ADVERB} "
     r"(?:available|provided|given|included)(?:$| in| here| for| at| to me)",
     # It is not in the sources.
     rf"not{_ADVERB} (?:mentioned|specified|stated)",
-    rf"not{_ADVERB}(?: be)?(?: {_PRESENT})? (?:in|from|by){_gap(2)} {_SOURCE}",
+    rf"not{_ADVERB}(?: be)?(?: {_PRESENT})?(?: anywhere)? (?:in|from|by){_gap(2)} {_SOURCE}",
     rf"(?:there is nothing in|unclear from){_gap(2)} {_SOURCE}",
     rf"(?:not (?:relate|related|relevant)|unrelated) to{_gap(3)} (?:{_SOURCE}|question|topic)",
     # It cannot be told.
     rf"(?:not possible|impossible) to{_ADVERB} (?:{_FIND_OUT}|provide)",
+    rf"i would need{_gap(8)} from{_gap(3)} {_PLACE}",
     rf"(?:can|could) not be{_ADVERB} (?:answered|determined|calculated)",
     r"^(?:unknown|unanswerable|not found)$|^(?:no idea|not sure)",
 )
 # Each way to decline holds one of these, which is far quicker to see than that no pattern matches.
 _HINTS = """not ,not*,not_,n't,n’t,no ,none,neither,nothing,unable,unsure,unknown,unanswerable,unavailable,unrelated,\
-unclear,insufficient,incomplete,cut off,impossible,lack,silent,outside,beyond,out of,can only,need more,decline"""
+unclear,insufficient,incomplete,cut off,impossible,lack,silent,outside,beyond,out of,can only,only able,\
+need more,d need,decline,empty,guessing"""
 DECLINE_HINTS = _HINTS.split(",")
 
 # What may stand beside a clause that declines, since it gives no answer.
@@ -130,6 +145,8 @@ REPORTS = _compile(
     rf"(?:mention|explain|indicate|show|confirm|state|tell you)\w* that|says|states|according to|{_TALK}{_gap(3)} as"
 )
 REMARKS = _compile("mention(?:s|ed)? that")
+# What the sources have, where the reply goes on to say that they lack what was asked.
+CONTENTS = _compile(rf"(?:\w+ ){{0,3}}{_SOURCE}{_gap(4)} (?:{_TALK}|{_HOLD})")
 # A clause with one of these is about the conversation or the sources, unless it hedges or reports.
 ABOUT_ANSWERING = _compile(
     _PLACE,
@@ -145,20 +162,26 @@ ADVICE = _compile(
     _any(
         r"""please, contact(?:ing)?(?! \w+ (?:is|are) ), consult(?:ing)?, ask(?:ing)?(?! for), rephras\w+, clarify,
         (?<!are )refer(?:ring)? to, reach(?:ing)? (?:out|us|them), in touch, assist(?:ance)?, let me, ^try,
-        (?:check|speak|talk|confirm|verify)(?:ing)? (?:to|with), if you (?:can )?provide, (?:happy|glad|here) to,
-        (?:i|we)(?: would)? (?:recommend|suggest), (?:can|may) (?:vary|differ)"""
+        (?:check|speak|talk|confirm|verify)(?:ing)? (?:to|with), if you (?:can )?provide, (?:happy|glad|here|love) to,
+        i wish i could, (?:would|will) be able to help,
+        (?:i|we)(?: would)? (?:recommend|suggest), (?:can|may) (?:vary|differ), var(?:y|ies) (?:by|between|from),
+        (?:open|raise|submit|file|log)(?:ing)? an?(?: \w+)? ticket, get back to you,
+        (?:flagged|escalated|forwarded|passed) (?:it|this|your question), follow up with you,
+        you (?:can|could) try$, call (?:911|999|112|emergency), (?:decision|matter|question|one) for (?:your|an?),
+        would (?:violate|go against), best (?:placed|person|people|source)"""
     ),
     rf"(?<!i ){_MODAL}(?: also| be able to)? (?:help|know|tell|confirm|advise)(?!(?: you)? that)",
     rf"(?:check|review|visit|look|search|see|find|locate|obtain|access)(?:ing)?{_gap(12)} {_PLACE}",
     rf"(?:found|listed|available|disclosed|provided|included) (?:in|on|under){_gap(8)} {_PLACE}",
-    rf"{_MODAL} be (?:covered|found|listed|described|specified) in",
-    r"(?:we|one|i) would(?: \w+ly)? need|would be (?:needed|required|necessary) to|not necessarily mean",
+    rf"(?:{_MODAL} be|possible that{_gap(2)} {_BE}) (?:covered|found|listed|described|specified) in",
+    r"(?:we|one|i) would(?: \w+ly)? need|would be (?:needed|required|necessary) to|not(?: necessarily)? mean",
 )
 
 # A reply may go on to teach how one would work the answer out, or to list topics. Much of that is no answer.
 STARTS_LESSON = _compile(
     rf"(?:{_BE}|be){_ADVERB} (?:calculated|computed|measured) (?:by|as|using)|(?:can|could|how to) calculate",
     r"formula|= \D{1,60} /|calculation|(?:ratio|metric) (?:measures|requires)|decimal places?|topics:$",
+    rf"{_SOURCE}{_gap(3)} (?:covers?|discuss(?:es)?|{_BE} about)(?: the following)?:$",
     rf"is{_gap(1)} an?{_gap(2)} (?:measure|metric)|(?:^|(?<=, ))to (?:calculate|determine|assess|find out)",
     rf"would{_ADVERB} (?:(?:need to )?(?:look at|review|refer)|need{_gap(4)} (?:{_INFORMATION}|{_PLACE}))",
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..core.grade import Grade
 from .amounts import gives_amount
@@ -12,12 +12,14 @@ from .matching import Span
 from .parts import PARAGRAPH_WORDS, is_paragraph, is_sentence, parts_of
 from .reading import Reading
 from .reasons import Objection, few, quote
+from .refusal import is_refusal
 from .stance import Stance, implied_stance, outright_stance, takes_yes_or_no
-from .terms import BARE_NUMBER, Term
+from .terms import BARE_NUMBER, NAME, Term
 from .tokens import COMMA
 
 # The share of a reference's parts that an answer must hold to pass, and the share that is more than chance.
 _ENOUGH, _SOME = 0.7, 0.2
+_HALF = 0.5
 _QUOTES = 5
 
 
@@ -39,6 +41,13 @@ class SentenceMatch:
             self.conflicts.append(other_subject)
 
     def grade(self) -> Grade:
+        grade = self._grade()
+        # A refusal repeats the question and the sources, so it may hold parts of the reference by chance.
+        if grade.unsure and not self.reference.caveats and is_refusal(self.reading.passage.text, self.reading.question):
+            return self._declined()
+        return grade
+
+    def _grade(self) -> Grade:
         theirs = self._stance(self.reference)
         ours = self._stance(self.answer) if theirs else None
         if theirs and ours and theirs.yes != ours.yes:
@@ -56,7 +65,7 @@ class SentenceMatch:
             if part.root in self.withdrawn:
                 return self.reading.miss(*self.withdrawn[part.root])
         declines = self.answer.opens_with_caveat() and not self.reference.caveats
-        if declines and not ours and not self._found(self._numbers()):
+        if declines and not ours and not self._found(self._numbers()) and not self._answers_after_caveat():
             return self._grade_after_caveat()
         if theirs:
             return self._grade_yes_or_no(theirs, ours)
@@ -77,9 +86,19 @@ class SentenceMatch:
             return self._passed(self.parts.every)
         return self._unsure("the reference is a paragraph, which rules cannot grade")
 
+    def _answers_after_caveat(self) -> bool:
+        """Whether it goes on to say what the reference says, clause for clause."""
+        main = self.parts.main
+        if not main or self._missing(main) or is_refusal(self.reading.passage.text, self.reading.question):
+            return False
+        return all(self.alignment.held(part, self._partner(part)) >= _ENOUGH for part in main)
+
     def _grade_after_caveat(self) -> Grade:
         if self.parts.main and self._share(self.parts.main) >= _ENOUGH and any(part.shape for part in self.parts.main):
             return self._unsure("it says that it does not know")
+        return self._declined()
+
+    def _declined(self) -> Grade:
         return Grade(False, f"says that it does not know, where the reference says {quote(self.text)}")
 
     def _grade_yes_or_no(self, theirs: Stance, ours: Stance | None) -> Grade:
@@ -134,16 +153,26 @@ class SentenceMatch:
         if self.alignment.lost_denial():
             return self._unsure("the reference denies something, and the answer does not")
         if asked_for and self._share(asked_for) == 1:
-            return self._passed(main)
+            doubt = self.alignment.other_role(asked_for[0]) or self._other_rate(main)
+            return self._unsure(self._against(doubt)) if doubt else self._passed(main)
         if not main or self._share(values) < 1 or self._share(main) < self._needed():
             return self._unsure("only a part of the reference was found")
         if stand_in := self.alignment.stand_in(self._missing(main)):
             return self._unsure(self._against(stand_in))
         return self._passed(main)
 
+    def _other_rate(self, parts: Sequence[Term]) -> Conflict | None:
+        """The answer has "$60 per meal" for "$60 per day"."""
+        rates = [part for part in self._missing(parts) if self.text.endswith(" per ", 0, part.span[0])]
+        others = [term for term in self.answer.terms if self.reading.passage.text.endswith(" per ", 0, term.span[0])]
+        return Conflict(rates[0], others[0].span, plain=False) if rates and others else None
+
     def _needed(self) -> float:
         """A list is needed whole, and so is a reference that has only words of the question."""
-        return _ENOUGH if self.parts.main and is_sentence(self.text) else 1
+        if not (self.parts.main and is_sentence(self.text)):
+            return 1
+        # Several numbers and names are seldom all there by chance, so the words between them matter less.
+        return _HALF if sum(bool(part.shape) for part in self.parts.main) > 1 else _ENOUGH
 
     def _sure_of_lack(self, parts: Sequence[Term]) -> bool:
         """A long reference in other words may share just one or two with the answer."""
@@ -153,7 +182,7 @@ class SentenceMatch:
         """The terms that the answer stands by."""
         wanted = [term for term in self.reference.terms if term.amount][:PARAGRAPH_WORDS]
         terms = []
-        for term in self.reading.terms:
+        for term in _whole_ranges(self._spelled_out(self.reading.terms), wanted):
             term = self._as_in_reference(term, wanted)
             is_value = term.shape and term.root in self.reference.by_root and term.root not in self.reading.asked
             if is_value and (objection := self.reading.objection(range(term.first, term.end))):
@@ -161,6 +190,19 @@ class SentenceMatch:
             else:
                 terms.append(term)
         return terms
+
+    def _spelled_out(self, terms: Sequence[Term]) -> Iterator[Term]:
+        """In the place of an acronym such as CFO, the words that it stands for in the reference."""
+        theirs = self.reference.terms
+        initials = "".join(self.text[term.span[0]].upper()[0] for term in theirs)
+        for term in terms:
+            word = self.reading.passage.tokens[term.first].text.removesuffix("'s")
+            is_acronym = term.shape == NAME and len(word) > 2 and term.root not in self.reference.by_root
+            at = initials.find(word) if is_acronym else -1
+            if at < 0 or theirs[at].clause != theirs[at + len(word) - 1].clause:
+                yield term
+            else:
+                yield from (term._replace(root=one.root, shape=one.shape) for one in theirs[at : at + len(word)])
 
     def _as_in_reference(self, term: Term, wanted: Sequence[Term]) -> Term:
         """An amount that gives one of the reference takes its root, and one that only looks the same loses it."""
@@ -251,6 +293,17 @@ class SentenceMatch:
         parts = self.parts.every or self.reference.terms
         reason = f"{why}; found: {self._quotes(self._found(parts))}; not found: {self._quotes(self._missing(parts))}"
         return Grade(False, reason, unsure=True)
+
+
+def _whole_ranges(terms: Iterable[Term], wanted: Sequence[Term]) -> list[Term]:
+    """The ends of "2-8 °C" count as amounts if the reference has both, as in "between 2 °C and 8 °C"."""
+    terms = list(terms)
+    values = {term.amount.value for term in wanted if term.amount and not term.amount.ranged}
+    for at, (low, high) in enumerate(zip(terms, terms[1:])):
+        if low.amount and high.amount and high.amount.ranged and {low.amount.value, high.amount.value} <= values:
+            terms[at] = low._replace(amount=low.amount._replace(ranged=False))
+            terms[at + 1] = high._replace(amount=high.amount._replace(ranged=False))
+    return terms
 
 
 def _values_first(parts: Sequence[Term]) -> list[Term]:

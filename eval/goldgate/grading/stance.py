@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from itertools import takewhile
 from typing import NamedTuple
 
 from . import lexicon, wording
@@ -17,6 +18,9 @@ _OPENING_TOKENS = 25
 # The share of the question's words that a sentence must hold to restate it.
 _RESTATED_SHARE = 0.6
 _ASIDE = re.compile(r"\([^()]*\)")
+_SHORT_REPLY = re.compile(
+    r"(?:you|it|they|we) (?:can|may|do|does|is|are|will)(?: not)?|(?:\w+ ){0,2}(?:afraid|unfortunately|sadly) not"
+)
 _BOTH = re.compile(r"\byes (?:and|or) no\b", re.IGNORECASE)
 
 
@@ -38,7 +42,7 @@ def takes_yes_or_no(question: str) -> bool:
 
 
 def outright_stance(claims: Claims) -> Stance | None:
-    """The "yes" or "no" that a text opens with, or a bare denial. The "no" of "no refunds" is neither."""
+    """The "yes" or "no" that a text opens with, a short "You can", or a bare denial. "No refunds" is none."""
     tokens, text = claims.passage.tokens, claims.passage.text
     for at, token in enumerate(tokens[:_OPENING_TOKENS]):
         if token.word not in ("yes", "no"):
@@ -50,13 +54,14 @@ def outright_stance(claims: Claims) -> Stance | None:
         alone = token.word == "yes" or after in lexicon.PRONOUNS | {"", "the"}
         if alone and before in ("", "is", "so", "but") and not text.startswith("?", token.end):
             return Stance(token.word == "yes", (token.start, token.end))
+    opening = " ".join(token.word for token in tokens[:1] + list(takewhile(lambda one: not one.pause, tokens[1:6])))
+    if short := _SHORT_REPLY.fullmatch(opening):
+        return Stance(not short[0].endswith("not"), (tokens[0].start, tokens[opening.count(" ")].end))
     return Stance(False, (0, len(text))) if claims.denies_all() else None
 
 
 def implied_stance(claims: Claims, question: str, cues: Cues) -> Stance | None:
     """What the sentences that restate the question best say to it, if they agree."""
-    if claims.opens_with_caveat():
-        return None
     asking = claims_of(_ASIDE.sub("", question.partition("?")[0]), cues)
     asked = {term.root for term in asking.terms if term.shape != YEAR and not asking.is_negated(term)}
     own_denials = {root for roots in asking.denied.values() for root in roots}
@@ -65,7 +70,9 @@ def implied_stance(claims: Claims, question: str, cues: Cues) -> Stance | None:
         sentences[term.sentence].append(term)
     restated = [_restated(claims, terms, asked, own_denials) for terms in sentences.values() if asked]
     best = max((share for share, _ in restated), default=0)
-    stances = [stance for share, stance in restated if share == best >= _RESTATED_SHARE]
+    # What follows a caveat is often background, which shares words with the question and does not answer it.
+    needed = 1 if claims.opens_with_caveat() else _RESTATED_SHARE
+    stances = [stance for share, stance in restated if share == best >= needed]
     return stances[0] if len({stance.yes for stance in stances}) == 1 else None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,8 +17,8 @@ from .tokens import BREAK, COMMA, NUMBER, NUMERIC, STOP, SYMBOL, WORD, Token, st
 
 # The shapes of terms. That of an amount is its dimension, and that of an identifier such as XV-203 is "XV-".
 PLAIN, NAME, BARE_NUMBER, YEAR, DAY, CODE = "", "name", "number", "a year", "a day", "code"
-_ADDRESS_SHAPE = "@-"
-_ADDRESS = re.compile(r"(?<![\w.+-])\w[\w.+-]{0,64}@[\w-]+(?:\.[\w-]+)+")
+ADDRESS = "@-"
+_EMAIL = re.compile(r"(?<![\w.+-])\w[\w.+-]{0,64}@[\w-]+(?:\.[\w-]+)+")
 
 
 class Term(NamedTuple):
@@ -51,7 +51,8 @@ class Term(NamedTuple):
 def read_terms(passage: Passage) -> list[Term]:
     tokens = passage.tokens
     amounts = {amount.first: amount for amount in passage.amounts}
-    addresses = {match.start(): match for match in _ADDRESS.finditer(passage.text)} if "@" in passage.text else {}
+    addresses = {match.start(): match for match in _EMAIL.finditer(passage.text)} if "@" in passage.text else {}
+    bounds = _bounds(tokens, amounts)
     terms: list[Term] = []
     clause = sentence = done = 0
     for at, token in enumerate(tokens):
@@ -70,7 +71,7 @@ def read_terms(passage: Passage) -> list[Term]:
         amount = amounts.get(at)
         if token.start in addresses:
             address = addresses[token.start]
-            root, shape, done = address[0].lower(), _ADDRESS_SHAPE, _token_at(tokens, at + 1, address.end())
+            root, shape, done = address[0].lower(), ADDRESS, _token_at(tokens, at + 1, address.end())
             amount = None
         elif amount:
             root = f"{amount.value * amount.size} {amount.dimension}"
@@ -81,10 +82,11 @@ def read_terms(passage: Passage) -> list[Term]:
             root, shape, done = token.key, _numeral_shape(tokens, at), at + 1
         elif at + 1 < len(tokens) and tokens[at + 1].kind in NUMERIC and in_identifier(token, tokens[at + 1]):
             root, shape, done = _identifier(tokens, at)
-        elif at and tokens[at - 1].word == "at" and token.word in ("least", "most"):
-            root, shape, done = word_root("minimum" if token.word == "least" else "maximum"), PLAIN, at + 1
-        elif meaningful(token) and token.kind != SYMBOL and _is_content(token):
-            root, shape, done = word_root(token.key), NAME if _is_name(tokens, at) else PLAIN, at + 1
+        elif at in bounds:
+            root, shape, done = word_root(wording.BOUNDS[bounds[at]]), PLAIN, at + len(bounds[at])
+        elif (meaningful(token) and token.kind != SYMBOL and _is_content(token)) or _switches_on(tokens, at):
+            key = token.word[:-1] if token.text.endswith("s") and token.text[:-1].isupper() else token.key  # PDFs
+            root, shape, done = word_root(key), NAME if _is_name(tokens, at) else PLAIN, at + 1
         else:
             continue
         span = (token.start, max(part.end for part in tokens[at:done]))
@@ -109,6 +111,16 @@ def _synonyms() -> dict[str, str]:
     return {stem(read(word)[0].key): stem(read(first)[0].key) for word, first in wording.SYNONYMS.items()}
 
 
+def _bounds(tokens: Sequence[Token], numbers: Iterable[int]) -> dict[int, tuple[str, ...]]:
+    """The phrases such as "up to" that stand before numbers, by their first token."""
+    bounds = {}
+    for at in numbers:
+        lead = tuple(token.word for token in tokens[max(at - 3, 0) : at])
+        if words := next((lead[cut:] for cut in range(len(lead)) if lead[cut:] in wording.BOUNDS), None):
+            bounds[at - len(words)] = words
+    return bounds
+
+
 def _token_at(tokens: Sequence[Token], first: int, offset: int) -> int:
     """The first place from which tokens start at an offset or later."""
     return next((at for at in range(first, len(tokens)) if tokens[at].start >= offset), len(tokens))
@@ -118,6 +130,11 @@ def _is_content(token: Token) -> bool:
     return (
         token.word not in wording.NO_TERMS and not (len(token.text) == 1 and token.text.islower()) and token.word != "i"
     )
+
+
+def _switches_on(tokens: Sequence[Token], at: int) -> bool:
+    """Whether "on" is the opposite of "off" here, and not a preposition."""
+    return tokens[at].word == "on" and any(token.key in wording.SWITCHING for token in tokens[max(at - 3, 0) : at])
 
 
 def _numeral_shape(tokens: Sequence[Token], at: int) -> str:

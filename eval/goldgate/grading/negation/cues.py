@@ -52,6 +52,7 @@ BUILT_IN = {
         none/no other than, no one other than, nothing but, to avoid, lack of, 404 not found,
         not surprisingly/surprising/uncommon/unusual/unlike/incorrect/wrong/untrue/impossible,
         not/never forget/hesitate/skip/omit/neglect, no change/increase/decrease, no significant/interval change,
+        resolved by/through/via/within,
         not rule/ruled out, part/serial/model/item/ticket/invoice/account/tag no""",
     # Ends the reach of any cue.
     "end": """but, however, although, though, yet, whereas, while, because, so, therefore, thus, hence, instead, rather,

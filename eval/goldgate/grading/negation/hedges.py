@@ -20,6 +20,12 @@ _FORMER = re.compile(
     r"|(?:previously|formerly)(?: it| was| set| to| at)*|(?:old|previous|former)(?: \S+){1,2} (?:of|was))$"
 )
 _GONE = re.compile(r"(?: \S+)? (?:is|was|has been)(?: now)? (?:superseded|replaced|withdrawn)")
+_SUPPOSED = re.compile(r" (?:if (?:\S+ ){1,3}(?:were|had)|(?:suppose|imagine)(?: \S+){1,4})$")
+_CORRECTED = re.compile(
+    r" (?:(?:but|no|wait|sorry) (?:it|that)(?: is)? actually|actually (?:it|that) is"
+    r"|(?:correction|misread|mistake)(?: it is| it should be)?"
+    r"|i meant|make that|correct (?:answer|value|figure) is)$"
+)
 _NO_CONTENT = lexicon.FUNCTION_WORDS | lexicon.NEGATORS | lexicon.RETRACTIONS
 _LOOK_BACK = 8
 
@@ -37,6 +43,30 @@ class Rivals:
         others = self._by_unit[self._unit(places[0])]
         asked_for = self._asks_of_past or self._wanted.intersection(others) - {self.tokens[places[0]].key}
         return cue if len(others) > 1 and (banned or not asked_for) else None
+
+    def withdrawing(self, places: Sequence[int]) -> Cue | None:
+        """The words that only suppose a number, or correct it later, in an answer that has another."""
+        if not self._is_amount(places):
+            return None
+        at = places[0]
+        others = self._by_unit[self._unit(at)]
+        if len(others) < 2 or len(self._wanted.intersection(others)) > 1:
+            return None
+        correction = self._corrections.get(self._unit(at))
+        if correction and correction.first > at and self.tokens[correction.end].key != self.tokens[at].key:
+            return correction
+        return self._after(_SUPPOSED, at)
+
+    @cached_property
+    def _corrections(self) -> dict[str, Cue]:
+        """By unit, the words that bring in the last corrected value, if nothing follows to say what it is of."""
+        numbers = (at for at, token in enumerate(self.tokens) if token.kind == NUMBER)
+        closing = (at for at in numbers if all(token.pause for token in self.tokens[self._end(at) : self._end(at) + 1]))
+        return {self._unit(at): cue for at in closing if (cue := self._after(_CORRECTED, at))}
+
+    def _after(self, words: re.Pattern[str], at: int) -> Cue | None:
+        found = words.search("".join(f" {token.word}" for token in self.tokens[max(at - _LOOK_BACK, 0) : at]))
+        return _cue(self.tokens, at - found[0].count(" "), at) if found else None
 
     def _is_amount(self, places: Sequence[int]) -> bool:
         return bool(places) and self.tokens[places[0]].kind == NUMBER and places[-1] < self._end(places[0])
