@@ -140,8 +140,8 @@ def test_a_service_that_refuses_the_token_leaves_nothing_to_undo(goldgate, serve
 
 
 def test_a_reply_that_cannot_be_read_is_shown_before_any_complaint(goldgate, serve):
-    url = serve(lambda request: b"Plain words." if "prompt" in request else (400, b"no"))
-    assert "not JSON: Plain words." in goldgate("init", "--http", url).said
+    url = serve(lambda request: b"<html>Log in" if "prompt" in request else (400, b"no"))
+    assert "a login page: <html>Log in" in goldgate("init", "--http", url).said
 
 
 def test_a_second_job_gets_the_secrets_of_the_settings_that_are_there(goldgate):

@@ -8,6 +8,7 @@ import pytest
 
 from goldgate.core.case import Case
 from goldgate.core.errors import InputError
+from goldgate.load import open_loop
 from goldgate.targets.function import FunctionService
 from targets.asking import ask, collect, said, settings
 from targets.servers import PATIENCE
@@ -34,6 +35,12 @@ async def coroutine(question, knobs):
     return reply(eval(question))
 
 def one_argument(question): ...
+
+def with_fields(question, knobs, fields):
+    return reply(repr((knobs, fields)))
+
+def with_a_default(question, knobs, fields="its own"):
+    return reply(repr((knobs, fields)))
 """
 
 
@@ -195,3 +202,13 @@ def test_annotations_are_never_evaluated(start, name):
 def test_an_annotation_does_not_hide_a_wrong_signature(start):
     with pytest.raises(InputError, match="two arguments"):
         start("rag.py:one_argument", {"rag.py": LAZILY_ANNOTATED})
+
+
+@pytest.mark.parametrize(
+    ("name", "fields"),
+    [("with_fields", {"tenant": "acme", "qid": "q1", "category": ""}), ("with_a_default", "its own")],
+)
+def test_it_gets_the_request_and_if_it_needs_them_the_rows_fields(start, name, fields):
+    service = start(f"pipeline.py:{name}", request={"index": "{{tenant}}-docs"})
+    case = Case("q1", "Why?", answer_any=("42",), extra={"tenant": "acme"})
+    assert said(open_loop.ask(service, case, {"k": 3}, PATIENCE)) == repr(({"k": 3, "index": "acme-docs"}, fields))

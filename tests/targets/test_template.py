@@ -19,6 +19,8 @@ KNOBS = {"k": 5, "knee": True}
         ("{{qid}}/{{category}}/{{knobs.knee}}", "q7/alias/true"),
         ("{{history}}", ["hi"]),
         ("{question}", "{question}"),
+        ("{{tenant|acme}}/{{ category | none }}", "acme/alias"),
+        ({"k": "{{knobs.k|8}}", "n": "{{knobs.n|8}}", "tags": "{{tags|[]}}"}, {"k": 5, "n": 8, "tags": []}),
     ],
 )
 def test_fill(template, filled):
@@ -33,6 +35,7 @@ def test_fill(template, filled):
         ("tenant", "gold question q7"),
         ("gold_citations", "tell the system its answer"),
         ("answerable", "its answer"),
+        ("answerable|yes", "its answer"),
     ],
 )
 def test_an_unknown_name_or_a_part_of_the_answer_is_refused(name, message):

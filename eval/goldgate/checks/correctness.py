@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -10,6 +11,8 @@ from ..core.case import Case
 from ..core.grade import Grade
 from ..core.record import Reply
 from ..grading.answer import grade_answer
+from ..grading.sources import counts_for, may_be_same
+from ..targets.markers import is_unresolved
 from .check import Rules
 
 
@@ -100,11 +103,25 @@ def citation_hit(case: Case, reply: Reply, max_citations: int) -> Grade:
         return Grade(False, "cites nothing")
     if len(cited) > max_citations:
         return Grade(False, f"cites {len(cited)} documents, and --max-citations is {max_citations}")
-    if reply.retrieved_ids is not None and (unretrieved := set(cited) - set(reply.retrieved_ids)):
+    if unretrieved := not_retrieved(reply):
         return Grade(False, f"cites {min(unretrieved)}, which was not retrieved")
-    if gold := set(cited) & set(case.gold_citations):
+    if gold := gold_among(case, reply, cited):
         return Grade(True, f"cites {min(gold)}")
     return Grade(False, f"cites {', '.join(cited)}, not {' or '.join(case.gold_citations)}")
+
+
+def gold_among(case: Case, reply: Reply, ids: Sequence[str]) -> list[str]:
+    """The row's gold sources for which one of these ids of the reply counts."""
+    beside = (*reply.citations, *(reply.retrieved_ids or ()))
+    return [gold for gold in case.gold_citations if gold in ids or any(counts_for(one, gold, beside) for one in ids)]
+
+
+def not_retrieved(reply: Reply) -> list[str]:
+    """The cited ids that are none of the retrieved ones. Without those, only a marker that names nothing is known."""
+    if reply.retrieved_ids is None:
+        return list(filter(is_unresolved, reply.citations))
+    others = set(reply.citations).difference(reply.retrieved_ids)
+    return [cited for cited in others if not any(may_be_same(cited, one) for one in reply.retrieved_ids)]
 
 
 def _where_the_answer_is(case: Case, reply: Reply) -> str:
@@ -113,7 +130,7 @@ def _where_the_answer_is(case: Case, reply: Reply) -> str:
         return ""
     if reply.retrieved_ids is None:
         return f"; the answer is in {case.gold_citations[0]}"
-    if retrieved := [document for document in case.gold_citations if document in reply.retrieved_ids]:
+    if retrieved := gold_among(case, reply, reply.retrieved_ids):
         return f"; the answer is in {retrieved[0]}, which was retrieved"
     return f"; the answer is in {case.gold_citations[0]}, which was not retrieved"
 

@@ -7,6 +7,7 @@ from ..core.figure import Figure
 from ..core.grade import Grade
 from ..core.record import Reply
 from .check import Rules
+from .correctness import not_retrieved
 from .precision import nothing_to_answer
 from .registry import builtin_check
 
@@ -24,6 +25,6 @@ def provenance(case: Case, reply: Reply, rules: Rules) -> Grade | None:
         return None
     if all(cited.casefold() in _PLACEHOLDERS for cited in reply.citations):
         return Grade(False, "cites nothing")
-    if reply.retrieved_ids is not None and (unretrieved := set(reply.citations) - set(reply.retrieved_ids)):
+    if unretrieved := not_retrieved(reply):
         return Grade(False, f"cites {min(unretrieved)}, which was not retrieved")
     return Grade(True)

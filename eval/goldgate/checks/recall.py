@@ -8,6 +8,7 @@ from ..core.grade import Grade
 from ..core.record import Reply
 from .check import Rules, Scope
 from .chr import no_gold_citations
+from .correctness import gold_among
 from .registry import builtin_check
 
 
@@ -23,6 +24,6 @@ def _nothing_to_find(scope: Scope) -> str:
 def recall(case: Case, reply: Reply, rules: Rules) -> Grade | None:
     if not (case.answerable and case.gold_citations) or reply.retrieved_ids is None:
         return None
-    if lacking := set(case.gold_citations) - set(reply.retrieved_ids[: rules.k]):
+    if lacking := set(case.gold_citations) - set(gold_among(case, reply, reply.retrieved_ids[: rules.k])):
         return Grade(False, f"{min(lacking)} is not among the first {rules.k} retrieved")
     return Grade(True)

@@ -22,25 +22,33 @@ from ..formats.files import read_text
 from ..gold.frozen import open_gold
 from ..report.text import wrap, write
 from ..runner.config_file import NAMES
-from ..targets.config import TargetConfig
-from ..targets.secrets import names_credential
+from ..targets.config import TargetConfig, named_target
+from ..targets.secrets import names_credential, written_credentials
 from . import init_files, single_file
 from .arguments import parse_arguments
 from .discovery import Discovery, discover
-from .guess_mapping import mapping_yaml
+from .guess_mapping import mapping_yaml, protocol_of
 from .help import show_help
+from .init_gates import plan_gates
 
 _ABOUT = """Write a commented goldgate.yaml, a starter gold sheet and a CI job into the working folder. Nothing is \
 overwritten. Given a target, ask it a few questions to work out its request and reply. Unless goldgate lies in the \
 repository already, a copy is added as goldgate.pyz, so that the job installs nothing."""
-_EXAMPLES = ("init", "init --gold qa.xlsx --http URL --header 'Authorization: Bearer ${TOKEN}'")
+_EXAMPLES = (
+    "init",
+    "init --gold qa.xlsx --http URL --header 'Authorization: Bearer ${TOKEN}'",
+    "init --gold qa.xlsx --http http://localhost:11434/api/chat --model llama3.2",
+    "init --gold qa.xlsx --command 'python3 rag.py'",
+)
 _STARTER = Path("gold/questions.csv")
 _SAMPLE = Case("1", "What topics can you answer questions about?")
 _NONSENSE = Case("2", "What did the Qzarvexian moon council decree about flibbering?", answerable=False)
 _BY_HAND = """Give the request with --request, or put {{question}} in the URL. Or run init with no target, and fill \
 goldgate.yaml in as ProblemMap/connect.md describes."""
+_SECRET_LENGTH = 12
+_NAME_THE_MODEL = "Name a model that it serves with --model NAME."
 _PINNED = (
-    *("pipeline", "method", "ca_file", "client_cert", "client_key"),
+    *("pipeline", "command", "token_command", "method", "ca_file", "client_cert", "client_key"),
     *("max_reply_mb", "transport", "max_in_flight", "timeout"),
 )
 
@@ -54,6 +62,7 @@ def _request(raw: object) -> object:
 @dataclasses.dataclass(frozen=True)
 class InitConfig(TargetConfig):
     gold: Path | None = option(None, values.path, "your gold set, in place of a starter sheet", "FILE")
+    model: str | None = option(None, values.text, "the model to name in each request", "NAME")
     ci: str = option(
         "github", values.one_of("github", "gitlab", "shell"), "the job (default github)", "github|gitlab|shell"
     )
@@ -65,21 +74,23 @@ def main(argv: Sequence[str]) -> int:
     if arguments.help:
         return show_help("init [flags]", _ABOUT, InitConfig, _EXAMPLES)
     config = configure(InitConfig, [arguments.flags])
-    cases = open_gold(config.gold).cases if config.gold else ()
+    gold = open_gold(config.gold) if config.gold else None
+    cases = gold.cases if gold else ()
+    _require_no_secret(config)
     found = None
-    if config.http or config.pipeline:
-        answerable = max((case for case in cases if case.answerable), key=lambda case: case.must_pass, default=_SAMPLE)
-        unanswerable = next((case for case in cases if not case.answerable), _NONSENSE)
-        found = discover(config, answerable, unanswerable)
-        if "{{" in (config.http or "") and found.cause == "http 405":
-            found = discover(config := dataclasses.replace(config, method="GET"), answerable, unanswerable)
+    if named_target(config):
+        config, found = _discover(config, cases)
         if failure := found.last.record.failure:
-            remedy = (found.unreachable and remedy_for(failure.cause)) or _BY_HAND
-            _say(f"The target gave no answer ({clip(str(failure), 300)}). Nothing was written. {remedy}", sys.stderr)
+            _say(
+                f"The target gave no answer ({clip(str(failure), 300)}). Nothing was written. {_remedy(found)}",
+                sys.stderr,
+            )
             return 3
+        config = dataclasses.replace(config, header=(*found.form.headers, *config.header))
     target, headers, moved = _without_secrets(config)
-    request, reply = (found.request, found.reply) if found else (config.request, {})
-    text = init_files.configuration(target, headers, request, reply, (config.gold or _STARTER).as_posix())
+    request, reply = (found.form.request, found.reply) if found else (config.request, {})
+    plan = plan_gates(cases, found)
+    text = init_files.configuration(target, headers, request, reply, (config.gold or _STARTER).as_posix(), plan)
     program = _program()
     existing = next((Path(name) for name in NAMES if Path(name).is_file()), None)
     _create(settings := existing or Path(NAMES[0]), text.encode())
@@ -92,7 +103,7 @@ def main(argv: Sequence[str]) -> int:
     _create(Path("runs/.gitignore"), b"*\n!.gitignore\n")
     steps = []
     if not found and not existing:
-        steps.append("Name your system in goldgate.yaml, under http or pipeline.")
+        steps.append("Name your system in goldgate.yaml, under http, pipeline or command.")
     if starter:
         steps.append(f"Put your own questions in {_STARTER.as_posix()}, in place of the examples.")
     steps += [f"A secret was kept out of the file. Export it as {name}." for name in moved]
@@ -101,8 +112,16 @@ def main(argv: Sequence[str]) -> int:
     if secrets:
         steps.append(f"Give the CI job {', '.join(secrets)} as a secret.")
     steps.append("Commit these files.")
+    if gold and gold.notes:
+        write(sys.stdout, "\n")
+        for note in gold.notes:
+            _say(note)
     if found:
         _describe(found, kept=existing)
+    if plan.notes and not existing:
+        write(sys.stdout, "\n")
+        for note in plan.notes:
+            _say(note)
     write(
         sys.stdout,
         "\nNext\n" + "".join(f"{line}\n" for n, step in enumerate(steps, 1) for line in wrap(step, f"  {n}. ")),
@@ -110,11 +129,44 @@ def main(argv: Sequence[str]) -> int:
     return 0
 
 
+def _discover(config: InitConfig, cases: Sequence[Case]) -> tuple[InitConfig, Discovery]:
+    answerable = sorted(
+        (case for case in cases if case.answerable), key=lambda case: (not case.must_pass, not case.gold_citations)
+    )
+    questions = answerable or [_SAMPLE], next((case for case in cases if not case.answerable), _NONSENSE)
+    found = discover(config, *questions, config.model)
+    if "{{" in (config.http or "") and found.cause == "http 405":
+        config = dataclasses.replace(config, method="GET")
+        found = discover(config, *questions, config.model)
+    return config, found
+
+
+def _remedy(found: Discovery) -> str:
+    if found.wants_model:
+        return _NAME_THE_MODEL
+    if found.unreachable:
+        return remedy_for(found.cause) or "Fix that, and run init again."
+    return _BY_HAND
+
+
+def _require_no_secret(config: InitConfig) -> None:
+    """A command is written to the file as it is, since only its author knows where a variable may stand in it."""
+    for flag, command in (("--command", config.command), ("--token-command", config.token_command)):
+        for name, value in written_credentials(str(command or "")):
+            if len(value) >= _SECRET_LENGTH:
+                raise InputError(f"{flag} holds a secret after {name}. Export it, and write ${{NAME}} in its place.")
+
+
 def _without_secrets(config: InitConfig) -> tuple[dict[str, object], list[str], list[str]]:
     """The target's settings and headers for the file, and the variables that stand in for secrets among them."""
     default, moved = TargetConfig(), []
     target = {name: value for name in _PINNED if (value := getattr(config, name)) != getattr(default, name)}
     target = {name: value if isinstance(value, (int, float)) else str(value) for name, value in target.items()}
+    if config.oauth:
+        target["oauth"] = oauth = {name: value for name, value in vars(config.oauth).items() if value}
+        if "${" not in config.oauth.client_secret:
+            moved.append("GOLDGATE_CLIENT_SECRET")
+            oauth["client_secret"] = "${GOLDGATE_CLIENT_SECRET}"
     if url := config.http:
         query = re.findall(r"[?&]([^=&]*)=(?!\$\{|\{\{)", url)
         if re.match(r"\w+://(?![^/@]*\$\{)[^/]*@", url) or any(map(names_credential, query)):
@@ -123,7 +175,7 @@ def _without_secrets(config: InitConfig) -> tuple[dict[str, object], list[str], 
         target = {"http": url, **target}
     headers = []
     for name, value in config.header:
-        if names_credential(name) and "${" not in value:
+        if names_credential(name) and "${" not in value and "{{" not in value:
             moved.append("GOLDGATE_" + re.sub(r"\W", "_", name.upper()).replace("AUTHORIZATION", "TOKEN"))
             scheme = re.match(r"(?i)(bearer|basic|token) ", value)
             value = f"{scheme[0] if scheme else ''}${{{moved[-1]}}}"
@@ -173,6 +225,8 @@ def _describe(found: Discovery, kept: Path | None) -> None:
     record = found.last.record
     write(sys.stdout, "\n")
     assert record.reply
+    if protocol := protocol_of(found.last.text):
+        _say(f"The service speaks {protocol.title}.")
     _say(f'Asked "{clip(record.question, 200)}", and read the answer "{clip(record.reply.claim, 200)}".')
     _say(f"It cites {clip(', '.join(record.reply.citations), 200) or 'nothing'}.")
     if other := found.unrefused:

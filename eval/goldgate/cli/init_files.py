@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from .guess_mapping import mapping_yaml
+from .init_gates import SWEEP_GATES, GatePlan
 
 STARTER_SHEET = """\
 qid,question,answerable,must_all,answer_any,must_not,gold_citations,category,must_pass
@@ -16,9 +17,16 @@ qid,question,answerable,must_all,answer_any,must_not,gold_citations,category,mus
 4,Which port does the fax server use?,no,,,,,setup,no
 """
 
+_MEANINGS = {
+    "precision": "answers that are right, with a source",
+    "chr": "answers that cite a gold source",
+    "under": "unanswerable questions that were answered",
+    "over": "answerable questions that were refused",
+}
 _TARGET_EXAMPLE = """\
 # http: http://localhost:8000/ask
-# pipeline: rag.py:answer   # or a Python function f(question, knobs)"""
+# pipeline: rag.py:answer   # or a Python function f(question, knobs)
+# command: python3 rag.py   # or any program that reads the question on standard input"""
 _HEADER_EXAMPLE = """\
 # header:
 #   - "Authorization: Bearer ${TOKEN}\""""
@@ -32,7 +40,12 @@ _REFUSAL_EXAMPLE = '#   refusal_phrases: ["I could not find*"]   # its own words
 
 
 def configuration(
-    target: Mapping[str, object], headers: Sequence[str], request: object, reply: Mapping[str, object], gold: str
+    target: Mapping[str, object],
+    headers: Sequence[str],
+    request: object,
+    reply: Mapping[str, object],
+    gold: str,
+    plan: GatePlan,
 ) -> str:
     """Values are written as JSON, which is YAML too."""
     named = "\n".join(f"{key}: {_value(value)}" for key, value in target.items())
@@ -41,6 +54,9 @@ def configuration(
     return f"""\
 # Settings for goldgate. Any flag can be pinned here, and the command line wins.
 # `goldgate probe` tries them on one question.
+
+# The questions, for every command that asks them.
+gold: {_value(gold)}
 
 # The system under test. ${{NAME}} is filled from the environment.
 {named or _TARGET_EXAMPLE}
@@ -53,18 +69,40 @@ def configuration(
 # answer_json.citations and retrieved_ids, and a refusal is "not in context".
 {chr(10).join(mapping_yaml(reply)) if reply else _REPLY_EXAMPLE}{refusal}
 
-sweep:
-  gold: {_value(gold)}
+{_checks(plan)}sweep:
   rps: 1
   # duration: 60      # seconds at each rate; without it, each question is asked once
   # wait_ready: 60    # seconds to wait for a service that is still starting
-  # gates:            # these are the defaults; "off" removes one
-  #   precision: 0.8  # answers that are right, with a source
-  #   chr: 0.75       # answers that cite a gold source
-  #   under: 0.05     # unanswerable questions that were answered
-  #   over: 0.1       # answerable questions that were refused
-  #   p95: 2000       # milliseconds
+{_sweep_gates(plan)}
+
+qa:
+  concurrency: {plan.concurrency}      # questions in flight at once
+  gates:              # those of the sweep, besides qa's own
+{_lines(plan.qa, "    ")}
 """
+
+
+def _checks(plan: GatePlan) -> str:
+    if not plan.checks:
+        return ""
+    return f"# Checks on every reply. `goldgate list` shows the others.\nchecks: {_value(list(plan.checks))}\n\n"
+
+
+def _sweep_gates(plan: GatePlan) -> str:
+    defaults = _lines(SWEEP_GATES, "").splitlines()
+    if plan.p95 is None:
+        lines = ['# gates:            # these are the defaults; "off" removes one']
+        lines += [f"#   {line}" for line in defaults] + ["#   p95: 2000       # milliseconds"]
+    else:
+        lines = ['gates:              # the defaults are in comments; "off" removes one']
+        lines += [f"  # {line}" for line in defaults] + [
+            f"  {f'p95: {plan.p95}':<18}# milliseconds; set your own target"
+        ]
+    return "\n".join(f"  {line}" for line in lines)
+
+
+def _lines(gates: Mapping[str, float], indent: str) -> str:
+    return "\n".join(f"{indent}{f'{name}: {limit:g}':<16}# {_MEANINGS[name]}" for name, limit in gates.items())
 
 
 def github_job(command: str, secrets: Sequence[str]) -> str:

@@ -17,7 +17,7 @@ from ..core.case import Case
 from ..core.errors import InputError, suggestion
 from ..core.jsontext import parse_json
 from ..core.options import option
-from ..core.record import Record, Reply
+from ..core.record import Reply
 from ..core.requests import remedy_for
 from ..core.wording import amount, clip, pairs
 from ..gold.reader import GoldSet
@@ -27,8 +27,8 @@ from ..runner.choose_target import choose_service, load_gold
 from ..runner.config import GradingConfig, KnobsConfig
 from ..targets.config import TargetConfig
 from .arguments import parse_arguments
-from .discovery import exchange
-from .guess_mapping import mapping_yaml, suggest_fields, suggest_mapping
+from .discovery import Exchange, exchange, protocol_forms, wants_model
+from .guess_mapping import mapping_yaml, protocol_of, suggest_fields, suggest_mapping
 from .help import show_help
 
 MAX_SHOWN = 4000
@@ -63,7 +63,7 @@ def main(argv: Sequence[str]) -> int:
     record, text = with_refusal(made.record) if config.detect_refusals else made.record, made.text
     if text:
         _show(f"Reply, after {amount(record.e2e_ms or 0, 'ms')}", _laid_out(text))
-    code = _show_failure(record, text, case) if record.reply is None else _show_reading(record.reply, text, case, rules)
+    code = _show_failure(made, case, config) if record.reply is None else _show_reading(record.reply, text, case, rules)
     if not config.question:
         write(sys.stdout, "".join(f"{line}\n" for note in notes for line in wrap(note, "Note: ")))
     return code
@@ -90,18 +90,28 @@ def _laid_out(text: str) -> list[str]:
     return lines
 
 
-def _show_failure(record: Record, text: str, case: Case) -> int:
+def _show_failure(made: Exchange, case: Case, config: TargetConfig) -> int:
+    record, text = made.record, made.text
     cause = record.failure.cause if record.failure else ""
     _show("The request failed", wrap(clip(str(record.failure), 400), width=78))
     if cause in ("bad reply", "broken stream"):
-        _show_suggestion(suggest_mapping(text, case))
-    elif cause in ("http 400", "http 405", "http 422"):
+        _show_suggestion(suggest_mapping(text, case.question, case.gold_citations), text)
+    elif cause in ("http 400", "http 405", "http 422") or wants_model(made):
         advice = 'If the service wants another request, set "request" or "method" in goldgate.yaml.'
-        forms = suggest_fields(text, "{{question}}")[:1]
-        _show("What to do", [*wrap(advice, width=78), *(f"request: {json.dumps(form)}" for form in forms)])
+        if wants_model(made):
+            advice += " It needs a model's name, which `goldgate init --model NAME` puts in the request."
+        _show("What to do", [*wrap(advice, width=78), *_request_yaml(made, config)])
     elif remedy := remedy_for(cause):
         _show("What to do", wrap(remedy, width=78))
     return 3
+
+
+def _request_yaml(made: Exchange, config: TargetConfig) -> list[str]:
+    """The request of the URL's protocol, or else one that the service's complaint points to."""
+    if documented := protocol_forms(config, "NAME"):
+        request, headers = documented[0]
+        return [f"request: {json.dumps(request)}", *([f"header: {json.dumps(dict(headers))}"] if headers else [])]
+    return [f"request: {json.dumps(form)}" for form in suggest_fields(made.text, "{{question}}")[:1]]
 
 
 def _show_reading(reply: Reply, text: str, case: Case, rules: Rules) -> int:
@@ -115,8 +125,10 @@ def _show_reading(reply: Reply, text: str, case: Case, rules: Rules) -> int:
         "provider": reply.provider or "",
     }
     _show("Read from it", _labelled(read))
-    if not reply.citations and not reply.refused and "citations" in (mapping := suggest_mapping(text, case)):
-        _show_suggestion(mapping)
+    if not reply.citations and not reply.refused:
+        mapping = suggest_mapping(text, case.question, case.gold_citations)
+        if mapping and mapping.get("citations") != "off":
+            _show_suggestion(mapping, text)
     if case.answerable and not case.has_facts and not case.gold_citations:
         return 0
     found = assess(case, reply, rules)
@@ -125,9 +137,15 @@ def _show_reading(reply: Reply, text: str, case: Case, rules: Rules) -> int:
     return 0 if found.outcome is Outcome.CORRECT else 1
 
 
-def _show_suggestion(mapping: dict[str, object]) -> None:
+def _show_suggestion(mapping: dict[str, object], text: str) -> None:
     if mapping:
-        _show("These paths fit the reply. Check them, and put them in goldgate.yaml", mapping_yaml(mapping), indent="")
+        protocol = protocol_of(text)
+        found = (
+            f"The reply is that of {protocol.title}. Check these"
+            if protocol
+            else "These paths fit the reply. Check them"
+        )
+        _show(f"{found}, and put them in goldgate.yaml", mapping_yaml(mapping), indent="")
     else:
         _show("What to do", ["Set the paths under `reply:` in goldgate.yaml; see ProblemMap/connect.md."])
 

@@ -14,14 +14,14 @@ from ..gold.frozen import open_gold
 from ..gold.reader import GoldSet, read_gold
 from ..load.readiness import wait_ready
 from ..targets.base import Service, Target
-from ..targets.config import FunctionName, TargetConfig
+from ..targets.config import Command, FunctionName, TargetConfig
 from ..targets.function import FunctionService
 from ..targets.knobs import BUILTIN
 from ..targets.mapping import ReplyMapping
 from .context import Context
 
 DEMO = FunctionName("goldgate.demo.bundled", "answer")
-DEMO_NOTE = "This is the built-in demo. Measure your own system with --gold and --http or --pipeline."
+DEMO_NOTE = "This is the built-in demo. Measure your own system with --gold and --http, --pipeline or --command."
 
 
 def load_gold(path: Path | None, notes: list[str]) -> GoldSet:
@@ -33,7 +33,11 @@ def load_gold(path: Path | None, notes: list[str]) -> GoldSet:
 
 
 def named_service(config: TargetConfig) -> Service | None:
-    """The service of --http or --pipeline, if either is given."""
+    """The service of --http, --pipeline or --command, if one is given."""
+    if isinstance(config.command, Command):
+        from ..targets.command import CommandService
+
+        return CommandService(config.command, config)
     if config.http:
         from ..targets.http.service import HttpService
 
@@ -52,7 +56,7 @@ def demo_service(config: TargetConfig, notes: list[str], function: FunctionName 
 def no_target(gold: object, others: str = "") -> InputError:
     return InputError(
         f"{gold} is your own gold set, but no system is named to ask. "
-        f"Add --http URL or --pipeline FILE.py:FUNCTION{others}."
+        f"Add --http URL, --pipeline FILE.py:FUNCTION or --command COMMAND{others}."
     )
 
 

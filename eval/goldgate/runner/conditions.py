@@ -20,6 +20,7 @@ from ..core.version import __version__
 from ..demo.files import demo_folder
 from ..gold.reader import read_gold
 from ..grading.answer import GRADER_VERSION
+from ..targets.config import Command
 from ..targets.secrets import names_credential
 from .config import RunConfig
 from .environment import git_state, hardware
@@ -78,6 +79,9 @@ def identity(benchmark: str, config: RunConfig, conditions: Mapping[str, object]
     """Settings that may hold a secret count through one hash."""
     options = options_for("resume", type(config))
     hidden = repr([getattr(config, name) for name in sorted(options) if options[name].secret])
+    # It is added only where it is set, so that the hash of every other run is that which goldgate 0.1.0 stored.
+    if isinstance(command := getattr(config, "command", None), Command):
+        hidden += str(command)
     # A variable may name the model. One that names a credential may change without changing any answer.
     hidden += repr([os.environ.get(name) for name in re.findall(r"\$\{(\w+)\}", hidden) if not names_credential(name)])
     return {

@@ -23,9 +23,9 @@ class ConfigFile:
         sections = set(map(field_name, sections))
         for key, value in self.content.items():
             found = field_name(key)
-            if found in shared or (found in sections and isinstance(value, (dict, type(None)))):
+            if found in shared or found == "gold" or (found in sections and isinstance(value, (dict, type(None)))):
                 continue
-            if found in own or found == "gold":
+            if found in own:
                 raise InputError(f'{self.path}: "{key}" cannot stand at the top level. Put it under "{name}:".')
             if found in sections:
                 raise InputError(f'{self.path}: "{key}" must have settings under it, such as "gold: gold/qa.jsonl".')
@@ -35,6 +35,10 @@ class ConfigFile:
     def top(self, names: Collection[str]) -> Layer:
         values = {key: value for key, value in self.content.items() if field_name(key) in names}
         return Layer(values, lambda key: f"{self.path}: {key}", self.path.parent)
+
+    def gold(self) -> Layer:
+        """`gold` at the top names the gold set, unless it has the settings of `goldgate gold` under it."""
+        return self.top([] if isinstance(self.content.get("gold"), (dict, type(None))) else ["gold"])
 
     def section(self, name: str, only: Collection[str] | None = None) -> Layer:
         found = [part for key, part in self.content.items() if field_name(key) == field_name(name)]

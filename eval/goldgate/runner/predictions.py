@@ -21,9 +21,11 @@ from ..formats.fields import optional
 from ..formats.files import MB, open_bytes
 from ..formats.lists import cell_list, cell_value
 from ..formats.tables import read_table
+from ..store.rows import FORMAT_KEY, from_row
 from ..store.trace_reader import answer_record, check_question
 from ..targets.base import Target
 from ..targets.mapping import ReplyMapping
+from ..targets.markers import take_markers
 from .context import Context
 
 NO_PREDICTION = "no prediction"
@@ -142,12 +144,32 @@ def file_sha256(path: Path) -> str:
     return digest.hexdigest()
 
 
+def _recorded(row: dict[str, Any], place: str, mapping: ReplyMapping) -> Record:
+    """A row of a run's own records was read through the mapping then, and its citation markers are gone."""
+    record = from_row(row, place)
+    if reply := record.reply:
+        if mapping.inline_citations:
+            claim, cited = take_markers(reply.claim, reply.citations or reply.retrieved_ids or (), reply.retrieved_ids)
+            if claim != reply.claim:
+                reply = dataclasses.replace(reply, claim=claim, citations=tuple(dict.fromkeys(cited)))
+        reply = dataclasses.replace(reply, refused=reply.refused or mapping.is_refusal(reply.claim))
+    return Record(record.qid, record.question, reply, record.failure, e2e_ms=record.e2e_ms)
+
+
 def _answer(row: dict[str, Any], place: str, mapping: ReplyMapping, required: bool) -> Record:
     """A mapping that is pinned for the live service holds only for rows that have its shape."""
+    if type(row.get(FORMAT_KEY)) is int and "answer_json" in row:
+        return _recorded(row, place, mapping)
+    if mapping.protocol and mapping.protocol.fits(row):
+        return answer_record(row, place, mapping)
     if mapping.claim != _CONTRACT.claim and mapping.claim.find(row) is not None:
         has_ids = mapping.retrieved_ids and mapping.retrieved_ids.find(row) is not None
         # A row of `qid` and `answer` has the claim's path of many services too, and is told by its lack of the rest.
-        if str(mapping.claim) not in _ANSWERS or has_ids or mapping.citations.find(row) is not None:
+        if (
+            str(mapping.claim) not in _ANSWERS
+            or has_ids
+            or (mapping.citations and mapping.citations.find(row) is not None)
+        ):
             return answer_record(row, place, mapping)
 
     def read(reader: Any, *names: str) -> Any:

@@ -13,11 +13,11 @@ from typing import TypeVar
 
 from ..core.errors import InputError, suggestion
 from ..core.options import Layer, configure, field_name, options_of
-from ..targets.config import TargetConfig
+from ..targets.config import TARGET_KEYS, TargetConfig
 from ..targets.engines.config import SERVER_KEYS
 from .builtin_suites import SUITES
 from .checks_config import ChecksConfig
-from .config import PluginsConfig
+from .config import PipelineConfig, PluginsConfig
 from .config_file import NAMES, ConfigFile, find_config
 from .registry import benchmark_names
 
@@ -61,7 +61,15 @@ def pinned_layers(file: ConfigFile, name: str, settings: type, borrows: Sequence
         # `smoke` has its own setting named `checks`, and a plugin may have any of these.
         shared -= options_of(ChecksConfig).keys() - options_of(PluginsConfig).keys()
     top = file.top(meant_for(shared, file.content))
-    return [top, *borrowed, *bases, file.section(name)]
+    return [top, *_pinned_gold(file, settings, borrows), *borrowed, *bases, file.section(name)]
+
+
+def _pinned_gold(file: ConfigFile, settings: type, borrows: Sequence[str]) -> list[Layer]:
+    """For what asks gold questions. The sweep's go to the file's own target, in place of the demo's."""
+    if not (issubclass(settings, PipelineConfig) or "sweep.gold" in borrows):
+        return []
+    has_target = not file.content.keys().isdisjoint(TARGET_KEYS)
+    return [file.section("sweep", ["gold"] if has_target else []), file.gold()]
 
 
 def meant_for(own: Collection[str], shared: Collection[str]) -> set[str]:

@@ -9,18 +9,12 @@ from typing import NamedTuple, Union
 
 from ..core.case import Case
 from ..core.record import Failure, Knobs, Reply
-from .mapping import ReplyMapping
-from .reply import decode_reply, read_reply
 from .secrets import Secrets
 
 # A mapping is a record's `data`, from a target whose replies are not answers to questions.
 RequestOutcome = Union[Reply, Failure, Mapping[str, object]]
 # From a reply's JSON to a record's `data`, or to its `reply`. It raises RequestFailed for a reply that does not fit.
 DataReader = Callable[[object], Union[Reply, Mapping[str, object]]]
-
-
-def read_text(mapping: ReplyMapping, read_data: DataReader | None, text: str) -> RequestOutcome:
-    return read_data(decode_reply(text)) if read_data else read_reply(decode_reply(text), mapping)
 
 
 class Arrival(NamedTuple):

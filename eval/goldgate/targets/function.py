@@ -10,9 +10,10 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from time import perf_counter
+from typing import cast
 
 from ..core.case import Case
 from ..core.errors import InputError
@@ -20,10 +21,12 @@ from ..core.jsontext import compact
 from ..core.record import Failure, Knobs, RequestFailed
 from ..core.wording import duration
 from ..formats.files import MB
-from .base import Arrival, Inbox, Service, read_text
+from .base import Arrival, Inbox, Service
+from .body import read_text
 from .config import FunctionName, TargetConfig
 from .limits import chosen_limit
 from .secrets import Secrets
+from .template import fill_json, row_fields
 
 MIN_LOAD_SECONDS = 60
 
@@ -50,6 +53,10 @@ class FunctionService(Service):
         self._inbox = Inbox()
         self._child: _Child | None = None
         self.secrets = Secrets.of_environment()
+        if isinstance(config.request, list):
+            raise InputError('A function gets "request" among its knobs, so it cannot be a list. Give it keys.')
+        self._template = self.secrets.expand_json(config.request)
+        self._sends_fields = True
 
     def start(self, wait: float) -> None:
         self._child = child = _Child(self._command, self._arrive)
@@ -58,15 +65,23 @@ class FunctionService(Service):
             raise RequestFailed("not ready", f"{self.name} was still loading after {duration(limit)}")
         if child.unusable:
             raise InputError(f"--pipeline {self.name}: {self.secrets.mask(child.unusable)}")
+        self._sends_fields = child.takes_fields
+
+    def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
+        super().check(cases, configurations)
+        for case in cases:
+            self._knobs(case, configurations[0])
 
     def show_request(self, case: Case, knobs: Knobs) -> str:
-        return f"{self.name}({case.question!r}, {dict(knobs)!r})"
+        return f"{self.name}({case.question!r}, {self.secrets.mask(repr(dict(self._knobs(case, knobs))))})"
 
     def submit(self, ticket: int, case: Case, knobs: Knobs) -> None:
         if self._child and self._child.running >= self._limit.requests:
             self._inbox.put(self._limit.refuse(ticket))
             return
-        line = compact([ticket, case.question, knobs])
+        line = compact(
+            [ticket, case.question, self._knobs(case, knobs), row_fields(case) if self._sends_fields else {}]
+        )
         try:
             while self._child is None or not self._child.send(ticket, line):
                 self._child = _Child(self._command, self._arrive)
@@ -83,6 +98,12 @@ class FunctionService(Service):
         if self._child:
             self._child.stop()
 
+    def _knobs(self, case: Case, knobs: Knobs) -> Knobs:
+        """A function has no request, so the keys of the filled template are added to its second argument."""
+        if self._template is None:
+            return knobs
+        return {**knobs, **cast(Knobs, fill_json(self._template, case, knobs))}
+
     def _arrive(self, ticket: int, result: str | Failure, sent: float) -> None:
         if isinstance(result, str) and self.transcript is not None:
             self.transcript.append(result)
@@ -98,7 +119,7 @@ class _Child:
 
     def __init__(self, command: list[str], arrive: Callable[[int, str | Failure, float], None]) -> None:
         self.loaded = threading.Event()
-        self.unusable = ""
+        self.unusable, self.takes_fields = "", False
         self._arrive = arrive
         self._lock = threading.Lock()
         self._sent: dict[int, float] = {}
@@ -175,8 +196,11 @@ class _Child:
             self._arrive(ticket, Failure("crash", self.unusable or f"the pipeline's process {ending}"), sent)
 
     def _handle(self, kind: str = "", ticket: str = "", text: str = "") -> None:
-        if kind in ("ready", "unusable"):
-            self.unusable = json.loads(text) or ""
+        if kind == "ready":
+            self.takes_fields = json.loads(text)
+            self.loaded.set()
+        elif kind == "unusable":
+            self.unusable = json.loads(text)
             self.loaded.set()
         elif kind in ("reply", "failure"):
             result = text if kind == "reply" else Failure(*json.loads(text))

@@ -1,7 +1,7 @@
 """The child process that runs a pipeline function.
 
-It reads one JSON line `[ticket, question, knobs]` a request, and writes one line `KIND TICKET JSON` an event, where
-KIND is `ready`, `unusable`, `reply` or `failure`.
+It reads one JSON line `[ticket, question, knobs, fields]` a request, and writes one line `KIND TICKET JSON` an event,
+where KIND is `ready` (with whether the function takes the fields), `unusable`, `reply` or `failure`.
 """
 
 from __future__ import annotations
@@ -46,16 +46,18 @@ def main(source: str, name: str, max_bytes: str) -> None:
 
     try:
         function = _load(source, name)
+        arity = _arity(function, name)
     except InputError as error:
         return emit("unusable", 0, json.dumps(str(error)))
     except BaseException as error:
         remedy = f"Correct that, or run goldgate with the Python that has its packages (this is {sys.executable})."
         return emit("unusable", 0, json.dumps(f"loading it raised {_describe(error)}. {remedy}"))
     host = _Host(function, emit, int(max_bytes))
-    emit("ready", 0, "null")
+    emit("ready", 0, json.dumps(arity == 3))
     with requests:
         for line in requests:
-            host.begin(*json.loads(line))
+            ticket, *arguments = json.loads(line)
+            host.begin(ticket, arguments[:arity])
     # The harness is done, or was killed. Threads that the function started must not outlive it.
     timer = threading.Timer(EXIT_GRACE_SECONDS, os._exit, [0])
     timer.daemon = True
@@ -71,13 +73,21 @@ def _load(source: str, name: str) -> Callable[..., Any]:
         functions = [key for key, value in vars(module).items() if inspect.isfunction(value)]
         advice = suggestion(name, functions) if functions else "Define it at the top level."
         raise InputError(f'it has no function "{name}". {advice}') from None
-    try:
-        _signature(function).bind("question", {})
-    except TypeError:
-        raise InputError(f"it cannot be called with two arguments. Define it as {name}(question, knobs).") from None
-    except ValueError:
-        pass  # Compiled functions may have no signature to check.
     return function
+
+
+def _arity(function: Callable[..., Any], name: str) -> int:
+    """The row's further fields go only to a function that needs a third argument. One with a default is its own."""
+    for arity in (2, 3):
+        try:
+            _signature(function).bind(*range(arity))
+            return arity
+        except TypeError:
+            continue
+        except ValueError:
+            return arity  # Compiled functions may have no signature to check.
+    forms = f"{name}(question, knobs), or {name}(question, knobs, fields)"
+    raise InputError(f"it cannot be called with two arguments, or three. Define it as {forms}.")
 
 
 def _signature(function: Callable[..., Any]) -> inspect.Signature:
@@ -118,15 +128,15 @@ class _Host:
         if inspect.iscoroutinefunction(function):
             self._event_loop()
 
-    def begin(self, ticket: int, question: str, knobs: object) -> None:
+    def begin(self, ticket: int, arguments: list[object]) -> None:
         try:
-            self._workers.run(partial(self._call, ticket, question, knobs))
+            self._workers.run(partial(self._call, ticket, arguments))
         except RuntimeError:
             self._fail(ticket, "not sent", "the system's limit on threads is reached; lower the rate")
 
-    def _call(self, ticket: int, question: str, knobs: object) -> None:
+    def _call(self, ticket: int, arguments: list[object]) -> None:
         try:
-            result = self._function(question, knobs)
+            result = self._function(*arguments)
         except BaseException as error:
             return self._fail(ticket, "exception", _describe(error))
         if not inspect.isawaitable(result):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import fnmatch
 import re
 import unicodedata
@@ -11,10 +12,12 @@ from ..core import values
 from ..core.options import option, settings_json
 from ..core.record import REFUSAL
 from ..formats.json_path import JsonPath, json_path
+from .protocols import Protocol, read_protocol
 from .usage import UNAIDED
 
 # Most answers lack this word, which is quicker to see than that they are not the refusal.
 _REFUSAL_WORD = REFUSAL.split()[-1]
+_CLAIM, _STREAM_TEXT = json_path("answer_json.claim"), json_path("choices[0].delta.content")
 # What goldgate 0.1.0 recorded of a mapping.
 _ALWAYS_RECORDED = (
     *("claim", "citations", "retrieved_ids", "contexts", "stage_ms", "provider", "error", "refused"),
@@ -74,8 +77,11 @@ def _phrases(raw: object) -> tuple[re.Pattern[str], ...]:
 
 @dataclass(frozen=True)
 class ReplyMapping:
-    claim: JsonPath = option(json_path("answer_json.claim"), json_path, "the answer's text")
-    citations: JsonPath = option(json_path("answer_json.citations"), json_path, "the ids that it cites")
+    protocol: Protocol | None = option(
+        None, read_protocol, "a usual protocol, in place of claim and stream_text", excludes=("claim", "stream_text")
+    )
+    claim: JsonPath = option(_CLAIM, json_path, "the answer's text")
+    citations: JsonPath | None = option(json_path("answer_json.citations"), _path_or_off, "the ids that it cites")
     retrieved_ids: JsonPath | None = option(json_path("retrieved_ids"), _path_or_off, "the retrieved ids, best first")
     contexts: JsonPath | None = option(json_path("contexts"), _path_or_off, "the retrieved texts")
     stage_ms: JsonPath | None = option(json_path("stage_ms"), _path_or_off, "milliseconds by stage")
@@ -84,7 +90,8 @@ class ReplyMapping:
     refused: RefusalFlag | None = option(None, _flag, "true when the service refused")
     refusal_phrases: tuple[re.Pattern[str], ...] = option((), _phrases, "whole answers that are refusals")
     inline_citations: bool = option(False, values.yes_no, "citations are written in the text, as [1]")
-    stream_text: JsonPath = option(json_path("choices[0].delta.content"), json_path, "an event's piece of the answer")
+    ids_hold_text: bool = option(False, values.yes_no, 'each source is its id and its text, as "d1: the text"')
+    stream_text: JsonPath = option(_STREAM_TEXT, json_path, "an event's piece of the answer")
     stream_end: str | None = option(None, values.text, "what marks a stream as complete")
     usage: JsonPath | None = option(UNAIDED, _usage_path, "the counts of tokens; found unaided in the usual places")
 
@@ -93,6 +100,16 @@ class ReplyMapping:
         default = settings_json(ReplyMapping())
         recorded = settings_json(self).items()
         return {name: value for name, value in recorded if name in _ALWAYS_RECORDED or value != default[name]}
+
+    @property
+    def expects_plain_text(self) -> bool:
+        return not self.claim.steps and self.stream_text == _STREAM_TEXT
+
+    def for_plain_text(self) -> ReplyMapping:
+        """For a program that prints just its answer. A mapping that says where the answer lies is kept."""
+        if self.protocol or (self.claim, self.stream_text) != (_CLAIM, _STREAM_TEXT):
+            return self
+        return dataclasses.replace(self, claim=json_path("$"), retrieved_ids=None)
 
     def is_refusal(self, claim: str) -> bool:
         if not self.refusal_phrases and _REFUSAL_WORD not in claim.casefold():

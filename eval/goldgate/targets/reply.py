@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Sequence
 
 from ..core import values
 from ..core.jsontext import is_finite, kind_of, parse_json
 from ..core.record import REFUSAL, Reply, RequestFailed
 from ..formats.json_path import JsonPath
 from ..grading.refusal import is_refusal
+from .endings import check_ending, ending_of
 from .mapping import ReplyMapping
+from .markers import take_markers
+from .protocols import Said
 from .usage import find_usage, read_usage
 
 BAD_REPLY = "bad reply"
 MAX_STAGES = 32
 
 _NUMBER_TYPES = (int, float)
-_MARKER = re.compile(r" ?\[\^?([^\[\]\n]{1,200})\](?:\([^()\s]{1,2000}\))?")
-_NUMBERS = re.compile(r"(\d{1,3})(?: ?[-–] ?(\d{1,3}))?")
 
 
 def decode_reply(text: str) -> object:
@@ -45,30 +44,45 @@ def check_no_error(value: object, mapping: ReplyMapping) -> None:
         raise RequestFailed("error reply", error if isinstance(error, str) else json.dumps(error, ensure_ascii=False))
 
 
-def read_reply(value: object, mapping: ReplyMapping) -> Reply:
+def read_reply(value: object, mapping: ReplyMapping, said: Said | None = None, ending: str = "") -> Reply:
+    """A stream's reader gives what was `said` in it and its `ending`, since its events are gone."""
     check_no_error(value, mapping)
+    if said is None and isinstance(value, dict):
+        ending = ending or ending_of(value)
+        said = mapping.protocol.read(value) if mapping.protocol and mapping.protocol.read else None
     flagged = mapping.refused is not None and mapping.refused.is_set(value)
     # With "" among the refusal phrases, an answer of null is a refusal too. A missing one is still a bad reply.
     if mapping.refusal_phrases and mapping.is_refusal(""):
-        flagged = flagged or mapping.claim.is_null(value)
-    found = mapping.claim.find(value)
-    if not found and (refusal := refusal_beside(mapping.claim, value)):
+        flagged = flagged or mapping.claim.is_null(value) or bool(said and ending and not said.text)
+    found = mapping.claim.find(value) if said is None else said.text or None
+    if not found and (refusal := refusal_beside(mapping.claim, value) if said is None else said.refusal):
         found, flagged = refusal, True
+    if ending:
+        flagged = flagged or ending == "refusal"
+        check_ending("" if flagged else ending, has_text=bool(found))
+    if mapping.protocol and not found and not flagged:
+        raise RequestFailed(BAD_REPLY, f"the reply has no answer where {mapping.protocol.title} has it")
     claim = _claim(found, value, mapping.claim, flagged)
     cited = _ids(value, mapping.citations, "citations")
     retrieved = _ids(value, mapping.retrieved_ids, "retrieved_ids")
+    contexts = mapping.contexts and mapping.contexts.find(value)
+    if mapping.ids_hold_text:
+        contexts = contexts or [source.partition(": ")[2] or source for source in retrieved or cited or ()]
+        cited, retrieved = _before_texts(cited), _before_texts(retrieved)
+    if said and said.cited is not None and cited:
+        cited = tuple(cited[n] if 0 <= n < len(cited) else f"[{n}]" for n in said.cited)
     if mapping.inline_citations:
-        claim, cited = _take_markers(claim, cited or retrieved or ())
+        claim, cited = take_markers(claim, cited or retrieved or (), retrieved)
     refused = flagged or mapping.is_refusal(claim)
     if not claim.strip() and not refused:
         raise RequestFailed(BAD_REPLY, f"the answer at {mapping.claim} is empty")
     if retrieved is None and mapping.retrieved_ids is not None:
-        if not (refused or is_refusal(claim)):
+        # The protocols leave the list out when the model has not searched.
+        if not (refused or mapping.protocol or is_refusal(claim)):
             remedy = "set reply.retrieved_ids to their path, or to off if the service gives none"
             raise RequestFailed(BAD_REPLY, f"the reply has no retrieved ids at {mapping.retrieved_ids}; {remedy}")
         retrieved = ()
     provider = mapping.provider and mapping.provider.find(value)
-    contexts = mapping.contexts and mapping.contexts.find(value)
     usage = find_usage(value, mapping.usage)
     return Reply(
         claim=claim,
@@ -123,6 +137,10 @@ def _ids(value: object, path: JsonPath | None, key: str) -> tuple[str, ...] | No
         raise RequestFailed(BAD_REPLY, f"{path} holds something that is not an id; {remedy}") from None
 
 
+def _before_texts(sources: tuple[str, ...] | None) -> tuple[str, ...] | None:
+    return sources and tuple(source.partition(": ")[0] for source in sources)
+
+
 def read_stages(found: object) -> dict[str, float]:
     """Stage times only feed the diagnosis, so what is not a time is passed over."""
     if not isinstance(found, dict):
@@ -131,24 +149,3 @@ def read_stages(found: object) -> dict[str, float]:
     if len(times) < len(found):
         check_finite(found)
     return times if len(times) <= MAX_STAGES else dict(list(times.items())[:MAX_STAGES])
-
-
-def _take_markers(claim: str, sources: Sequence[str]) -> tuple[str, tuple[str, ...]]:
-    """The claim without its markers, so that `[5]` cannot pass for the fact 5, and the ids that they name."""
-    cited: list[str] = []
-
-    def take(marker: re.Match[str]) -> str:
-        ids: list[str] = []
-        for part in map(str.strip, re.split("[,;]", marker[1])):
-            if numbers := _NUMBERS.fullmatch(part):
-                first, last = sorted((int(numbers[1]), int(numbers[2] or numbers[1])))
-                # A number with no source stays a citation, which then counts as not retrieved.
-                ids += [sources[n - 1] if 1 <= n <= len(sources) else f"[{n}]" for n in range(first, last + 1)]
-            elif part in sources:
-                ids.append(part)
-            else:
-                return marker[0]
-        cited.extend(ids)
-        return ""
-
-    return _MARKER.sub(take, claim), tuple(cited)

@@ -20,6 +20,10 @@ MAX_DETAIL = 300
 
 _VARIABLE = re.compile(r"\$\{([^{}]*)\}")
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]{6,})@")
+_WRITTEN = re.compile(
+    r"""(?:(?<![\w-])(-[\w-]+(?= )|[\w-]+(?=[=:]))[=: ]+|\b(?:Bearer|Basic) )"""
+    r"""['"]?(?!Bearer|Basic)([^\s'";&|$-][^\s'";&|]*)"""
+)
 _CREDENTIAL_NAME = re.compile(
     r"authorization|token(?!s|iz)|secret|passw|credential|cookie|session|jwt|(?:key|auth|sig|signature|code)$", re.I
 )
@@ -27,6 +31,12 @@ _CREDENTIAL_NAME = re.compile(
 
 def names_credential(name: str) -> bool:
     return bool(_CREDENTIAL_NAME.search(name))
+
+
+def written_credentials(command: str) -> list[tuple[str, str]]:
+    """The names and values of a command's flags, variables and headers that hold a credential as it is."""
+    found = [(name or "token", value) for name, value in _WRITTEN.findall(command)]
+    return [(name, value) for name, value in found if names_credential(name) and not os.path.exists(value)]
 
 
 class Secrets:
@@ -64,6 +74,17 @@ class Secrets:
                 self._in_messages = sorted({*self._in_messages, *spellings}, key=len, reverse=True)
             if len(secret) >= (6 if credential else 20):
                 self._in_answers = sorted({*self._in_answers, *spellings}, key=len, reverse=True)
+
+    def add_command(self, command: str, place: str) -> None:
+        """Remember the credentials in a line for the shell, which fills its variables in itself."""
+        for variable in re.findall(r"\$\{\w+\}", command):
+            self.expand(variable, place)
+        for name, value in written_credentials(command):
+            self.add(name, value)
+
+    @staticmethod
+    def mask_command(command: str) -> str:
+        return _masked(command, [value for _, value in written_credentials(command) if len(value) >= 3])
 
     def expand(self, text: str, place: str) -> str:
         """Fill each `${NAME}` from the environment, and remember its value."""

@@ -24,6 +24,7 @@ from ...runner.choose_target import choose_service, start_target
 from ...runner.config import PipelineConfig
 from ...runner.context import Context
 from ...targets.base import Service
+from ...targets.config import named_target
 from ...targets.endpoint import Endpoint, read_endpoints
 from ...targets.http.endpoints import KNOB, EndpointService
 from ...targets.knobs import BUILTIN
@@ -123,7 +124,7 @@ class Site:
     def _pipeline(self) -> tuple[Service, list[Route]]:
         """A pipeline that is only pinned in the file is taken to be model-backed: nobody named it for this run."""
         benchmark, config = self._benchmark, self._config
-        named = "http" if config.http else "pipeline" if config.pipeline else None
+        named = named_target(config)
         if named in self._context.pinned and not self._includes_models:
             raise InputError(
                 f'The configuration file lists no "endpoints", and its "{named}" is a pipeline that may spend model '

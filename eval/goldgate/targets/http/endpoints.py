@@ -19,7 +19,7 @@ from .address import Address, origin, read_address, with_header
 from .call import Call
 from .expectation import ExpectationReader
 from .network import proxy_for
-from .service import CarriedService, filled, open_transport
+from .service import CarriedService, filled, open_transport, with_tokens
 
 KNOB = "endpoint"
 
@@ -36,6 +36,8 @@ class EndpointService(CarriedService):
         hosts = dict.fromkeys(_root(address.shown) for address in addresses)
         self.name = addresses[0].shown if len(addresses) == 1 else ", ".join(hosts)
         self._transport = open_transport(max(address.url for address in addresses), config, self.secrets)
+        if self._home:
+            self._transport = with_tokens(self._transport, self._home.url, config, self.secrets)
 
     def asks_questions(self, name: str) -> bool:
         endpoint, address = self._routes[name]

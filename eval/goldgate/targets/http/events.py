@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
+
+_LINES = re.compile(r"ndjson|json-?l(?:ines)?\b|stream\+json")
 
 
 class Event(NamedTuple):
@@ -68,4 +71,4 @@ def event_parser(content_type: str) -> EventParser | None:
     kind = content_type.lower()
     if "text/event-stream" in kind:
         return EventParser()
-    return LineParser() if "ndjson" in kind or "jsonl" in kind else None
+    return LineParser() if _LINES.search(kind) else None

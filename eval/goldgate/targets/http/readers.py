@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from ..base import DataReader, RequestOutcome, read_text
+from ..base import DataReader, RequestOutcome
+from ..body import read_text
 from ..mapping import ReplyMapping
 from .call import Head, Reader
 from .events import event_parser
@@ -22,7 +23,9 @@ def answer_reader(
 ) -> Reader:
     parser = event_parser(head.headers.get("content-type", "")) if 200 <= head.status < 300 else None
     read = partial(read_text, mapping, read_data)
-    reader: Reader = StreamReader(mapping, parser) if parser and not read_data else TextReader(read, head)
+    # Some services declare a stream of events, and then send the answer's bare text.
+    is_stream = parser and not read_data and not mapping.expects_plain_text
+    reader: Reader = StreamReader(mapping, parser) if parser and is_stream else TextReader(read, head)
     return reader if transcript is None else _Transcribed(reader, transcript)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 from collections.abc import Sequence
 from functools import cache, partial
@@ -12,17 +13,19 @@ from ...core.errors import InputError
 from ...core.jsontext import compact
 from ...core.record import Knobs
 from ..base import Arrival, Service
-from ..config import TargetConfig
+from ..config import Command, OAuth, TargetConfig
 from ..limits import chosen_limit, claim_open_files
 from ..secrets import Secrets, names_credential
-from ..template import PLACEHOLDER, fill_json, fill_text
+from ..template import fill_json, fill_text, require_question
 from .address import origin, read_address, with_header
 from .call import Call, Head, Reader, Terms, Transport
 from .network import proxy_for, tls_context
 from .readers import answer_reader
+from .renewal import TOKEN, RenewingTransport
 from .reuse import MAX_IDLE_SECONDS
 from .selector import SelectorTransport
 from .threaded import ThreadedTransport
+from .tokens import command_tokens, oauth_tokens
 
 DEFAULT_REQUEST = {"q": "{{question}}", "knobs": "{{knobs}}"}
 
@@ -49,6 +52,20 @@ def open_transport(url: str, config: TargetConfig, secrets: Secrets, max_idle: f
     return SelectorTransport(url, terms)
 
 
+def with_tokens(transport: Transport, url: str, config: TargetConfig, secrets: Secrets) -> Transport:
+    """The transport, which gives calls to `url`'s service a token if the settings say how to get one."""
+    if isinstance(config.token_command, Command):
+        fetch = command_tokens(config.token_command, secrets)
+    elif isinstance(config.oauth, OAuth):
+        plain = dataclasses.replace(config, transport="urllib")
+        fetch = oauth_tokens(config.oauth, secrets, partial(open_transport, config=plain, secrets=secrets))
+    elif any(TOKEN in value for _, value in config.header):
+        raise InputError(f"A header uses {TOKEN}, but nothing gives one. Add --token-command or --oauth.")
+    else:
+        return transport
+    return RenewingTransport(transport, origin(url), fetch)
+
+
 def filled(call: Call, template: object, case: Case, knobs: Knobs) -> Call:
     """The call with the placeholders of its URL filled, and the filled template as its body."""
     body = None if template is None else compact(fill_json(template, case, knobs)).encode()
@@ -59,6 +76,10 @@ class CarriedService(Service):
     """A service whose requests a transport carries."""
 
     _transport: Transport
+
+    def start(self, wait: float) -> None:
+        if isinstance(self._transport, RenewingTransport):
+            self._transport.start()
 
     def poll(self, wait: float) -> list[Arrival]:
         return self._transport.poll(wait)
@@ -84,13 +105,12 @@ class HttpService(CarriedService):
         for name, value in self._address.headers.items():
             self._headers = with_header(self._headers, name, value)
         self._calls: dict[tuple[int, int], tuple[Call, Case, Knobs]] = {}
-        self._transport = open_transport(self._address.url, config, self.secrets)
+        transport = open_transport(self._address.url, config, self.secrets)
+        self._transport = with_tokens(transport, self._address.url, config, self.secrets)
 
     def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
         super().check(cases, configurations)
-        used = PLACEHOLDER.findall(self._address.url + json.dumps(self._template))
-        if all(name.startswith("knobs") for name in used):
-            raise InputError('The request never holds the question. Put "{{question}}" in "request" or in the URL.')
+        require_question(self._address.url + json.dumps(self._template), '"request" or in the URL')
         for case in cases:
             self._call(case, configurations[0])
         calls = [self._call(cases[0], knobs) for knobs in configurations]

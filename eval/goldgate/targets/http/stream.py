@@ -6,11 +6,13 @@ import dataclasses
 import functools
 from typing import Any
 
-from ...core.jsontext import canonical, parse_json
+from ...core.jsontext import canonical, compact, parse_json
 from ...core.record import Reply, RequestFailed
 from ...core.values import listed
 from ...formats.json_path import JsonPath, json_path
+from ..endings import STOPPED, check_ending, ending_of
 from ..mapping import RefusalFlag, ReplyMapping
+from ..protocols import Said
 from ..reply import BAD_REPLY, check_no_error, decode_reply, read_reply, refusal_beside
 from ..usage import UNAIDED, StreamedUsage
 from .events import Event, EventParser
@@ -18,9 +20,9 @@ from .events import Event, EventParser
 BROKEN_STREAM = "broken stream"
 DONE = "[DONE]"
 
-_FINISH_REASON = json_path("choices[0].finish_reason")
-_ENDS = {DONE, "finish_reason", "done", "end", "complete", "message_stop"}
-_TEXT_EVENTS = ("", "message", "token", "delta", "data")
+_RESPONSE_ERROR = json_path("response.error")
+ENDS = {DONE, "finish_reason", "done", "end", "complete", "message_stop"}
+TEXT_EVENTS = ("", "message", "token", "delta", "data")
 _LISTS = ("citations", "retrieved_ids", "contexts")
 _SINGLES = ("claim", "stage_ms", "provider")
 
@@ -36,7 +38,8 @@ class StreamReader:
         self._pieces: list[str] = []
         self._found: dict[str, list[object]] = {}
         self._marks: set[str] = set()
-        self._finish_reason: object = None
+        self._ending = ""
+        self._cited: tuple[int, ...] | None = None
         self._refused = False
         self._usage = StreamedUsage(mapping.usage)
 
@@ -44,6 +47,11 @@ class StreamReader:
         for event in self._parser.feed(data):
             self._take(event)
         return DONE in self._marks
+
+    def read_list(self, events: list[object]) -> Reply:
+        for value in events:
+            self._take(Event("", compact(value)))
+        return self.finish()
 
     def finish(self) -> Reply:
         for event in self._parser.finish():
@@ -57,9 +65,14 @@ class StreamReader:
         # A closing event may hold the whole answer as a guard left it, which then counts instead of the pieces.
         if mapping.claim.steps == mapping.stream_text.steps or not gathered.get("claim"):
             gathered["claim"] = "".join(self._pieces)
-        if not gathered["claim"] and not self._refused:
-            raise RequestFailed(BROKEN_STREAM, f"no event has text at {mapping.stream_text}; set reply.stream_text")
-        return read_reply({**gathered, "refused": self._refused, "usage": self._usage.usage()}, _flat(mapping))
+        claim = gathered["claim"]
+        if not claim and not self._refused and self._ending != "refusal":
+            check_ending(self._ending, has_text=False)
+            where = f"as {mapping.protocol.title} has it" if mapping.protocol else f"at {mapping.stream_text}"
+            raise RequestFailed(BROKEN_STREAM, f"no event has text {where}; set reply.stream_text")
+        gathered.update(refused=self._refused, usage=self._usage.usage())
+        said = Said(claim, cited=self._cited) if isinstance(claim, str) and mapping.protocol else None
+        return read_reply(gathered, _flat(mapping), said, self._ending)
 
     def _take(self, event: Event) -> None:
         if event.name == "error":
@@ -70,8 +83,8 @@ class StreamReader:
             self._marks.add(data)
         elif (
             not self._mapping.stream_text.steps
-            and event.name in _TEXT_EVENTS
-            and (token := _token(event.data)) is not None
+            and event.name in TEXT_EVENTS
+            and (token := token_of(event.data)) is not None
         ):
             self._pieces.append(token)
         elif data.startswith("{"):
@@ -87,15 +100,13 @@ class StreamReader:
         # A number under "end" is a token's offset or time, and no sign that the stream is whole.
         keys = [key for key, item in value.items() if item and (key != "end" or item is True)]
         self._marks.update(keys, map(str, map(value.get, ("type", "event"))))
-        if (reason := _FINISH_REASON.find(value)) == "error":
+        if (ending := ending_of(value)) == "error":
             raise RequestFailed(BAD_REPLY, "the stream's finish reason is an error")
-        self._finish_reason = reason or self._finish_reason
+        if value.get("type") == "response.failed":
+            raise RequestFailed(STOPPED, f"it ended with response.failed: {compact(_RESPONSE_ERROR.find(value))}")
+        self._ending = ending or self._ending
         self._refused |= bool(mapping.refused and mapping.refused.is_set(value))
-        if isinstance(piece := mapping.stream_text.find(value), str):
-            self._pieces.append(piece)
-        if not piece and (refusal := refusal_beside(mapping.stream_text, value)):
-            self._pieces.append(refusal)
-            self._refused = True
+        self._take_text(value)
         self._usage.take(value)
         for name in (*_SINGLES, *_LISTS):
             if (path := getattr(mapping, name)) and (item := path.find(value)) is not None:
@@ -105,20 +116,38 @@ class StreamReader:
                 elif found[-1:] != [item]:
                     found.append(item)
 
+    def _take_text(self, value: Any) -> None:
+        mapping = self._mapping
+        if mapping.protocol and mapping.protocol.read:
+            piece, refusal, is_all, cited = mapping.protocol.read(value)
+            if is_all:
+                self._pieces.clear()
+            if cited is not None:
+                self._cited = (*(self._cited or ()), *cited)
+        else:
+            found = mapping.stream_text.find(value)
+            piece, refusal = found if isinstance(found, str) else "", ""
+            if not found:
+                refusal = refusal_beside(mapping.stream_text, value)
+        self._pieces.append(piece or refusal)
+        self._refused |= bool(refusal and not piece)
+
     def _missing_end(self) -> str:
         """What should have marked the end, if it did not come. A cut stream looks like a short answer otherwise."""
         if end := self._mapping.stream_end:
             return "" if end == "close" or end in self._marks else end
+        if self._ending:
+            return ""
         if "choices" in self._marks:
-            return "" if self._finish_reason else "a finish reason"
-        return "" if self._marks & _ENDS else f"{DONE}, a finish reason or a done event"
+            return "a finish reason"
+        return "" if self._marks & ENDS else f"{DONE}, a finish reason or a done event"
 
 
 def _error_event(event: Event) -> RequestFailed:
     return RequestFailed(BROKEN_STREAM, f"it sent an error event: {event.data}")
 
 
-def _token(data: str) -> str | None:
+def token_of(data: str) -> str | None:
     """An event's text, bare or as a JSON string; None for an object. A bare token may be a brace or a pair of them."""
     try:
         value = parse_json(data) if data.lstrip().startswith(("{", '"')) else data

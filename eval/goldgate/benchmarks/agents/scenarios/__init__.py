@@ -20,7 +20,7 @@ from ....runner.choose_target import demo_service, named_service, no_target
 from ....runner.conditions import identity
 from ....runner.registry import register_benchmark
 from ....targets.base import Target
-from ....targets.config import FunctionName
+from ....targets.config import TARGET_KEYS, FunctionName
 from .account import account
 from .agent import Agent, CalledAgent, PolledAgent
 from .alerts import Watch
@@ -111,7 +111,7 @@ class Scenarios(Benchmark[ScenariosConfig]):
     def _agent(self, config: ScenariosConfig) -> Agent:
         context = self._context
         if poll := self._set.poll:
-            if called := (context.given - context.pinned) & {"http", "pipeline"}:
+            if called := (context.given - context.pinned) & {*TARGET_KEYS}:
                 raise InputError(f'{self._set.path} has "poll", and --{min(called)} is given too. Keep one.')
             self._rig.check(poll, f"{self._set.path}, poll", not config.dry_run)
             return PolledAgent(poll, self._rig, config)

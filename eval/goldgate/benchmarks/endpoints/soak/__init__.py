@@ -20,6 +20,7 @@ from ....load.open_loop import ask
 from ....runner.benchmark import Benchmark
 from ....runner.registry import register_benchmark
 from ....targets.base import Service
+from ....targets.config import named_target
 from .._routes import Site, overall_concerns, route_name
 from .config import SoakConfig
 from .growth import GROWING, NO_DATA, RESOURCES, Growth, Resource, judge_growth
@@ -66,7 +67,7 @@ class Soak(Benchmark[SoakConfig]):
         context = self._context
         context.gates.require_rates(())
         context.gates.defaults[ERROR_RATE.name] = config.max_error_rate
-        if not (config.http or config.pipeline or config.endpoints):
+        if not (named_target(config) or config.endpoints):
             shorter = {name: value for name, value in _DEMO.items() if name not in context.given}
             context.config = config = dataclasses.replace(context.config, **shorter)
         if config.warmup_seconds >= config.seconds:
