@@ -5,11 +5,12 @@ import importlib.util
 import re
 import signal
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
-from calling import ROOT, Outcome, gold_rows, serving, write_rows
+from calling import ROOT, Outcome, gold_rows, serving, wait_for, write_rows
 from goldgate.cli.main import main
 from goldgate.runner.plugins import REGISTRIES
 from result_schema import check_result
@@ -50,6 +51,24 @@ def serve():
     """Starts servers as `calling.serving` does, and stops them after the test."""
     with contextlib.ExitStack() as servers:
         yield lambda answer: servers.enter_context(serving(answer))
+
+
+@pytest.fixture
+def run_app():
+    """Serves a FastAPI application on loopback."""
+    uvicorn, started = pytest.importorskip("uvicorn"), []
+
+    def run(app):
+        server = uvicorn.Server(uvicorn.Config(app, host="127.0.0.1", port=0, log_level="critical"))
+        started.append((server, thread := threading.Thread(target=server.run, daemon=True)))
+        thread.start()
+        wait_for(lambda: server.started)
+        return f"http://127.0.0.1:{server.servers[0].sockets[0].getsockname()[1]}"
+
+    yield run
+    for server, thread in started:
+        server.should_exit = True
+        thread.join(10)
 
 
 @pytest.fixture

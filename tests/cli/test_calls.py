@@ -77,7 +77,7 @@ def test_paths_in_a_named_file_are_from_its_folder(goldgate, serve, gold, monkey
         ({"goldgate.yaml": "", "goldgate.json": "{}"}, "are both here"),
         ({"goldgate.yaml": "htp: x"}, 'Did you mean "http"?'),
         ({"goldgate.yaml": "rps: 5"}, 'Put it under "sweep:"'),
-        ({"goldgate.yaml": "gold: g.jsonl"}, 'Put it under "sweep:"'),
+        ({"goldgate.yaml": "gold: g.jsonl"}, "g.jsonl: no such file"),
         ({"goldgate.yaml": "sweep:\n  duraton: 5"}, 'sweep.duraton is not a known setting. Did you mean "duration"?'),
         ({"goldgate.yaml": "sweep: 5"}, "must have settings under it"),
         ({"goldgate.json": '{"http": }'}, "line 1, column 10"),

@@ -72,7 +72,7 @@ def test_a_usual_protocol_is_green_until_it_cites_the_wrong_document(goldgate, s
     assert init.code == 0 and "The service speaks" in init.said and "7777" not in init.said
     settings = read_document(Path("goldgate.yaml"))
     assert settings["request"] == form
-    assert ("anthropic-version: 2023-06-01" in settings.get("header", ())) == ("max_tokens" in form)
+    assert ("anthropic-version: 2026-10-21" in settings.get("header", ())) == ("max_tokens" in form)
     assert figures(goldgate("sweep", "--rps", 500).result) == (True, 1, 1, 0, 0)
     wrong.append(1)
     assert figures(goldgate("run", "qa").result) == (False, 0, 0, 0, 0)

@@ -1,12 +1,11 @@
 """The makers' own SDKs parse the mock replies of the quick tests, and read the answer and source that goldgate does."""
 
 import json
-import threading
 
 import pytest
 
 import protocol_replies as replies
-from calling import gold_rows, wait_for, write_rows
+from calling import gold_rows, write_rows
 from goldgate.cli.guess_mapping import suggest_mapping
 from goldgate.core.options import nested
 from goldgate.targets.body import read_text
@@ -93,7 +92,7 @@ def test_anthropic(mock, shape):
     assert message.content[0].thinking == replies.THOUGHT
     texts = [block for block in message.content if block.type == "text"]
     mock.agrees("".join(block.text for block in texts), texts[-1].citations[0].document_title)
-    headers = next(one.headers for one in PROTOCOLS if one.name == "anthropic")
+    headers = next(one.headers[0] for one in PROTOCOLS if one.name == "anthropic")
     # The SDK may ask for a later version of the API.
     assert dict(headers).keys() <= dict(client.default_headers).keys()
 
@@ -129,24 +128,6 @@ def test_langserve(mock):
     chunks = list(remote(mock(replies.langserve_stream)).stream({"question": QUESTION}))
     assert "".join(chunk.get("answer", "") for chunk in chunks) == ANSWER
     assert "".join(remote(mock(replies.langserve_tokens)).stream(QUESTION)) == f"{ANSWER} [{SOURCE}]"
-
-
-@pytest.fixture
-def run_app():
-    """Serves a FastAPI application on loopback."""
-    uvicorn, started = pytest.importorskip("uvicorn"), []
-
-    def run(app):
-        server = uvicorn.Server(uvicorn.Config(app, host="127.0.0.1", port=0, log_level="critical"))
-        started.append((server, thread := threading.Thread(target=server.run, daemon=True)))
-        thread.start()
-        wait_for(lambda: server.started)
-        return f"http://127.0.0.1:{server.servers[0].sockets[0].getsockname()[1]}"
-
-    yield run
-    for server, thread in started:
-        server.should_exit = True
-        thread.join(10)
 
 
 @pytest.mark.parametrize("route", ["invoke", "stream"])

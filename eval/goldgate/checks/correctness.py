@@ -12,7 +12,7 @@ from ..core.grade import Grade
 from ..core.record import Reply
 from ..grading.answer import grade_answer
 from ..grading.sources import counts_for, may_be_same
-from ..targets.markers import is_unresolved
+from ..targets.markers import MAX_COMPARISONS, is_unresolved
 from .check import Rules
 
 
@@ -112,7 +112,7 @@ def citation_hit(case: Case, reply: Reply, max_citations: int) -> Grade:
 
 def gold_among(case: Case, reply: Reply, ids: Sequence[str]) -> list[str]:
     """The row's gold sources for which one of these ids of the reply counts."""
-    beside = (*reply.citations, *(reply.retrieved_ids or ()))
+    beside = {*reply.citations, *(reply.retrieved_ids or ())}
     return [gold for gold in case.gold_citations if gold in ids or any(counts_for(one, gold, beside) for one in ids)]
 
 
@@ -121,6 +121,8 @@ def not_retrieved(reply: Reply) -> list[str]:
     if reply.retrieved_ids is None:
         return list(filter(is_unresolved, reply.citations))
     others = set(reply.citations).difference(reply.retrieved_ids)
+    if len(others) * len(reply.retrieved_ids) > MAX_COMPARISONS:
+        return list(others)
     return [cited for cited in others if not any(may_be_same(cited, one) for one in reply.retrieved_ids)]
 
 

@@ -140,10 +140,9 @@ def protocol_forms(config: TargetConfig, model: str | None) -> list[Form]:
 
 def _forms_of(protocol: Protocol, config: TargetConfig, model: str | None) -> list[Form]:
     given = {name.lower() for name, _ in config.header}
-    headers = tuple(header for header in protocol.headers if header[0] not in given)
-    return [
-        Form(_with_model(request, model if protocol.takes_model else None), headers) for request in protocol.requests
-    ]
+    header_sets = [tuple(pair for pair in headers.items() if pair[0] not in given) for headers in protocol.headers]
+    requests = [_with_model(request, model if protocol.takes_model else None) for request in protocol.requests]
+    return [Form(request, headers) for request in requests for headers in header_sets]
 
 
 def _with_model(request: object, model: str | None) -> object:

@@ -76,8 +76,8 @@ gold: {_value(gold)}
 {_sweep_gates(plan)}
 
 qa:
-  concurrency: {plan.concurrency}      # questions in flight at once
-  gates:              # those of the sweep, besides qa's own
+  concurrency: {plan.concurrency}    # questions in flight at once
+  gates:            # those of the sweep, besides qa's own
 {_lines(plan.qa, "    ")}
 """
 
@@ -94,9 +94,9 @@ def _sweep_gates(plan: GatePlan) -> str:
         lines = ['# gates:            # these are the defaults; "off" removes one']
         lines += [f"#   {line}" for line in defaults] + ["#   p95: 2000       # milliseconds"]
     else:
-        lines = ['gates:              # the defaults are in comments; "off" removes one']
+        lines = ['gates:            # the defaults are in comments; "off" removes one']
         lines += [f"  # {line}" for line in defaults] + [
-            f"  {f'p95: {plan.p95}':<18}# milliseconds; set your own target"
+            f"  {f'p95: {plan.p95}':<16}# milliseconds; set your own target"
         ]
     return "\n".join(f"  {line}" for line in lines)
 

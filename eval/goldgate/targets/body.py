@@ -11,7 +11,7 @@ from .http.stream import StreamReader
 from .mapping import ReplyMapping
 from .reply import decode_reply, read_reply
 
-_EVENTS = re.compile(r"\s*(?:(?::|id:|retry:).*\s+){0,20}(?:data|event):")
+_EVENTS = re.compile(r"\s*(?:(?::|id:|retry:).*\n[\r\n]*){0,20}(?:data|event):")
 _JSON_LINES = re.compile(r"\s*\{.*\}[ \r]*\n\s*\{")
 _PAGE = re.compile(r"\s*<(?:!doctype|html|head|body|\?xml)", re.I)
 

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Sequence
 
+from ..core.record import RequestFailed
 from ..grading.sources import FILE_TYPES, document_of, may_be_same, read_source, split_place
 
-# Past this many searches in one answer, a marker is read only by its number or its exact id.
-MAX_NAMED = 200
+MAX_CITED = 100_000
+# Past this many comparisons in one answer, a marker is read only by its number or its exact id.
+MAX_COMPARISONS = 20_000
 
 _MARKER = re.compile(
     r"""\ ?(?: \[\[(?P<double>[^\[\]\n]{1,200})\]\]
-             | \[\^?(?P<label>[^\[\]\n]{1,200})\](?:\((?P<url>(?:[^()\s]|\([^()\s]{0,99}\)){1,2000})(?:\ "[^"\n]*")?\))?
+             | \[\^?(?P<label>[^\[\]\n]{1,200})\](?:\((?P<url>(?:[^()\s]|\([^()\s]{0,99}\)){1,2000})(?:\ "[^"\n]{0,99}")?\))?
              | 【(?P<wide>[^【】\n]{1,200})】
              | \((?P<aside>(?i:sources?):[^()\n]{1,200})\) )
       | (?:^|(?<=[.!?]\ ))[*_]{0,2}(?i:sources?|references?|citations?)(?::[*_]{0,2}|[*_]{1,2}:)
@@ -56,10 +59,24 @@ class _Markers:
         self._numbered = numbered
         self._sources = dict.fromkeys((*numbered, *(retrieved or ())))
         self._has_retrieved = retrieved is not None
-        self._searches = 0
+        self._comparisons = 0
+
+    @functools.cached_property
+    def _shapes(self) -> set[str]:
+        return {_shape(document_of(source)) for source in self._sources}
+
+    @functools.cached_property
+    def _has_titles(self) -> bool:
+        return not self._sources or any(" " in read_source(source).name for source in self._sources)
+
+    @functools.cached_property
+    def _hosts(self) -> set[tuple[str, ...]]:
+        return {read_source(source).folders[:1] for source in self._sources if "://" in source}
 
     def take(self, marker: re.Match[str]) -> str:
         """Notes what the marker cites, and gives the text to leave in its place."""
+        if len(self.cited) > MAX_CITED:
+            raise RequestFailed("too large", f"the answer has more than {MAX_CITED:,} citations")
         if marker["listed"] is not None:
             self._take_list(marker["listed"])
             return marker[0]
@@ -113,8 +130,8 @@ class _Markers:
 
     def _named(self, name: str) -> str:
         """The source that a name stands for. Between two documents that fit, it is left as it was written."""
-        self._searches += 1
-        if self._searches > MAX_NAMED:
+        self._comparisons += len(self._sources)
+        if self._comparisons > MAX_COMPARISONS:
             return ""
         fitting = [source for source in self._sources if may_be_same(name, source)]
         if len({document_of(source) for source in fitting}) != 1:
@@ -128,7 +145,7 @@ class _Markers:
         return name if self._has_retrieved or not self._sources else name + _UNLISTED
 
     def _has_shape(self, name: str) -> bool:
-        return any(_shape(name) == _shape(document_of(source)) for source in self._sources)
+        return _shape(name) in self._shapes
 
     def _is_id(self, name: str) -> bool:
         """Whether it can only be a citation."""
@@ -141,7 +158,7 @@ class _Markers:
         """A code or a title may also be part of what is said, so it is counted and left in the text."""
         document = document_of(name)
         if _TITLE.fullmatch(document):
-            return not self._sources or any(" " in read_source(source).name for source in self._sources)
+            return self._has_titles
         return bool(_CODE.fullmatch(document))
 
     @staticmethod
@@ -162,14 +179,13 @@ class _Markers:
         if not self._sources:
             self.cited.append(f"[{label}]({url})")
             return
-        hosts = {read_source(source).folders[:1] for source in self._sources if "://" in source}
-        beside_sources = "://" in url and read_source(url).folders[:1] in hosts
+        beside_sources = "://" in url and read_source(url).folders[:1] in self._hosts
         found = self._resolve(url) or ([] if beside_sources else self._resolve(label))
         if found:
             self.cited += found
         elif beside_sources or _FILE.search(url) or self._is_id(label):
             self.cited.append(self._unknown(url if beside_sources or _FILE.search(url) else label))
-        elif self._ends_sentence(marker) and _TITLE.fullmatch(label) and not hosts and self._may_be_id(label):
+        elif self._ends_sentence(marker) and _TITLE.fullmatch(label) and not self._hosts and self._may_be_id(label):
             self.cited.append(self._unknown(label))
 
     def _take_list(self, text: str) -> None:

@@ -50,7 +50,8 @@ class Protocol:
     fits: Callable[[Json], bool]
     read: Callable[[Json], Said] | None
     takes_model: bool = True
-    headers: tuple[tuple[str, str], ...] = ()
+    # Each set is tried in turn.
+    headers: Sequence[Mapping[str, str]] = ({},)
     cited: Sequence[Sources] = ()
     retrieved: Sequence[Sources] = ()
     # Whether the text itself says which of the retrieved sources it cites.
@@ -186,7 +187,7 @@ PROTOCOLS = (
         fits=lambda value: value.get("type") in ("message_start", "content_block_delta")
         or (value.get("type") == "message" and isinstance(value.get("content"), list)),
         read=_read_anthropic,
-        headers=(("anthropic-version", "2023-06-01"),),
+        headers=[{"anthropic-version": "2026-10-21"}, {"anthropic-version": "2023-06-01"}],
         cited=[
             Sources(
                 "content[*].citations[*]", "delta.citation", ("source", "document_title", "url", "title", "file_id")
