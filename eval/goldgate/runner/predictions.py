@@ -15,7 +15,7 @@ from typing import Any
 from ..core import values
 from ..core.case import Case
 from ..core.errors import InputError
-from ..core.record import REFUSAL, Failure, Knobs, Record
+from ..core.record import REFUSAL, Failure, Knobs, Record, RequestFailed
 from ..core.wording import clip, count
 from ..formats.fields import optional
 from ..formats.files import MB, open_bytes
@@ -149,7 +149,12 @@ def _recorded(row: dict[str, Any], place: str, mapping: ReplyMapping) -> Record:
     record = from_row(row, place)
     if reply := record.reply:
         if mapping.inline_citations:
-            claim, cited = take_markers(reply.claim, reply.citations or reply.retrieved_ids or (), reply.retrieved_ids)
+            try:
+                claim, cited = take_markers(
+                    reply.claim, reply.citations or reply.retrieved_ids or (), reply.retrieved_ids
+                )
+            except RequestFailed as error:
+                return Record(record.qid, record.question, failure=error.failure)
             if claim != reply.claim:
                 reply = dataclasses.replace(reply, claim=claim, citations=tuple(dict.fromkeys(cited)))
         reply = dataclasses.replace(reply, refused=reply.refused or mapping.is_refusal(reply.claim))

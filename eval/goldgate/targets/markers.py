@@ -15,7 +15,8 @@ MAX_COMPARISONS = 20_000
 
 _MARKER = re.compile(
     r"""\ ?(?: \[\[(?P<double>[^\[\]\n]{1,200})\]\]
-             | \[\^?(?P<label>[^\[\]\n]{1,200})\](?:\((?P<url>(?:[^()\s]|\([^()\s]{0,99}\)){1,2000})(?:\ "[^"\n]{0,99}")?\))?
+             | \[\^?(?P<label>[^\[\]\n]{1,200})\]
+               (?:\((?P<url>(?:[^()\s]|\([^()\s]{0,99}\)){1,2000})(?:\ "[^"\n]{0,99}")?\))?
              | 【(?P<wide>[^【】\n]{1,200})】
              | \((?P<aside>(?i:sources?):[^()\n]{1,200})\) )
       | (?:^|(?<=[.!?]\ ))[*_]{0,2}(?i:sources?|references?|citations?)(?::[*_]{0,2}|[*_]{1,2}:)
@@ -59,7 +60,7 @@ class _Markers:
         self._numbered = numbered
         self._sources = dict.fromkeys((*numbered, *(retrieved or ())))
         self._has_retrieved = retrieved is not None
-        self._comparisons = 0
+        self._markers = self._comparisons = 0
 
     @functools.cached_property
     def _shapes(self) -> set[str]:
@@ -75,8 +76,9 @@ class _Markers:
 
     def take(self, marker: re.Match[str]) -> str:
         """Notes what the marker cites, and gives the text to leave in its place."""
-        if len(self.cited) > MAX_CITED:
-            raise RequestFailed("too large", f"the answer has more than {MAX_CITED:,} citations")
+        self._markers += 1
+        if max(self._markers, len(self.cited)) > MAX_CITED:
+            raise RequestFailed("too large", f"the answer has more than {MAX_CITED:,} brackets or citations")
         if marker["listed"] is not None:
             self._take_list(marker["listed"])
             return marker[0]
