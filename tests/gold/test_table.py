@@ -7,12 +7,14 @@ from pathlib import Path
 
 import pytest
 
+from goldgate import run
 from goldgate.cli.main import main
 from goldgate.core.case import Case
 from goldgate.core.errors import InputError
 from goldgate.core.fact import RegexFact
 from goldgate.gold.lint import check_gold
 from goldgate.gold.reader import read_gold
+from goldgate.gold.rows import case_json
 
 Q, A = "Which port?", "It is 8443."
 HEAD = "Question,Expected answer,Source\n"
@@ -281,6 +283,7 @@ def test_a_sound_gold_set_is_never_guessed_at_but_unread_columns_are_pointed_out
         ("answer", "nan", "stands for a missing value"),
         ("answer", "Should mention the VPN", "describes the answer"),
         ("must_all", "18 bar, 20 bar", "is one fact, commas and all"),
+        ("must_all", "[['a', 'b'], ['c']]", "is one fact, brackets and all"),
         ("must_all", "May 3, 2024", None),
         ("must_all", "Paris, France", None),
     ],
@@ -288,6 +291,18 @@ def test_a_sound_gold_set_is_never_guessed_at_but_unread_columns_are_pointed_out
 def test_slips_in_cells(save, column, cell, warning):
     found = [text for text in check_gold(save(f'question,{column}\n{Q},"{cell}"\n'), {}).warnings if "row 2" in text]
     assert [warning in text for text in found] == ([True] if warning else [])
+
+
+@pytest.mark.parametrize(
+    ("answer", "right"), [("Ruiz, on May 3.", True), ("Ana Ruiz did.", False), ("Not Ruiz, but Bo on 3 May.", False)]
+)
+def test_each_group_of_facts_is_needed_in_any_of_its_forms(read, save, answer, right):
+    groups = [["Ana Ruiz", "Ruiz"], ["3 May", "May 3"]]
+    gold = read([{"question": "Who signed, and when?", "must_all": groups}])
+    assert case_json(gold.cases[0])["must_all"] == groups
+    assert read(f"question;must_all\nWho signed, and when?;{json.dumps(groups)}\n").sha256 == gold.sha256
+    given = save([{"qid": "1", "answer": answer}], "given.json")
+    assert run("qa", gold=gold.path, predictions=given)["accuracy"] == right
 
 
 PROMPTFOO = """
@@ -334,6 +349,12 @@ def test_promptfoo_tests_and_what_has_no_counterpart(read):
 def test_promptfoo_cells(read, cell, fields):
     cases = read(f'query,site,__expected\n{Q},Oslo,"{cell}"\n').cases
     assert cases == (Case("1", Q, **fields, extra={"site": "Oslo"}),)
+
+
+def test_every_contains_any_of_a_test_must_hold(read):
+    either = [{"type": "contains-any", "value": forms} for forms in (["a", "b"], ["c", "d"])]
+    row = case_json(read([{"vars": {"ask": Q}, "assert": either}]).cases[0])
+    assert (row["answer_any"], row["must_all"]) == (["a", "b"], [["c", "d"]])
 
 
 def test_promptfoo_cells_under_a_header_without_underscores(read):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 
 from ..core.case import Case
-from ..core.fact import Fact
+from ..core.fact import Fact, forms_of
 from ..core.figure import Figure
 from ..core.grade import Grade
 from ..core.record import Reply
@@ -62,5 +62,5 @@ def keywords_text(wanted: Wanted) -> str:
 def _keywords(case: Case, from_facts: bool) -> Wanted:
     if not from_facts:
         return [case.expect_any] if case.expect_any else []
-    groups = [*((fact,) for fact in case.must_all), case.answer_any, case.reference_answers]
+    groups = [*map(forms_of, case.must_all), case.answer_any, case.reference_answers]
     return [group for group in groups if group] if case.answerable else []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .fact import Fact
+from .fact import Fact, FactGroup
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class Case:
     qid: str
     question: str
     answerable: bool = True
-    must_all: tuple[Fact, ...] = ()
+    must_all: tuple[Fact | FactGroup, ...] = ()
     answer_any: tuple[Fact, ...] = ()
     expect_any: tuple[Fact, ...] = ()
     must_not: tuple[Fact, ...] = ()

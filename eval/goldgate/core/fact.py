@@ -42,6 +42,30 @@ class NumberFact:
 Fact = Union[str, RegexFact, NumberFact]
 
 
+@dataclass(frozen=True)
+class FactGroup:
+    """One of the things that `must_all` needs, which may be stated in any of these forms."""
+
+    forms: tuple[Fact, ...]
+
+    def __str__(self) -> str:
+        return " or ".join(map(str, self.forms))
+
+
+def forms_of(needed: Fact | FactGroup) -> tuple[Fact, ...]:
+    return needed.forms if isinstance(needed, FactGroup) else (needed,)
+
+
+def parse_needed(raw: object) -> Fact | FactGroup:
+    """As `parse_fact`, and a list is a group."""
+    if not isinstance(raw, (list, tuple, FactGroup)):
+        return parse_fact(raw)
+    forms = tuple(dict.fromkeys(map(parse_fact, raw.forms if isinstance(raw, FactGroup) else raw)))
+    if not forms:
+        raise ValueError("A group of facts is empty. Write the forms that the answer may use, or remove it.")
+    return FactGroup(forms) if len(forms) > 1 else forms[0]
+
+
 def parse_fact(raw: object) -> Fact:
     """A fact from its JSON form (or from itself). The ValueError says what is wrong, and the remedy."""
     if isinstance(raw, str):
@@ -72,8 +96,10 @@ def parse_fact(raw: object) -> Fact:
     return NumberFact(_finite(raw["number"], '"number"'), tolerance, (unit or "").strip())
 
 
-def fact_json(fact: Fact) -> str | dict[str, object]:
-    """The JSON form that `parse_fact` reads."""
+def fact_json(fact: Fact | FactGroup) -> object:
+    """The JSON form that `parse_needed` reads."""
+    if isinstance(fact, FactGroup):
+        return list(map(fact_json, fact.forms))
     if isinstance(fact, RegexFact):
         return {"regex": fact.pattern}
     if isinstance(fact, NumberFact):

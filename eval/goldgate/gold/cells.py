@@ -6,7 +6,7 @@ import math
 import re
 
 from ..core import values
-from ..formats.lists import CellText, cell_list, cell_structure, pieces
+from ..formats.lists import CellText, cell_structure, pieces
 from ..grading.refusal import is_refusal
 
 # Longer than any document's name or address, in words.
@@ -144,4 +144,4 @@ def keywords(raw: object) -> list[object]:
     """Under another tool's name, a text of facts has commas or semicolons between them."""
     if isinstance(raw, str) and isinstance(cell_structure(raw), str):
         return [word for piece in pieces(raw) for part in re.split(r";|,(?!\d)", piece) if (word := part.strip())]
-    return [] if is_empty(raw) else cell_list(raw)
+    return [] if is_empty(raw) else values.listed(cell_structure(raw))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 
 from ..core.case import Case
-from ..core.fact import Fact, NumberFact, RegexFact
+from ..core.fact import Fact, NumberFact, RegexFact, forms_of
 from ..core.record import REFUSAL
 from ..core.wording import clip
 from ..formats.headers import quoted
@@ -84,6 +84,8 @@ def _slips(fact: Fact, *, is_reference: bool) -> Iterator[str]:
         yield f"{_shown(fact)} stands for a missing value. Write the answer, or make the row unanswerable."
     elif _DESCRIBES.match(fact):
         yield f"{_shown(fact)} describes the answer, and is graded as if it were one. Write the answer or its facts."
+    elif fact.startswith("[['"):
+        yield f"{_shown(fact)} is one fact, brackets and all. Write groups of facts as JSON, with double quotes."
     elif not is_reference and _is_list(fact):
         yield f"{_shown(fact)} is one fact, commas and all. If it is several, put | between them, or write a list."
 
@@ -154,7 +156,7 @@ def _inside_words(facts: Sequence[Fact], texts: Sequence[str]) -> Iterator[tuple
 
 def _requirements(case: Case) -> list[Sequence[Fact]]:
     """An answer must state one fact from each of these."""
-    groups: list[Sequence[Fact]] = [*((fact,) for fact in case.must_all), case.alternatives, case.reference_answers]
+    groups: list[Sequence[Fact]] = [*map(forms_of, case.must_all), case.alternatives, case.reference_answers]
     return [choices for choices in groups if choices]
 
 

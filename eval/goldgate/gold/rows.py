@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from ..core import values
 from ..core.case import Case
 from ..core.errors import InputError
-from ..core.fact import Fact, fact_json, parse_fact
+from ..core.fact import Fact, FactGroup, fact_json, parse_fact, parse_needed
 from ..core.jsontext import canonical, is_finite
 from ..core.wording import clip
 from ..formats.headers import bare, quoted
@@ -94,7 +94,7 @@ def _parse(row: Mapping[str, Any], place: str, number: int) -> tuple[Case, list[
         qid=one(("qid", "id"), values.identifier, str(number)),
         question=one(("question", "q"), _text, ""),
         answerable=one(("answerable",), values.yes_no, True),
-        must_all=many("must_all", _fact),
+        must_all=many("must_all", _needed),
         answer_any=tuple(dict.fromkeys(many("answer_any", _fact) + many("gold_claim_substr", _fact))),
         expect_any=many("expect_any", _fact),
         must_not=many("must_not", _fact),
@@ -127,6 +127,10 @@ def _fact(raw: object) -> Fact:
     return parse_fact(raw.strip() if isinstance(raw, str) else raw)
 
 
+def _needed(raw: object) -> Fact | FactGroup:
+    return parse_needed(list(map(_fact, raw))) if isinstance(raw, list) else _fact(raw)
+
+
 def _reference(raw: object) -> str:
     if not (answer := values.text(raw)):
         raise ValueError("Write the answer, or remove it from the list.")
@@ -135,7 +139,7 @@ def _reference(raw: object) -> str:
 
 def case_json(case: Case) -> dict[str, object]:
     """The case as a gold row, without its empty fields."""
-    facts: dict[str, tuple[Fact, ...]] = {name: getattr(case, name) for name in _FACT_FIELDS}
+    facts: dict[str, tuple[Fact | FactGroup, ...]] = {name: getattr(case, name) for name in _FACT_FIELDS}
     optional = {
         **{name: [fact_json(fact) for fact in listed] for name, listed in facts.items()},
         "reference_answers": list(case.reference_answers),

@@ -166,7 +166,7 @@ class _Table:
             return cells.documents(raw)
         if cells.is_nan(raw):
             return []
-        return cells.keywords(raw) if guessed else cell_list(raw)
+        return cells.keywords(raw) if guessed else cell_list(cell_structure(raw))
 
     def _split_chat(self, place: str, fields: dict[str, Any]) -> None:
         """A chat in the question's place ends in the question, or in the expected answer after it."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain
 
 from ..core.errors import InputError
-from ..core.fact import Fact, RegexFact, parse_fact
+from ..core.fact import Fact, RegexFact, forms_of, parse_fact, parse_needed
 from ..core.grade import Grade
 from .citations import hidden_marks, without_citations
 from .echo import QUOTATION_CHARS, context_spans, prompt_span
@@ -45,12 +45,13 @@ def grade_answer(
 ) -> Grade:
     """Grade an answer. Each expectation is one fact or a list of them, and every kind that is given must hold.
 
-    `must_all`: each is stated. `answer_any`: one is stated. `must_not`: none is stated.
+    `must_all`: each is stated, and an inner list holds the forms of one.
+    `answer_any`: one is stated. `must_not`: none is stated.
     `reference_answers`: one is given, in any form that a person would accept. Only these can leave the grade unsure.
     `cues`: phrases to add to the negation cues, as a mapping from list name to phrases.
     `contexts`: the retrieved texts, so that an answer which only sends them back is seen for what it is.
     """
-    every, some = _facts("must_all", must_all), _facts("answer_any", answer_any)
+    every, some = _groups("must_all", must_all), _facts("answer_any", answer_any)
     banned, references = _facts("must_not", must_not), _facts("reference_answers", reference_answers)
     if not (every or some or banned or references):
         raise InputError("There is nothing to check. Give must_all, answer_any, must_not or reference_answers.")
@@ -59,7 +60,7 @@ def grade_answer(
     if len(answer) > MAX_ANSWER_CHARS:
         return Grade(False, f"has {len(answer):,} characters, and the grader reads at most {MAX_ANSWER_CHARS:,}")
     references = [without_citations(fact) if isinstance(fact, str) else fact for fact in references]
-    expected = [*every, *some, *references]
+    expected = [*chain.from_iterable(every), *some, *references]
 
     def read(text: str) -> Reading:
         marks = hidden_marks(text, _texts([*expected, *banned]), question)
@@ -74,7 +75,7 @@ def grade_answer(
     echoed, copies = _echo(said, question, retrieved, expected)
     if copies:
         reading = read(_blanked(said, copies))
-    grades = [_states(reading, [fact]) for fact in every]
+    grades = [_states(reading, forms) for forms in every]
     if some:
         grades.append(_states(reading, some))
     if references:
@@ -203,6 +204,15 @@ def _text(name: str, raw: object) -> str:
     if not isinstance(raw, str):
         raise InputError(f"{name}: {raw!r:.60} is not text. Give a string.")
     return raw
+
+
+def _groups(name: str, raw: object) -> list[Sequence[Fact]]:
+    if not isinstance(raw, (list, tuple)):
+        return [(fact,) for fact in _facts(name, raw)]
+    try:
+        return [forms_of(parse_needed(item)) for item in raw]
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
 
 
 def _facts(name: str, raw: object) -> list[Fact]:
