@@ -1,6 +1,6 @@
 """Time to a verdict: `run qa` against loopback servers that are slow, rate-limited or hung.
 
-Usage: scripts/bench verdict [QUESTIONS]. The servers run side by side, since nearly all of the time is waiting.
+Usage: scripts/bench verdict [QUESTIONS]. The rate-limited servers run side by side, since they mostly wait.
 """
 
 from __future__ import annotations
@@ -147,7 +147,9 @@ def main() -> int:
     print(f"{'server':<36}{'least':>7}{'took':>7}{'ratio':>7}{'goal':>6}{'retries':>9}{'failed':>8}{'p95 ms':>8}")
     missed, chosen = False, scenes(questions)
     with ThreadPoolExecutor(len(chosen)) as pool:
-        for scene, (seconds, result) in zip(chosen, pool.map(measure, enumerate(chosen))):
+        # The first has little time to spare for other processes' work, and so runs alone.
+        measured = [measure((0, chosen[0])), *pool.map(measure, enumerate(chosen[1:]))]
+        for scene, (seconds, result) in zip(chosen, measured):
             ratio, retries = seconds / scene.least, result["conditions"].get("retried_requests", 0)
             is_met = result["pass"] and not result["failed"] and ratio <= (scene.goal or math.inf)
             missed |= not is_met
