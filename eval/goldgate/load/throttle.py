@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 
 _FIRST_GAP_SECONDS, _LEAST_GAP_SECONDS = 0.01, 0.001
-# The two balance where one request in ten is turned away.
-_WIDEN, _NARROW = 1.12, 0.988
+# The two balance where one request in fourteen is turned away.
+_WIDEN, _NARROW = 1.12, 0.991
 # Retry-After counts whole seconds, so a 1 is also what a limit says that lifts again in a moment.
 _BRIEF_SECONDS = 1.0
 _MOST_GAPS, _LONGEST_ROOM_SECONDS = 16, 10.0
