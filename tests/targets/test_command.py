@@ -1,5 +1,6 @@
 """Any program is a target."""
 
+import json
 import os
 from pathlib import Path
 
@@ -103,3 +104,18 @@ def test_another_command_does_not_take_up_a_checkpoint(goldgate):
     assert goldgate(*call, f"{fails_once} aaaa").result["failed"] == 1
     assert goldgate(*call, f"{fails_once} bbbb").result["resumed"] == 0
     assert goldgate(*call, f"{fails_once} aaaa").result["resumed"] == 1
+
+
+def test_it_serves_as_a_search_and_as_a_source_of_context(goldgate):
+    search = """sed 's/.*item \\(.\\)?/{"retrieved_ids": ["d\\1"], "contexts": ["It is 100\\1."]}/'"""
+    write_rows("gold.jsonl", [{**row, "context_sources": ["docs"]} for row in gold_rows(2)])
+    result = goldgate("run", "retrieval", "--gold", "gold.jsonl", "--command", search).result
+    assert (result["pass"], result["samples"]) == (True, 2)
+    settings = {
+        "command": "cat",
+        "request": {"a": "{{context}}"},
+        "reply": {"claim": "a", "retrieved_ids": "off"},
+        "qa": {"gold": "gold.jsonl", "context_sources": {"docs": {"command": search}}},
+    }
+    Path("goldgate.json").write_text(json.dumps(settings))
+    assert goldgate("run", "qa").result["accuracy"] == 1

@@ -28,11 +28,13 @@ _AT_TIMEOUT = "failed requests count as slowest, at --timeout"
 _REMEDIES = {
     "timeout": "Look at the service's logs for what it waits on. If it is meant to be this slow, raise --timeout.",
     "connection refused": "Start the service, or check --http. If it is still starting, add --wait-ready 60.",
-    "http 401": "Give the credentials with --header 'Authorization: Bearer ${TOKEN}'.",
+    "http 401": "Give the credentials with --header 'Authorization: Bearer ${TOKEN}', --token-command or --oauth.",
     "http 403": "Check that the credentials given with --header may use this endpoint.",
     "http 404": "Check the URL's path.",
     "http 429": "The service limits its rate: lower --rps or --concurrency, or put --pace 15 between questions.",
     "bad reply": "Fix the output or its mapping. If it is a live reply to a question, `goldgate probe` shows it.",
+    "no token": "Check --token-command or --oauth, and the credentials that it uses.",
+    "stopped early": "The service broke these answers off. Look at its content filter, token limit and logs.",
     "no prediction": "Add a row for each gold item to the --predictions file.",
     NOT_SENT: "This is a limit of the load generator, not of the target. Raise it, or lower the rate.",
 }

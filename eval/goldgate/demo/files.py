@@ -23,7 +23,7 @@ def demo_file(name: str) -> Path:
     if not (path := demo_folder() / name).is_file():
         raise InputError(
             f"The demo needs {path}, which is missing. Copy gold/demo/ from the goldgate repository "
-            "to that place, or measure your own system with --gold and --http or --pipeline."
+            "to that place, or measure your own system with --gold and a target such as --http."
         )
     return path
 

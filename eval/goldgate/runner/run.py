@@ -153,7 +153,7 @@ class _Run:
         try:
             yield
         except RequestFailed as error:
-            answers = error.failure.cause.startswith(("http 4", "bad reply"))
+            answers = error.failure.cause.startswith(("http 4", "bad reply", "no token"))
             remedy = "Check its address and credentials." if answers else _START_REMEDY
             self._stops.append(Concern(f"The target cannot be measured ({error.failure}). {remedy}", True))
         except GatesLost as lost:

@@ -33,7 +33,8 @@ class CommandService(Service):
 
     def __init__(self, command: Command, config: TargetConfig) -> None:
         self.secrets = Secrets.of_environment()
-        self.secrets.add_command(str(command), "--command")
+        self.secrets.add_command(str(command))
+        self.secrets.require_variables(str(command), "--command")
         self.name = self.secrets.mask_command(str(command))
         self._command, self._mapping = command, config.reply
         self._plain_mapping = config.reply.for_plain_text()

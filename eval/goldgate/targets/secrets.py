@@ -75,12 +75,17 @@ class Secrets:
             if len(secret) >= (6 if credential else 20):
                 self._in_answers = sorted({*self._in_answers, *spellings}, key=len, reverse=True)
 
-    def add_command(self, command: str, place: str) -> None:
-        """Remember the credentials in a line for the shell, which fills its variables in itself."""
+    def add_command(self, command: str) -> None:
+        """Remember the credentials in a command's flags and variables, which a program may print when it fails."""
+        exported = [(name, os.environ.get(name, "")) for name in re.findall(r"\$\{?(\w+)", command)]
+        for name, value in (*written_credentials(command), *exported):
+            if names_credential(name):
+                self.add(name, value)
+
+    def require_variables(self, command: str, place: str) -> None:
+        """The shell fills each `${NAME}` itself, but would take an unset one for empty."""
         for variable in re.findall(r"\$\{\w+\}", command):
             self.expand(variable, place)
-        for name, value in written_credentials(command):
-            self.add(name, value)
 
     @staticmethod
     def mask_command(command: str) -> str:

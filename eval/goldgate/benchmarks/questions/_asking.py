@@ -34,7 +34,8 @@ def read_as_search(service: Service, mapping: ReplyMapping, reader: SearchReader
         return Reply("", retrieved_ids=ids, provider=found["provider"], contexts=tuple(found["texts"] or ()))
 
     plain = ReplyMapping()
-    if (mapping.stream_text, mapping.stream_end) == (plain.stream_text, plain.stream_end):
+    needs_reader = mapping.protocol or mapping.ids_hold_text
+    if not needs_reader and (mapping.stream_text, mapping.stream_end) == (plain.stream_text, plain.stream_end):
         service.read_data = read
 
 

@@ -10,17 +10,16 @@ from pathlib import Path
 from ...core.case import Case
 from ...core.errors import InputError
 from ...core.options import Layer, configure, field_name
-from ...core.record import Knobs
 from ...runner.choose_target import named_service
 from ...runner.each_case import Job, SideRequest
-from ...targets.config import TargetConfig
+from ...targets.config import TARGET_KEYS, TargetConfig
 from ...targets.http.address import Origin, origin, read_address
 from ...targets.mapping import ReplyMapping
 from ...targets.secrets import Secrets
-from ...targets.template import fill_json
 from ._asking import read_as_search
 
 _INHERITED = ("timeout", "ca_file", "transport", "max_reply_mb")
+_TOKENS = ("token_command", "oauth")
 _CREDENTIALS = ("client_cert", "client_key")
 
 
@@ -38,7 +37,7 @@ class Described:
 def read_described(raw: object) -> Described:
     if isinstance(raw, str):
         return Described({"http": raw})
-    if not isinstance(raw, dict) or not raw.keys() & {"http", "pipeline"}:
+    if not isinstance(raw, dict) or raw.keys().isdisjoint(TARGET_KEYS):
         raise ValueError('Give a URL, or the keys of a target, such as "http", "request" and "reply".')
     return Described(raw)
 
@@ -61,17 +60,12 @@ class SideService:
     def check(self, case: Case) -> None:
         """Raise InputError if the row lacks a field that the request uses."""
         try:
-            self.service.show_request(case, self._knobs(case))
+            self.service.show_request(case, {})
         except InputError as error:
             raise InputError(f"{self._place}: {error}") from None
 
     def ask(self, case: Case) -> Job:
-        return (yield SideRequest(self.service, self._config.timeout, case, self._knobs(case)))
-
-    def _knobs(self, case: Case) -> Knobs:
-        """A function has no request, so the filled template is its second argument."""
-        filled = fill_json(self._config.request, case, {}) if self._config.pipeline else None
-        return filled if isinstance(filled, dict) else {}
+        return (yield SideRequest(self.service, self._config.timeout, case, {}))
 
 
 def _configured(place: str, described: Described, target: TargetConfig) -> TargetConfig:
@@ -79,7 +73,8 @@ def _configured(place: str, described: Described, target: TargetConfig) -> Targe
     own = configure(TargetConfig, [Layer(described.settings, lambda key: f"{place}.{key}", described.folder)])
     same = own.http and _origin(own.http, place) == (target.http and _origin(target.http, "--http"))
     given = set(map(field_name, described.settings))
-    taken = {key: getattr(target, key) for key in (*_INHERITED, *(_CREDENTIALS if same else ())) if key not in given}
+    credentials = (*_CREDENTIALS, *(_TOKENS if given.isdisjoint(_TOKENS) else ())) if same else ()
+    taken = {key: getattr(target, key) for key in (*_INHERITED, *credentials) if key not in given}
     return dataclasses.replace(own, header=(target.header if same else ()) + own.header, **taken)
 
 

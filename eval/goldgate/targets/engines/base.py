@@ -25,7 +25,7 @@ from ..http.service import open_transport
 from ..http.status import raised
 from ..reply import BAD_REPLY
 from ..retries import BUSY, RATE_LIMITED, OnRetry, Retries
-from ..secrets import Secrets, names_credential
+from ..secrets import Secrets
 from . import protocol
 from .config import EngineConfig
 from .jobs import Jobs, Json, Steps, exchange
@@ -76,8 +76,7 @@ class Engine(Service):
         self.http = config.http_settings(proxied=bool(proxy_for(self.address.url, self.secrets)))
         self._headers = with_header(self.address.headers, "Content-Type", "application/json")
         self._jobs = Jobs(open_transport(self.address.url, self.http, self.secrets))
-        for name, value in _credentials(config.start_command or ""):
-            self.secrets.add(name, value)
+        self.secrets.add_command(config.start_command or "")
 
     # What a subclass may change.
 
@@ -281,13 +280,6 @@ class Engine(Service):
     def hidden(self, text: str) -> str:
         """A reply's text without the credentials that a server may have echoed."""
         return self.secrets.clean_reply(Reply(require_text(text))).claim
-
-
-def _credentials(command: str) -> list[tuple[str, str]]:
-    """Those of a command's flags and variables, which a server may print when it fails to start."""
-    written = re.findall(r"(?<![\w-])([\w-]+)(?=(?:=| +)['\"]?([^\s'\";&|]+))", command)
-    exported = [(name, os.environ.get(name, "")) for name in re.findall(r"\$\{?(\w+)", command)]
-    return [(name, value) for name, value in (*written, *exported) if names_credential(name)]
 
 
 def _as_steps(hook: Callable[[], Steps[Json] | Json]) -> Steps[Json]:

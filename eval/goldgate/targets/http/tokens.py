@@ -41,7 +41,8 @@ class Token(NamedTuple):
 
 def command_tokens(command: Command, secrets: Secrets) -> Callable[[], Token]:
     own = Secrets.of_environment()
-    own.add_command(str(command), "--token-command")
+    own.add_command(str(command))
+    own.require_variables(str(command), "--token-command")
 
     def fetch() -> Token:
         try:

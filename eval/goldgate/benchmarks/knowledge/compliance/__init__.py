@@ -26,6 +26,7 @@ from ....runner.choose_target import start_target
 from ....runner.predictions import uncollected
 from ....runner.registry import register_benchmark
 from ....targets.base import Target
+from ....targets.config import TARGET_KEYS
 from .._structured import StructuredConfig, StructuredGold, open_predictions, open_service
 from .figures import FIGURES, gap_findings, table_findings
 from .reader import findings_of, read_findings, read_manifest
@@ -62,7 +63,7 @@ class Compliance(Benchmark[ComplianceConfig]):
 
     def _prepare(self, config: ComplianceConfig) -> None:
         asked = self._context.given - self._context.pinned
-        if config.derive_only and (flags := asked & {"predictions", "http", "pipeline", "gates", "strict"}):
+        if config.derive_only and (flags := asked & {"predictions", *TARGET_KEYS, "gates", "strict"}):
             raise InputError(f"--derive-only measures nothing, so --{min(flags)} would have no effect. Keep one.")
         if "out" in asked and not config.derive_only:
             raise InputError("--out is where the truth table goes. Add --derive-only.")

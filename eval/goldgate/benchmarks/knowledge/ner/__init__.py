@@ -96,7 +96,7 @@ class Ner(Benchmark[NerConfig]):
             )
         service.check(cases, [self._knobs])
         if config.model and service.is_demo:
-            raise InputError("--model is given, but the demo has no model. Add --http or --pipeline.")
+            raise InputError("--model is given, but the demo has no model. Add --http, --pipeline or --command.")
         other = {"model": f"not {config.model}"}
         if config.model and service.show_request(cases[0], self._knobs) == service.show_request(cases[0], other):
             raise InputError('--model would be recorded but not sent. Put "{{knobs.model}}" in "request" or the URL.')

@@ -31,7 +31,7 @@ from ....runner.fail_fast import ItemMeans
 from ....runner.interrupts import Interrupts
 from ....runner.registry import register_benchmark
 from ....targets.base import Service
-from ....targets.config import TargetConfig
+from ....targets.config import TargetConfig, named_target
 from ....targets.http.documents import Documents, DocumentsConfig, uses
 from ....targets.http.service import DEFAULT_REQUEST, HttpService
 from ....targets.knobs import BUILTIN
@@ -97,7 +97,7 @@ class External(Benchmark[ExternalConfig]):
         opened = self._context.cleanup
         target: TargetConfig = config
         described = config.documents
-        if demo := not (config.http or config.pipeline) and is_demo_set(self.gold):
+        if demo := not named_target(config) and is_demo_set(self.gold):
             target, described = TargetConfig(http=_serve_demo(opened), timeout=config.timeout), Documents()
             self._context.notes.append(DEMO_NOTE)
         if not target.http:

@@ -15,7 +15,7 @@ from ....core.options import option
 from ....core.record import Knobs, Record
 from ....runner.each_case import SideRequest
 from ....runner.loop_state import Request
-from ....targets.config import TargetConfig
+from ....targets.config import TargetConfig, named_target
 from ....targets.http.service import DEFAULT_REQUEST
 from ....targets.search_reply import read_context
 from ....targets.template import PLACEHOLDER
@@ -71,7 +71,7 @@ class Router:
         self._config = config
         self.endpoints: dict[str, SideService] = {}
         has_place = "context" in PLACEHOLDER.findall(f"{config.http} {json.dumps(config.request)}")
-        self.sends = config.send_context or bool(has_place and config.http and config.context_sources)
+        self.sends = config.send_context or bool(has_place and named_target(config) and config.context_sources)
         self.target: TargetConfig = config
         if config.send_context and config.http and not has_place:
             if config.request is not None or config.method == "GET":
@@ -117,6 +117,5 @@ class Router:
         if not self.sends:
             return case, knobs
         context = {"context": "\n\n".join(texts)}
-        if self._config.http:
-            return dataclasses.replace(case, extra={**case.extra, **context}), knobs
-        return case, {**knobs, **context}
+        case = dataclasses.replace(case, extra={**case.extra, **context})
+        return case, knobs if self._config.http else {**knobs, **context}

@@ -26,6 +26,7 @@ from ....runner.each_case import each_case
 from ....runner.predictions import PredictionsFile
 from ....runner.registry import register_benchmark
 from ....targets.base import Target
+from ....targets.config import named_target
 from ....targets.knobs import BUILTIN
 from ....targets.search_reply import read_ranking
 from .._asking import AskingConfig, ask_without_texts, read_as_search
@@ -118,7 +119,7 @@ class Retrieval(Benchmark[RetrievalConfig]):
     def _target(self, config: RetrievalConfig) -> Target:
         if config.predictions:
             return self._read(config.predictions)
-        live = bool(config.http or config.pipeline)
+        live = bool(named_target(config))
         if not self.cases[0].question:
             unasked = InputError(f"{self.gold.path} has no text to ask. Add --topics FILE, or use --predictions FILE.")
             raise unasked if live else no_target(self.gold.path, ", or --predictions FILE")
