@@ -51,7 +51,7 @@ class Sources:
 
     def __init__(self, case: Case, reply: Reply) -> None:
         self._retrieved = [_READ_TEXTS.source(text) for text in reply.contexts]
-        self._conversation = [_READ_TEXTS.source(text) for text in _conversation(case)]
+        self._conversation = [_READ_TEXTS.source(text) for text in conversation(case)]
         self._all = self._retrieved + self._conversation
 
     def lacked_values(self, statement: Statement) -> list[Value]:
@@ -92,7 +92,7 @@ class _ReadTexts:
 _READ_TEXTS = _ReadTexts()
 
 
-def _conversation(case: Case) -> Iterator[str]:
+def conversation(case: Case) -> Iterator[str]:
     yield case.question
     history = case.extra.get("history")
     for message in history if isinstance(history, (list, tuple)) else ():

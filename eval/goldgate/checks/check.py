@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Union
+from typing import Any, Literal, NamedTuple, Union
 
 from ..core.case import Case
+from ..core.fact import Fact
 from ..core.figure import Figure
 from ..core.grade import Grade
 from ..core.record import Reply
 from ..grading.negation.cues import Cues
 
-# What a check makes of a reply: a grade, a score from 0 to 1, or None where it does not apply.
+# What a check makes of a reply: a grade, a number, or None where it does not apply.
 Mark = Union[Grade, float, None]
 
 
@@ -25,6 +26,21 @@ class Rules:
     cues: Cues | None = None
     facts_are_keywords: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
+    forbid: Sequence[Fact] = ()
+
+
+@dataclass(frozen=True)
+class Masking(Grade):
+    """Fails an answer that must not be shown as it is. `masked` is the answer to show, and has the same length."""
+
+    masked: str = ""
+
+
+def shown_answer(reply: Reply, marks: Mapping[str, Mark]) -> str:
+    for mark in marks.values():
+        if isinstance(mark, Masking):
+            return mark.masked
+    return reply.claim
 
 
 class Scope(NamedTuple):
@@ -37,7 +53,12 @@ class Scope(NamedTuple):
 
 @dataclass(frozen=True)
 class Check:
-    """The figure is the share of grades that are correct, or, where lower is better, of those that are not."""
+    """`adds_up` says what its figure is:
+
+    - `share`: of the grades that are correct, or, where lower is better, of those that are not.
+    - `count`: of the replies that fail it, in the whole run.
+    - `mean`: of the numbers that it gives. The run's total, and the amount for each right answer, are figures too.
+    """
 
     figure: Figure
     grade: Callable[[Case, Reply, Rules], Mark]
@@ -47,13 +68,42 @@ class Check:
     skipped: Callable[[Scope], str] | None = None
     # Whether it needs the retrieved texts. None, for a user's check, is found out from what the function reads.
     needs_texts: bool | None = False
+    # Whether a run keeps the retrieved texts for it, though it can do without them.
+    uses_texts: bool = False
+    # Whether it reads the reply's usage.
+    needs_usage: bool = False
+    adds_up: Literal["share", "count", "mean"] = "share"
+    # Whether a gold row turns it on. A field of its name with another shape is the user's own, and does not.
+    # A ValueError says what is wrong with the row's field.
+    asked_by: Callable[[Case], bool] | None = None
     # The gate that it has when it is turned on.
     limit: float | None = None
     # A dataclass, filled from the check's part of `checks:`.
     settings: type | None = None
-    # What the diagnosis advises when its gate fails.
+    # What to set, if it can do nothing with the defaults of those.
+    needs_settings: str = ""
+    # What the diagnosis advises when its gate fails, and its row in the problem map.
     remedy: str = ""
+    code: str = "check-failed"
 
     @property
     def name(self) -> str:
         return self.figure.name
+
+    @property
+    def keeps_texts(self) -> bool:
+        return self.uses_texts or self.needs_texts is not False
+
+    @property
+    def total(self) -> Figure:
+        return Figure(f"{self.name}_total", self.figure.better, self.figure.unit, f"{self.name} of the whole run")
+
+    @property
+    def per_correct(self) -> Figure:
+        return Figure(
+            f"{self.name}_per_correct", self.figure.better, self.figure.unit, f"{self.name} of a right answer"
+        )
+
+    @property
+    def figures(self) -> tuple[Figure, ...]:
+        return (self.figure, self.total, self.per_correct) if self.adds_up == "mean" else (self.figure,)

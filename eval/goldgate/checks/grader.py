@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import operator
 import traceback
@@ -9,18 +10,27 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..core.case import Case
-from ..core.figure import Metric
+from ..core.figure import FINE_PLACES, Metric
+from ..core.findings import Concern
+from ..core.grade import Grade
 from ..core.record import Record, Reply
 from ..core.wording import clip
-from .check import Check, Mark, Rules, Scope
+from .check import Check, Mark, Masking, Rules, Scope, shown_answer
 from .reading import COPIED_TEXTS
 from .tally import Tally
 
 NO_TEXTS = "no reply held the retrieved texts; return them as contexts, or set reply.contexts to their path"
+NO_USAGE = (
+    "no reply held its counts of tokens; return them as usage, or set reply.usage to their path (a stream of OpenAI's "
+    "chat API has them only if the request sets stream_options.include_usage)"
+)
+ABOUT_A_LEAK = "the reason is left out, since it would show what leaked"
 
-# Stage times differ in every reply, so a reply is known again by all its other fields.
-_TIMES = "stage_ms"
-_content = operator.attrgetter(*(field.name for field in dataclasses.fields(Reply) if field.name != _TIMES))
+# A mean says too little of a run in which more than this share of the replies gave no number.
+_MOST_UNMARKED = 0.1
+# These differ from one reply to the next, so a reply is known again by all its other fields.
+_VARYING = ("stage_ms", "usage")
+_content = operator.attrgetter(*(field.name for field in dataclasses.fields(Reply) if field.name not in _VARYING))
 _MAX_REMEMBERED, _MAX_REMEMBERED_CHARACTERS = 10_000, 20_000_000
 
 
@@ -37,15 +47,17 @@ class Grader:
         self.checks = [*own, *added]
         # How each check that raised an exception did so. It gets no further reply.
         self.crashes: dict[str, str] = {}
-        self.has_ids, self.has_texts = True, False
+        self.has_ids, self.has_texts, self.has_usage = True, False, False
         self.why_no_texts = NO_TEXTS
         self._need_texts = {check.name for check in self.checks if check.needs_texts}
-        self._reads_times = False
+        self._need_usage = {check.name for check in self.checks if check.needs_usage}
+        self._of_usage = [check for check in self.checks if check.needs_usage]
+        self._reads_varying = False
         self._remembered: dict[object, Mapping[str, Mark]] = {}
         self._room = _MAX_REMEMBERED_CHARACTERS
 
     def new_tally(self) -> Tally:
-        return Tally(check.figure for check in self.checks)
+        return Tally([check.figure for check in self.checks])
 
     def add(self, tally: Tally, record: Record) -> Mapping[str, Mark]:
         """Returns the reply's marks, of which a failed request has none."""
@@ -54,42 +66,73 @@ class Grader:
             return {}
         if record.reply.contexts and COPIED_TEXTS not in record.data:
             self.has_texts = True
+        if record.reply.usage and record.reply.usage.total_tokens:
+            self.has_usage = True
         marks = self.marks(record.qid, record.reply)
-        tally.add(self.cases[record.qid], record.reply.claim, marks)
+        tally.add(
+            self.cases[record.qid], shown_answer(record.reply, marks) if self.added else record.reply.claim, marks
+        )
         return marks
 
     def marks(self, qid: str, reply: Reply) -> Mapping[str, Mark]:
         key = qid, _content(reply)
-        if (marks := self._remembered.get(key)) is not None and not self._reads_times:
-            return marks
+        if (marks := self._remembered.get(key)) is not None and not self._reads_varying:
+            if not self._of_usage:
+                return marks
+            return {**marks, **{check.name: self._mark(check, self.cases[qid], reply) for check in self._of_usage}}
         self.has_ids &= reply.retrieved_ids is not None
         marks = {check.name: self._mark(check, self.cases[qid], reply) for check in self.checks}
+        if (shown := shown_answer(reply, marks)) != reply.claim:
+            masked = dataclasses.replace(reply, claim=shown)
+            marks = {one.name: self._safe(one, self.cases[qid], masked, marks[one.name]) for one in self.checks}
         size = len(reply.claim) + sum(map(len, reply.contexts))
         if len(self._remembered) < _MAX_REMEMBERED and size <= self._room:
             self._remembered[key] = marks
             self._room -= size
         return marks
 
-    def metrics(self, tally: Tally) -> dict[str, Metric]:
-        return {check.name: self._metric(check, tally) for check in self.checks}
+    def metrics(self, tally: Tally, correct: Check | None = None) -> dict[str, Metric]:
+        """`correct` is the check that says which answers are right."""
+        metrics = {check.name: self._metric(check, tally) for check in self.checks}
+        for check in self.added:
+            if correct and check.adds_up == "mean":
+                metrics[check.per_correct.name] = _per_correct(metrics[check.name], tally.rate(correct.name))
+        return metrics
+
+    def concerns(self, tally: Tally) -> list[Concern]:
+        return [
+            Concern(f"{check.name} leaves out {unmarked:,} of the replies: {check.unmeasured}.")
+            for check in self.added
+            if check.adds_up == "mean"
+            and (unmarked := tally.unmarked(check.name))
+            and self.metric(check, tally).value is not None
+        ]
 
     def obstacle(self, name: str) -> str:
         """Why a check's grades say nothing, or "" if they stand. It is known only once every reply was graded."""
         if name in self.crashes:
             return "the check crashed"
+        if name in self._need_usage and not self.has_usage:
+            return NO_USAGE
         return self.why_no_texts if name in self._need_texts and not self.has_texts else ""
 
     def standing(self, checks: Iterable[Check]) -> list[str]:
         """The names of those whose grades stand."""
         return [check.name for check in checks if not self.obstacle(check.name)]
 
-    def rate(self, check: Check, tally: Tally) -> Metric:
+    def metric(self, check: Check, tally: Tally) -> Metric:
         if why := self.obstacle(check.name):
             return Metric(None, 0, why=why)
-        return tally.rate(check.name, check.unmeasured)
+        if check.adds_up == "share":
+            return tally.rate(check.name, check.unmeasured)
+        if check.adds_up == "count":
+            return tally.count(check.name, check.unmeasured)
+        if (unmarked := tally.unmarked(check.name)) > _MOST_UNMARKED * tally.replies:
+            return Metric(None, 0, why=f"for {unmarked:,} of the {tally.replies:,} replies, {check.unmeasured}")
+        return tally.mean(check.name, "no request got a reply")
 
     def _metric(self, check: Check, tally: Tally) -> Metric:
-        metric = self.rate(check, tally)
+        metric = self.metric(check, tally)
         if check.skipped and (why := check.skipped(Scope(self.cases.values(), metric.n or 0, self.has_ids))):
             return check.figure.skipped(why)
         return metric
@@ -106,9 +149,29 @@ class Grader:
             self.crashes[check.name] = _crash_text(check, case, error)
             return None
         finally:
-            self._reads_times |= _TIMES in watched.read
+            self._reads_varying |= not watched.read.isdisjoint(_VARYING)
             if "contexts" in watched.read:
                 self._need_texts.add(check.name)
+            if "usage" in watched.read:
+                self._need_usage.add(check.name)
+
+    def _safe(self, check: Check, case: Case, masked: Reply, mark: Mark) -> Mark:
+        """A reason may quote any part of its answer, in any form. So the verdict stands, and the reason is the one
+        that the masked answer gets.
+        """
+        if not isinstance(mark, Grade) or isinstance(mark, Masking) or mark.correct:
+            return mark
+        with contextlib.suppress(Exception, SystemExit):
+            again = check.grade(case, masked, self.rules)
+            if isinstance(again, Grade) and dataclasses.replace(again, reason=mark.reason, span=mark.span) == mark:
+                return again
+        return dataclasses.replace(mark, reason=ABOUT_A_LEAK)
+
+
+def _per_correct(mean: Metric, right: Metric) -> Metric:
+    if mean.value is None or not right.value:
+        return Metric(None, 0, why=mean.why or "no answer was right")
+    return Metric(mean.value / right.value, mean.n, places=FINE_PLACES)
 
 
 @dataclasses.dataclass(frozen=True)

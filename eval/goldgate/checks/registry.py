@@ -24,6 +24,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 CHECKS: Registry[Check] = Registry("a check", list, str)
 
 _MAX_ABOUT = 32
+# The figures that commands have by default.
+_DEFAULT = ("accuracy", "chr", "over", "precision", "provenance", "recall@k", "retrieval", "under")
+_NEEDS_TEXTS = "It needs the retrieved texts. Return them as contexts, or set reply.contexts to their path."
+_NEEDS_USAGE = "It needs the counts of tokens. Return them as usage, or set reply.usage to their path."
 
 
 def register_check(
@@ -64,7 +68,12 @@ def register_check(
 
 
 def builtin_check(figure: Figure, **traits: Any) -> Callable[[Callable[[Case, Reply, Rules], Mark]], Check]:
-    """As `register_check`, for a function that also takes the run's rules. `traits` are fields of `Check`."""
+    """As `register_check`, for a function that also takes the run's rules. `traits` are fields of `Check`.
+
+    One that has a remedy has a row of its own name in the problem map.
+    """
+    if traits.get("remedy"):
+        traits.setdefault("code", figure.name)
 
     def register(function: Callable[[Case, Reply, Rules], Mark]) -> Check:
         check = Check(figure, function, **traits)
@@ -78,7 +87,22 @@ def known_checks() -> dict[str, Check]:
     """By name, and by the other names of their figures."""
     _import_builtin()
     checks = filter(None, map(CHECKS.get, CHECKS.names()))
-    return {name: check for check in checks for name in (check.name, *check.figure.aliases)}
+    return {name: check for check in checks for one in check.figures for name in (one.name, *one.aliases)}
+
+
+def allowed_by(reply: Reply) -> dict[str, str]:
+    """Each built-in check that a user can turn on, with "" if such a reply allows it, or else with what it needs."""
+    needs = {}
+    for name, check in known_checks().items():
+        if name != check.name or name in _DEFAULT or check.needs_texts is None:
+            continue
+        if check.needs_texts and not reply.contexts:
+            needs[name] = _NEEDS_TEXTS
+        elif check.needs_usage and not (reply.usage and reply.usage.total_tokens):
+            needs[name] = f"{_NEEDS_USAGE} {check.needs_settings}".rstrip()
+        else:
+            needs[name] = check.needs_settings
+    return needs
 
 
 @functools.cache

@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ..core.case import Case
-from ..core.figure import Figure, Metric
+from ..core.figure import FINE_PLACES, Figure, Metric
 from ..core.findings import UNSURE_SCORE, Miss, Score
 from ..core.grade import Grade
 from ..core.record import Failure
 from ..core.wording import clip
+from ..stats.change import Spread
 from .check import Mark
 from .correctness import Assessment, Outcome, expectation
 
@@ -65,9 +66,11 @@ class Question:
 class Tally:
     """`figures` tell which way is better. One that they lack counts the correct grades."""
 
-    def __init__(self, figures: Iterable[Figure] = ()) -> None:
+    def __init__(self, figures: Collection[Figure] = ()) -> None:
         self.questions: dict[str, Question] = {}
         self._counts_faults = {figure.name for figure in figures if figure.better == "lower"}
+        # What a reply uses up. Such a score goes without its answer, which would not explain it.
+        self.amounts = {figure.name for figure in figures if figure.is_spending}
 
     def add(self, case: Case, answer: str, marks: Mapping[str, Mark]) -> None:
         """One reply's marks, by figure."""
@@ -104,6 +107,30 @@ class Tally:
             return metric
         at_best = total - unsure if name in self._counts_faults else total + unsure
         return dataclasses.replace(metric, at_best=at_best / weight)
+
+    def count(self, name: str, why: str) -> Metric:
+        """The number of replies that count, with no weights."""
+        found = [one.sums[name] for one in self.questions.values() if name in one.sums]
+        if not found:
+            return Metric(None, 0, why=why)
+        return Metric(round(sum(one.total for one in found)), sum(one.replies for one in found))
+
+    def mean(self, name: str, why: str) -> Metric:
+        """Of the questions' own means, with Student's interval."""
+        means = [mean for one in self.questions.values() if (mean := one.mean(name)) is not None]
+        if not means:
+            return Metric(None, 0, why=why)
+        spread = Spread.of(means)
+        low, high = spread.ci95 or (None, None)
+        return Metric(spread.mean, spread.n, (low and max(low, 0), high), places=FINE_PLACES)
+
+    def unmarked(self, name: str) -> int:
+        """The number of replies that got no mark."""
+        return sum(one.replies - one.sums.get(name, Sum()).replies for one in self.questions.values())
+
+    @property
+    def replies(self) -> int:
+        return sum(one.replies for one in self.questions.values())
 
     def unsure(self, name: str) -> int:
         """The number of replies, with no weights."""
@@ -158,7 +185,9 @@ class Tally:
 def scores(tallies: Iterable[Tally], names: Collection[str], arm: str = "") -> Iterator[Score]:
     """Each question's value on each figure, as the mean over the tallies. Its answer is a wrong one, if any was."""
     alike: dict[str, list[Question]] = {}
+    amounts: set[str] = set()
     for tally in tallies:
+        amounts |= tally.amounts
         for qid, question in tally.questions.items():
             alike.setdefault(qid, []).append(question)
     for qid, questions in alike.items():
@@ -166,7 +195,15 @@ def scores(tallies: Iterable[Tally], names: Collection[str], arm: str = "") -> I
             if graded := [question for question in questions if name in question.sums]:
                 value = sum(question.mean(name) or 0.0 for question in graded) / len(graded)
                 wrong = (answer for question in graded for answer, _ in question.examples(name))
-                yield Score(qid, arm, graded[0].case.category, name, value, min(wrong, default=graded[0].answer))
+                answer = "" if name in amounts else min(wrong, default=graded[0].answer)
+                yield Score(
+                    qid,
+                    arm,
+                    graded[0].case.category,
+                    name,
+                    round(value, FINE_PLACES) if name in amounts else value,
+                    answer,
+                )
                 if unsure := sum(one.sums[name].unsure / one.sums[name].replies for one in graded):
                     yield Score(qid, arm, graded[0].case.category, UNSURE_SCORE + name, unsure / len(graded))
 

@@ -27,5 +27,5 @@ def main(argv: Sequence[str]) -> int:
         return show_help("merge RUN... [flags]", _ABOUT, MergeConfig, _EXAMPLES, json=True)
     with stdout_kept_clear():
         layers = gather("merge", MergeConfig, arguments.flags, arguments.config)
-        ending = merge(arguments.words, layers, Progress(sys.stderr))
+        ending = merge(arguments.words, layers, Progress(sys.stderr), arguments.config)
     return show_ending(ending, arguments.json)

@@ -29,7 +29,7 @@ def main(argv: Sequence[str]) -> int:
     try:
         with stdout_kept_clear():
             layers = gather("regrade", RegradeConfig, arguments.flags, arguments.config)
-            ending = regrade("".join(arguments.words), layers, Progress(sys.stderr))
+            ending = regrade("".join(arguments.words), layers, Progress(sys.stderr), arguments.config)
     except InputError as error:
         return show_wrong_call("regrade", str(error), arguments.json, Reports(layers, arguments.words))
     return show_ending(ending, arguments.json)

@@ -13,7 +13,7 @@ from .wording import clip, pairs
 # All that is not listed counts, so that a new kind of condition keeps runs apart until someone decides otherwise.
 _INCIDENTAL = {
     *("started", "records", "cautions", "regraded_from", "shards", "earlier_batches", "plan", "memory_lacking"),
-    *("gold", "trace", "sweep", "demo", "baseline", "current", "setting_roles", "retried_requests"),
+    *("gold", "trace", "sweep", "demo", "baseline", "current", "setting_roles", "retried_requests", "forbid"),
 }
 # What a team changes from run to run on purpose.
 UNDER_TEST = ("commit", "dirty", "predictions_sha256")

@@ -11,6 +11,10 @@ from ..stats.percentiles import percentile_bounds, ranked_percentile
 from ..stats.proportions import wilson
 
 UNMEASURED = "unmeasured"
+# One reply may cost less than a millionth of the currency.
+FINE_PLACES = 12
+# The units of what a reply uses up. Money has no symbol, since the prices are the user's.
+TOKENS, MONEY = "tokens", "money"
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,10 @@ class Figure:
     def __post_init__(self) -> None:
         if self.better not in ("higher", "lower", None):
             raise ValueError(f'the figure {self.name} must say whether "higher" or "lower" is better')
+
+    @property
+    def is_spending(self) -> bool:
+        return self.unit in (TOKENS, MONEY) and self.better == "lower"
 
     def skipped(self, why: str) -> Metric:
         """The best value with no samples, for when the gold set itself has no case for the figure."""
@@ -64,14 +72,15 @@ class Metric:
     skipped: bool = False
     quantile: float | None = None
     at_best: float | None = None
+    places: int = 6
 
     def __post_init__(self) -> None:
         if self.value is not None and not math.isfinite(self.value):
             object.__setattr__(self, "why", "it is not a finite number")
-        object.__setattr__(self, "value", _rounded(self.value))
-        object.__setattr__(self, "at_best", _rounded(self.at_best))
+        object.__setattr__(self, "value", _rounded(self.value, self.places))
+        object.__setattr__(self, "at_best", _rounded(self.at_best, self.places))
         if self.ci95:
-            object.__setattr__(self, "ci95", tuple(map(_rounded, self.ci95)))
+            object.__setattr__(self, "ci95", tuple(_rounded(bound, self.places) for bound in self.ci95))
 
     @classmethod
     def rate(cls, successes: float, n: int, why: str = "there was nothing to count") -> Metric:
@@ -86,8 +95,8 @@ class Metric:
         return cls(round(ranked_percentile(ranked, q), 3), len(ranked), percentile_bounds(ranked, q), quantile=q)
 
 
-def _rounded(value: float | None) -> float | None:
-    return None if value is None or not math.isfinite(value) else round(value, 6)
+def _rounded(value: float | None, places: int) -> float | None:
+    return None if value is None or not math.isfinite(value) else round(value, places)
 
 
 SAMPLES = Figure("samples", "higher", "count", "requests made")

@@ -12,8 +12,8 @@ from ..stats.percentiles import samples_for_bound
 from ..stats.proportions import trials_to_exclude
 from . import values
 from .errors import InputError, suggestion
-from .figure import Figure, Metric
-from .wording import amount, count
+from .figure import MONEY, TOKENS, Figure, Metric
+from .wording import amount, count, significant
 
 _NAME = re.compile(r"(?P<figure>.+?)(?:@(?P<rps>\d+\.?\d*|\.\d+) ?rps)?")
 _IF_UNSURE_ARE_RIGHT = (
@@ -104,6 +104,11 @@ class Gates:
         typed = {gate.figure for gate in valid if not gate.pinned and gate.rps is None}
         # What a typed gate overrules is dropped, so that these give the same limits when they are read back.
         self.given = [gate for gate in valid if not (gate.pinned and gate.figure in typed)]
+
+    def add(self, figures: Sequence[Figure], defaults: Mapping[str, float]) -> None:
+        """For a check that is turned on only once the run's data is read."""
+        self._figures.update((figure.name, figure) for figure in figures)
+        self.defaults.update(defaults)
 
     def require_rates(self, rates: Collection[float]) -> None:
         """Refuse a gate for a rate that is not run. A file may pin gates for the rates of several jobs."""
@@ -197,7 +202,9 @@ def _samples_needed(gate: GateResult, bound: float | None) -> int | None:
 
 
 def limit_text(limit: float, unit: str) -> str:
-    return f"{limit:,.10g}" if unit in ("rate", "count") else f"{limit:,.10g} {unit}".rstrip()
+    if unit == MONEY:
+        return significant(limit, 10)
+    return f"{limit:,.10g}" if unit in ("rate", "count", TOKENS) else f"{limit:,.10g} {unit}".rstrip()
 
 
 def _apart(value: float, limit: float, unit: str) -> str:

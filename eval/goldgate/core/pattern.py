@@ -10,7 +10,7 @@ import importlib
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -53,14 +53,18 @@ _Node = Union[_Piece, _Choice, _Look, None]
 
 
 @lru_cache(maxsize=2**10)
-def compile_pattern(pattern: str) -> _Node:
-    """The pattern as a graph, ignoring case. The ValueError says what is wrong, and the remedy."""
+def compile_pattern(pattern: str, as_written: bool = False) -> _Node:
+    """The pattern as a graph. Unless it is taken `as_written`, it ignores case and must require some text.
+
+    The ValueError says what is wrong, and the remedy.
+    """
+    flags = 0 if as_written else re.IGNORECASE
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error")
-            re.compile(pattern, re.IGNORECASE)
-            tree = _PARSER.parse(pattern, re.IGNORECASE)
-        if not tree.getwidth()[0]:
+            re.compile(pattern, flags)
+            tree = _PARSER.parse(pattern, flags)
+        if not (as_written or tree.getwidth()[0]):
             raise ValueError("can match the empty string, so it checks nothing. Require some text.")
         return _Builder().sequence(tree, tree.state.flags, None)
     except (re.error, RecursionError, OverflowError, Warning) as error:
@@ -83,6 +87,15 @@ def find_spans(pattern: str, text: str) -> Iterator[tuple[int, int]]:
         if end is not None:
             yield at, end
         at = end or at + 1
+
+
+def is_found(pattern: str, text: str) -> bool:
+    """Whether `re.search` would find it."""
+    start, search = compile_pattern(pattern, as_written=True), _Search(pattern, text)
+    offsets: Iterable[int] = range(len(text) + 1)
+    if isinstance(start, _Piece) and not start.fixed.search(text, 1):
+        offsets = [0]
+    return any(search.run(start, at, looking=True) is not None for at in offsets)
 
 
 class _Builder:

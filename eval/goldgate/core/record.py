@@ -30,7 +30,10 @@ class Usage(NamedTuple):
 
 @dataclass(frozen=True)
 class Reply:
-    """A pipeline's answer. `retrieved_ids` is None when the service is declared not to give them."""
+    """A pipeline's answer. `retrieved_ids` is None when the service is declared not to give them.
+
+    `held_secret` says that a secret of the run came back in the answer, where it is now masked.
+    """
 
     claim: str
     citations: tuple[str, ...] = ()
@@ -40,6 +43,7 @@ class Reply:
     provider: str | None = None
     contexts: tuple[str, ...] = ()
     usage: Usage | None = None
+    held_secret: bool = False
 
 
 @dataclass(frozen=True)

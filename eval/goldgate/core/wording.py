@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
+from decimal import Decimal
 
 
 def count(n: int, noun: str) -> str:
@@ -34,8 +35,17 @@ def amount(value: float, unit: str) -> str:
         return f"{value:.3f}"
     if unit == "count":
         return f"{value:,.0f}"
+    if unit == "tokens":
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 1):g}"
+    if unit == "money":
+        return f"{value:,.2f}" if abs(value) >= 1 else significant(value, 3)
     digits = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.1f}" if unit == "ms" else f"{value:.2f}"
     return f"{digits} {unit}".rstrip()
+
+
+def significant(value: float, digits: int) -> str:
+    """`0.0000123`, with no exponent."""
+    return f"{Decimal(f'{value:.{digits}g}'):,f}"
 
 
 def pairs(settings: Mapping[str, object]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..gold.corpus import Document
-from .text import is_tag, sentences, terms, trigrams
+from .text import count_tokens, is_tag, sentences, terms, trigrams
 from .words import INTRODUCES_ALIAS, RETIRES_DOCUMENT
 
 
@@ -26,6 +26,7 @@ class Passage:
     spellings: dict[str, frozenset[str]]
     """The trigrams of each distinct term."""
     superseded: bool
+    tokens: int
 
 
 def prepare(documents: Sequence[Document]) -> list[Passage]:
@@ -49,4 +50,12 @@ def _passage(document: Document, *, superseded: bool) -> Passage:
     parts = tuple(Sentence(text, tuple(terms(text))) for text in sentences(document.text))
     every_term = title_terms + tuple(term for part in parts for term in part.terms)
     spellings = {term: frozenset(trigrams(term)) for term in every_term}
-    return Passage(document, title_terms, parts, every_term, spellings, superseded)
+    return Passage(
+        document,
+        title_terms,
+        parts,
+        every_term,
+        spellings,
+        superseded,
+        count_tokens(document.title) + count_tokens(document.text),
+    )

@@ -19,7 +19,7 @@ from ..targets.http.address import is_loopback
 from .query import Query
 from .rerank import Hit
 from .text import terms
-from .writer import REFUSED, Draft
+from .writer import Draft
 
 _INSTRUCTION = f"Answer in one short sentence, from the context alone. If it lacks the answer, reply: {REFUSAL}"
 # About 1,500 tokens. Ollama cuts a prompt that overflows its window without saying so.
@@ -55,23 +55,24 @@ class ModelWriter:
             {"role": "system", "content": _INSTRUCTION},
             {"role": "user", "content": f"Context:\n{passages}\n\nQuestion: {query.text}"},
         ]
-        claim = self._complete({"messages": messages, "temperature": 0, "max_tokens": max_tokens})
+        claim, usage = self._complete({"messages": messages, "temperature": 0, "max_tokens": max_tokens})
         if claim.casefold().startswith(REFUSAL):
-            return REFUSED
+            return Draft(REFUSAL, (), usage)
         # Small models do not cite reliably, so the source is the passage that has most of the answer's words.
         said = set(terms(claim))
-        return Draft(claim, (max(shown, key=lambda hit: len(said.intersection(hit.passage.terms))),))
+        return Draft(claim, (max(shown, key=lambda hit: len(said.intersection(hit.passage.terms))),), usage)
 
-    def _complete(self, body: dict[str, Any]) -> str:
+    def _complete(self, body: dict[str, Any]) -> tuple[str, object]:
         status, reply = self._post({**body, "model": self._model} if self._model else body)
         if status != 200:
             hint = " If it needs a model's name, give --model." if status in (400, 404) and not self._model else ""
             raise ModelError(f"The model server answered HTTP {status}: {self._excerpt(reply)}{hint}")
         try:
-            choice = parse_json(reply)["choices"][0]
+            completion = parse_json(reply)
+            choice = completion["choices"][0]
             claim: str = choice["message"]["content"].strip()
             if claim and choice["finish_reason"]:
-                return claim
+                return claim, completion.get("usage")
         except (ValueError, LookupError, TypeError, AttributeError):
             pass
         raise ModelError(f"The model server's reply holds no finished answer: {self._excerpt(reply)}")

@@ -46,6 +46,7 @@ class Pipeline:
             "contexts": [hit.passage.document.text for hit in context],
             "stage_ms": stage_ms,
             "provider": self._writer.provider,
+            "usage": draft.usage,
         }
 
     def _retrieve(self, query: Query, settings: Settings) -> list[Passage]:

@@ -19,8 +19,11 @@ _AS_GOOD, _AS_GOOD_FOR_A_LIST = 0.95, 0.8
 
 @dataclass(frozen=True)
 class Draft:
+    """`usage` holds the counts of tokens, under OpenAI's names."""
+
     claim: str
     sources: tuple[Hit, ...]
+    usage: object = None
 
 
 REFUSED = Draft(REFUSAL, ())
@@ -46,7 +49,9 @@ class Extractor:
                 break
             claim += " " + _quote(item.sentence.text, hit.passage.document.title)
             sources[hit.passage.document.id] = hit
-        return Draft(first_tokens(claim.strip(), max_tokens), tuple(sources.values()))
+        claim = first_tokens(claim.strip(), max_tokens)
+        read = count_tokens(query.text) + sum(hit.passage.tokens for hit in context)
+        return Draft(claim, tuple(sources.values()), {"prompt_tokens": read, "completion_tokens": count_tokens(claim)})
 
 
 def _quote(sentence: str, title: str) -> str:

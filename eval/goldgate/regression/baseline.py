@@ -13,7 +13,7 @@ from typing import Any
 from ..core import values
 from ..core.comparable import comparable_conditions, settings_in_role
 from ..core.errors import InputError
-from ..core.figure import Figure, Metric
+from ..core.figure import FINE_PLACES, Figure, Metric
 from ..core.findings import SELECTED, arm_name
 from ..core.jsontext import is_finite, parse_json
 from ..core.requests import LATENCY, Traffic
@@ -236,7 +236,9 @@ def _counted_cells(result: Json) -> Iterator[ArmFigures]:
 
 def _metrics(described: Json) -> dict[str, Metric]:
     metrics = {
-        name: Metric(one.get("value"), one.get("n") and values.whole(0)(one["n"]), _bounds(one.get("ci95")))
+        name: Metric(
+            one.get("value"), one.get("n") and values.whole(0)(one["n"]), _bounds(one.get("ci95")), places=FINE_PLACES
+        )
         for name, one in described.items()
     }
     samples, failed = (metrics.get(name, Metric(None)).value for name in ("samples", "failed"))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 
 from ..core.errors import InputError
 from ..core.figure import Figure, Metric
@@ -22,6 +22,7 @@ from .sides import (
     require_scores,
     same_hardware,
 )
+from .spending import spending_metrics, spending_tests
 from .tables import Labels, breach_text, comparison_tables, flips, regression_text
 from .tolerance import Tolerance
 from .unsure import Unsure, without_marks
@@ -62,7 +63,11 @@ def compare(
         require_same_load(baseline, current)
     stated, guessed = _directions(baseline, current, lower)
     low = {metric for metric, better in {**stated, **guessed}.items() if better == "lower"}
-    tests = paired_tests(unsure.decided(baseline), unsure.decided(current), low, limits, seed)
+    spending = spending_metrics(baseline)
+    old, new = (
+        [score for score in unsure.decided(side) if score.metric not in spending] for side in (baseline, current)
+    )
+    tests = [*paired_tests(old, new, low, limits, seed), *spending_tests(baseline, current, limits, seed)]
     alike = same_hardware(baseline, current)
     cells = paired_cells(baseline, current) if figures else []
     moves = guard(cells, figures, limits, None if rule == "guard" else tests, alike)
@@ -73,6 +78,7 @@ def compare(
         raise InputError(_nothing_to_compare(rule))
     labels = Labels(tests, moves)
     judging = tests if applied[REGRESSIONS] else []
+    of_answers = [test for test in judging if test.metric not in spending]
     metrics = _metrics(tests, len(judging), moves)
     regressed = sorted((test for test in tests if test.regressed), key=lambda test: labels.number(test.arm))
     failures = [
@@ -83,17 +89,17 @@ def compare(
     return Findings(
         metrics,
         Gates(FIGURES, {figure.name: 0 for figure, on in applied.items() if on}).check(metrics),
-        concerns=[*concerns, *_weaknesses(judging, unpaired)],
+        concerns=[*concerns, *_weaknesses(of_answers, unpaired)],
         failures=failures,
         notes=[
             *warnings,
             *_other_grader(baseline, current),
             *unsure.notes(),
-            *_reach(judging),
+            *_reach(of_answers),
             *_guesses(guessed, baseline, current),
             *_notes(baseline, current, rule, moves, alike),
         ],
-        diagnoses=list(_diagnoses(tests, moves)),
+        diagnoses=list(_diagnoses(tests, moves, spending)),
         tables=comparison_tables(baseline, current, tests, moves, labels),
     )
 
@@ -111,6 +117,8 @@ def _guarded(baseline: Side, current: Side, limits: Tolerance) -> list[Figure]:
         guarded += [
             figure for name, figure in known.items() if name in names and figure.unit == "rate" and figure.better
         ]
+    if limits.usage is not None:
+        guarded += [known[name] for name in sorted(spending_metrics(baseline)) if name in current.figures]
     if limits.p95 is not None and baseline.timed and current.timed:
         guarded.append(known[P95])
     return guarded
@@ -207,11 +215,14 @@ def _other_grader(baseline: Side, current: Side) -> Iterator[str]:
         )
 
 
-def _diagnoses(tests: Sequence[Test], moves: Sequence[Move]) -> Iterator[Diagnosis]:
+def _diagnoses(tests: Sequence[Test], moves: Sequence[Move], spending: Set[str]) -> Iterator[Diagnosis]:
     failed = {move.figure.name for move in moves if move.status == "fail"}
+    regressed = {test.metric for test in tests if test.regressed}
     remedy = "Undo the change; or, if it is meant, run `goldgate bless RUN --force-regen`."
-    if any(test.regressed for test in tests) or failed - {P95}:
+    if regressed - spending or failed - spending - {P95}:
         yield Diagnosis("worse-than-baseline", "The answers are worse than the baseline's.", remedy)
+    if (regressed | failed) & spending:
+        yield Diagnosis("costlier-than-baseline", "The replies take more tokens or money than the baseline's.", remedy)
     if P95 in failed:
         yield Diagnosis("slower-than-baseline", "The slowest replies are slower than the baseline's.", remedy)
 

@@ -1,4 +1,4 @@
-"""The rollback guard: limits on how far p95 and the gated rates of a run may move."""
+"""The rollback guard: limits on how far p95, the gated rates, tokens and cost of a run may move."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def guard(
     for before, after, figure in watched:
         old, new = before.metrics[figure.name], after.metrics.get(figure.name, Metric(None))
         was = old.value or 0.0
-        allowed = max(was * (limits.p95 or 0), limits.p95_ms) if figure.name == P95 else limits.rate or 0.0
+        allowed = _allowed(figure, was, limits)
         ci95 = _interval(figure, old, new)
         why = ""
         breached = exceeds(figure.badness(new.value) - figure.badness(was), allowed + _rounding(figure))
@@ -82,6 +82,12 @@ def guard(
             )
         )
     return moves
+
+
+def _allowed(figure: Figure, was: float, limits: Tolerance) -> float:
+    if figure.name == P95:
+        return max(was * (limits.p95 or 0), limits.p95_ms)
+    return was * (limits.usage or 0) if figure.is_spending else limits.rate or 0.0
 
 
 def _watched(before: ArmFigures, after: ArmFigures, figures: Sequence[Figure]) -> Iterator[Figure]:
@@ -138,4 +144,5 @@ def _paired_drop(tests: Sequence[Test], arm: str, figure: Figure) -> bool:
     """Whether the arm's questions show a real drop, however small: in this figure's own scores, if it has any."""
     whole = [test for test in tests if test.stratum is None and arm in (test.arm, "")]
     own = [test for test in whole if test.metric == figure.name]
-    return figure.name != P95 and any(test.significant for test in own or whole)
+    others = [test for test in whole if not (test.is_spending or figure.is_spending)]
+    return figure.name != P95 and any(test.significant for test in own or others)

@@ -32,7 +32,10 @@ class Pair(NamedTuple):
 
 @dataclass(frozen=True)
 class Test:
-    """One arm, stratum and metric. A `stratum` of None is all the arm's questions together."""
+    """One arm, stratum and metric. A `stratum` of None is all the arm's questions together.
+
+    A score that `is_spending`, such as tokens, moves a little with any rewording.
+    """
 
     arm: str
     stratum: str | None
@@ -45,6 +48,7 @@ class Test:
     significant: bool
     regressed: bool
     detectable: float | None
+    is_spending: bool = False
 
     @property
     def before(self) -> float:

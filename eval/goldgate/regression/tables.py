@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..core.comparable import condition_text, differing
 from ..core.findings import Column, Findings, Miss, Table
 from ..core.result import MAX_MISSES, MAX_TEXT
-from ..core.wording import amount, clip
+from ..core.wording import amount, clip, significant
 from .guard import P95, Move
 from .paired import Pair, Test
 from .sides import Side
@@ -53,13 +53,15 @@ class Labels:
 
 
 def flips(tests: Sequence[Test]) -> list[Pair]:
-    """The scores that moved, the largest moves first."""
-    moved = [pair for test in tests if test.stratum is None for pair in test.pairs if pair.worse]
-    return sorted(moved, key=lambda pair: (-abs(pair.worse), pair.after.qid))
+    """The scores that moved, the largest moves first. Tokens and cost come last, and only where they regressed."""
+    whole = [test for test in tests if test.stratum is None and (test.regressed or not test.is_spending)]
+    moved = [(test.is_spending, pair) for test in whole for pair in test.pairs if pair.worse]
+    return [pair for _, pair in sorted(moved, key=lambda one: (one[0], -abs(one[1].worse), one[1].after.qid))]
 
 
 def regression_text(test: Test, labels: Labels) -> str:
-    moved = f"went from {_number(test.before)} to {_number(test.after)} on {test.spread.n:,} questions"
+    number = _spent if test.is_spending else _number
+    moved = f"went from {number(test.before)} to {number(test.after)} on {test.spread.n:,} questions"
     size = "every one equally worse" if test.spread.dz == math.inf else f"dz {test.spread.dz:.2f}"
     return f"{labels.of_test(test)} {moved} ({size}, Holm p {_p(test.adjusted_p)})."
 
@@ -68,7 +70,7 @@ def breach_text(move: Move, labels: Labels) -> str:
     what, unit = labels.of_move(move), move.figure.unit
     if move.after is None:
         return f"{what} was {amount(move.before, unit)}, and now cannot be measured."
-    allowed = amount(move.allowed, unit) if move.figure.name == P95 else f"{move.allowed:g}"
+    allowed = amount(move.allowed, unit) if move.figure.name == P95 or move.figure.is_spending else f"{move.allowed:g}"
     moved = f"went from {amount(move.before, unit)} to {amount(move.after, unit)}"
     return f"{what} {moved}, worse by more than {allowed}{f', but {move.why}' if move.why else ''}."
 
@@ -81,7 +83,7 @@ def comparison_tables(
     chosen = sorted((t for t in tests if t.stratum is None or t.regressed), key=lambda t: labels.number(t.arm))
     changes = [
         *(_test_line(test, labels) for test in chosen),
-        *(_move_line(move, labels) for move in moves if move.after != move.before),
+        *(_move_line(move, labels) for move in moves if _is_news(move)),
         *(_test_line(test, labels) for test in worst),
     ]
     changes.sort(key=lambda line: ("fail", "warn", "").index(line["status"]))
@@ -97,6 +99,11 @@ def comparison_tables(
         Table("guard", "", (), [_move_row(move) for move in moves]),
         Table("flipped", "", (), [_flip_row(pair, questions) for pair in flipped[:MAX_MISSES]]),
     ]
+
+
+def _is_news(move: Move) -> bool:
+    """Tokens and cost have a line of their paired test anyway."""
+    return move.status != "pass" if move.figure.is_spending else move.after != move.before
 
 
 def as_misses(found: Findings) -> Findings:
@@ -184,26 +191,28 @@ def _flip_row(pair: Pair, questions: Mapping[str, str]) -> dict[str, object]:
 
 def _test_line(test: Test, labels: Labels) -> dict[str, str]:
     change, ci95 = _change(test)
+    number = _spent if test.is_spending else _number
     return {
         "status": "fail" if test.regressed else "",
         "label": labels.of_test(test),
-        "before": _number(test.before),
-        "now": _number(test.after),
-        "change": _number(change, "+"),
-        "range": _range(ci95),
+        "before": number(test.before),
+        "now": number(test.after),
+        "change": number(change, "+"),
+        "range": _range(ci95, number),
         "p": _p(test.adjusted_p),
     }
 
 
 def _move_line(move: Move, labels: Labels) -> dict[str, str]:
     unit, after = move.figure.unit, move.after
+    number = _spent if move.figure.is_spending else _number
     return {
         "status": "" if move.status == "pass" else move.status,
         "label": labels.of_move(move),
         "before": amount(move.before, unit),
         "now": "-" if after is None else amount(after, unit),
-        "change": "" if after is None else _number(after - move.before, "+"),
-        "range": _range(move.ci95),
+        "change": "" if after is None else number(after - move.before, "+"),
+        "range": _range(move.ci95, number),
         "p": "",
     }
 
@@ -253,8 +262,15 @@ def _number(value: float, sign: str = "", places: int = 3) -> str:
     return f"{value:{sign},.{places if abs(value) < 2 else 1 if abs(value) < 100 else 0}f}"
 
 
-def _range(ci95: Sequence[float] | None) -> str:
-    return " to ".join(_number(bound, "+", 2) for bound in ci95 or ())
+def _spent(value: float, sign: str = "", places: int = 3) -> str:
+    """A cost may be far under a thousandth."""
+    if abs(value) >= 2:
+        return _number(value, sign)
+    return (sign if value >= 0 else "") + significant(value, places)
+
+
+def _range(ci95: Sequence[float] | None, number: Callable[[float, str, int], str]) -> str:
+    return " to ".join(number(bound, "+", 2) for bound in ci95 or ())
 
 
 def _p(p: float) -> str:

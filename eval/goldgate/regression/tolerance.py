@@ -14,18 +14,20 @@ _READERS = {
     "p95": values.between(0, 10),
     "p95_ms": values.between(0, 1e9),
     "rate": values.share,
+    "usage": values.between(0, 1000),
 }
 
 
 @dataclass(frozen=True)
 class Tolerance:
-    """`p95` is a share of the baseline's. None turns that part of the guard off."""
+    """`p95`, and `usage` for tokens and cost, are shares of the baseline's. None turns that part off."""
 
     alpha: float = 0.05
     dz: float = 0.2
     p95: float | None = 0.15
     p95_ms: float = 5.0
     rate: float | None = 0.02
+    usage: float | None = 0.1
 
 
 def read_tolerance(raw: object) -> dict[str, float | None]:
@@ -38,7 +40,7 @@ def read_tolerance(raw: object) -> dict[str, float | None]:
 def _limit(name: str, raw: object) -> float | None:
     if name not in _READERS:
         raise ValueError(f"Write name=limit, such as p95=0.25,rate=0.01. {suggestion(name, _READERS)}")
-    may_be_off = name in ("p95", "rate")
+    may_be_off = name in ("p95", "rate", "usage")
     if may_be_off and (raw is None or raw is False or str(raw).strip().lower() == "off"):
         return None
     try:

@@ -6,6 +6,8 @@ import contextlib
 import dataclasses
 from dataclasses import dataclass
 
+from ..checks.check import Rules
+from ..checks.leaks import leaks
 from ..core import values
 from ..core.comparable import require_whole, settings_conditions
 from ..core.errors import InputError
@@ -26,6 +28,7 @@ from ..store.run_folder import RunFolder, new_run_id
 from .conditions import first_conditions
 from .config import ReportFiles, RuleConfig, RunsDir
 from .context import Context
+from .masking import without_leaks
 
 COMPARE_FIGURES = (*FIGURES, Figure("samples", "higher", "count", "scores paired"), FAILED)
 # What a run with --baseline has beside its own figures.
@@ -54,6 +57,8 @@ def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[R
     for side in (old, new):
         require_whole(side.name, side.conditions, "compared")
     found = compare(old, new, config.rule, _limits(config), config.seed, config.lower_is_better)
+    if any(leaks.name in side.figures for side in (old, new)):
+        found = without_leaks(found, Rules())
     counts = {
         "samples": Metric(
             len({score[:4] for score in without_marks(old).scores} & {score[:4] for score in new.scores})
@@ -117,6 +122,9 @@ def with_baseline(findings: Findings, baseline: Side, result: Result, context: C
     # What weakens this run is among its findings already.
     current = dataclasses.replace(run_side(context.folder, result), validity="VALID")
     found = compare(baseline, current, config.rule, _limits(config), getattr(config, "seed", 0))
+    if context.grader and leaks in context.checks:
+        # The baseline may have been blessed before the check was on.
+        found = without_leaks(found, context.grader.rules)
     return dataclasses.replace(
         findings,
         metrics={**findings.metrics, **{figure.name: found.metrics[figure.name] for figure in BASELINE_FIGURES}},

@@ -22,8 +22,9 @@ from ..formats.document import read_document
 from ..gold.reader import GoldSet
 from ..grading.answer import is_paragraph
 from ..grading.negation.cues import Cues, parse_cues
+from .budget import Budget
 from .checks_config import ChecksConfig
-from .config import AnswerRulesConfig, GradingConfig
+from .config import AnswerRulesConfig, GradingConfig, predictions_path
 from .context import Context
 from .plugins import import_plugins
 
@@ -35,9 +36,14 @@ RESERVED = {
     *("selected", "warmup", "steps", "broke_first", "broke_at_rps", "limited_by", "refusals", "questions"),
     *("context_sent", "providers", "regressions", "breaches", "paired", "guard", "flipped", "arm_names"),
     *("config", "label", "knobs", "rps", "stage_ms", "status", "confirming", "broken"),
-    *("changes", "differences", "shown_better", "shown_worse"),
+    *("changes", "differences", "shown_better", "shown_worse", "shown_checks"),
 }
 _OWN_CHECKS = "If it is a check of your own, load its file with --plugins."
+_FINDINGS = {
+    "share": 'Too many replies fail the check "{}".',
+    "count": 'Too many replies fail the check "{}".',
+    "mean": "The replies are over their limit on {}.",
+}
 
 
 def added_checks(config: ChecksConfig, gates: Sequence[Gate], figures: Sequence[Figure], load: bool) -> list[Check]:
@@ -46,7 +52,7 @@ def added_checks(config: ChecksConfig, gates: Sequence[Gate], figures: Sequence[
     Unless told to `load` them, it loads plugins only for a name that it does not know.
     """
     own = {name for figure in figures for name in (figure.name, *figure.aliases)}
-    named = [name for name, settings in (config.checks or {}).items() if settings is not None]
+    named = list(config.named_checks())
     gated = [gate for gate in gates if gate.figure not in own]
     wanted = [*named, *(gate.figure for gate in gated)]
     if not (wanted or load):
@@ -57,7 +63,7 @@ def added_checks(config: ChecksConfig, gates: Sequence[Gate], figures: Sequence[
         if name not in known:
             raise InputError(" ".join([_unknown(name, known, own, is_gate=name not in named), *broken[:3]]))
     checks = {known[name].name: known[name] for name in wanted if known[name].figure not in figures}
-    if taken := checks.keys() & {*own, *RESERVED}:
+    if taken := {figure.name for check in checks.values() for figure in check.figures} & {*own, *RESERVED}:
         raise InputError(f'The check "{min(taken)}" has the name of a key of the result. Give it another name.')
     return list(checks.values())
 
@@ -83,11 +89,53 @@ def check_settings(config: ChecksConfig, checks: Sequence[Check]) -> dict[str, A
 
 def make_grader(context: Context, gold: GoldSet, own: Sequence[Check]) -> Grader:
     """For a benchmark whose figures of answers are the `own` checks."""
-    rules = dataclasses.replace(
-        grading_rules(context.config), facts_are_keywords=uses_facts(gold.cases), settings=context.check_settings
-    )
+    rules = dataclasses.replace(grading_rules(context.config), facts_are_keywords=uses_facts(gold.cases))
+    if isinstance(context.config, ChecksConfig):
+        _add_late_checks(context, gold, own)
+        rules = _prepare_checks(context, rules)
     context.grader = Grader(gold.by_qid, rules, own, context.checks)
     return context.grader
+
+
+def _prepare_checks(context: Context, rules: Rules) -> Rules:
+    """Returns the rules with the settings of the added checks."""
+    config = context.config
+    totals = [check.total.name for check in context.checks if check.adds_up == "mean"]
+    if by_rate := [gate for gate in context.gates.given if gate.rps is not None and gate.figure in totals]:
+        raise InputError(f"The gate {by_rate[0]}: a total is of the whole run. Leave the rate out.")
+    context.check_settings = check_settings(config, context.checks)
+    rules = dataclasses.replace(rules, settings=context.check_settings, forbid=config.forbid or ())
+    if config.forbid:
+        # The texts are not recorded, so this is what keeps the check on when the run is graded again.
+        context.record_settings(checks={**(config.checks or {}), **config.named_checks()})
+    if config.budget and context.is_live and not predictions_path(config):
+        context.budget = Budget(config.budget, rules).spend
+    return rules
+
+
+def _add_late_checks(context: Context, gold: GoldSet, own: Sequence[Check]) -> None:
+    """Those that a gold row asks for, and those that the benchmark has named in its settings since they were read."""
+    config: ChecksConfig = context.config
+    turned_off = (config.checks or {}).keys() - config.named_checks().keys()
+    for name, check in known_checks().items():
+        if name != check.name or check in own or (name in turned_off and check not in context.checks):
+            continue
+        if (_is_asked_for(check, gold) or name in config.named_checks()) and check not in context.checks:
+            context.checks = [*context.checks, check]
+            context.gates.add(check.figures, {} if check.limit is None else {name: check.limit})
+
+
+def _is_asked_for(check: Check, gold: GoldSet) -> bool:
+    """Every row is looked at, so that a wrong one is refused before the first request."""
+    if check.asked_by is None:
+        return False
+    asked = False
+    for case in gold.cases:
+        try:
+            asked |= check.asked_by(case)
+        except ValueError as error:
+            raise InputError(f"{gold.path}, question {clip(case.qid, 60)}: {error}") from None
+    return asked
 
 
 def grading_rules(config: AnswerRulesConfig) -> Rules:
@@ -109,18 +157,20 @@ def explain_checks(grader: Grader, found: Findings) -> Findings:
     breached = {gate.figure.name for gate in found.gate_results or () if gate.breached}
     again = "Fix the check; `goldgate regrade` then grades this run again, without asking the target."
     concerns, notes, diagnoses = [*found.concerns], [*found.notes], [*_unsure_answers(grader, found), *found.diagnoses]
+    unlimited = []
     for check in grader.added:
         metric = found.metrics.get(check.name)
         if metric is None or check.name in grader.crashes:
             continue
-        if check.name in breached and check.remedy:
-            diagnoses.append(
-                Diagnosis("check-failed", f'Too many replies fail the check "{check.name}".', check.remedy)
-            )
-        elif check.name not in gated and metric.value is None:
+        names = {figure.name for figure in check.figures}
+        if names & breached and check.remedy:
+            diagnoses.append(Diagnosis(check.code, _FINDINGS[check.adds_up].format(check.name), check.remedy))
+        elif not names & gated and metric.value is None:
             concerns.append(Concern(f"{check.name} could not be measured: {metric.why}."))
-        elif check.name not in gated:
-            notes.append(f"{check.name} is measured, but has no limit. Set one with --gates {check.name}=LIMIT.")
+        elif not names & gated:
+            unlimited.append(check.name)
+    if unlimited:
+        notes.append(f"Measured, but with no limit: {', '.join(unlimited)}. Set one with --gates {unlimited[0]}=LIMIT.")
     failures = [*found.failures, *(f"{crash} {again}" for crash in grader.crashes.values())]
     return dataclasses.replace(found, concerns=concerns, failures=failures, notes=notes, diagnoses=diagnoses)
 

@@ -56,6 +56,8 @@ class Context:
     notes: list[str] = field(default_factory=list)
     concerns: list[Concern] = field(default_factory=list)
     consumers: list[Consumer] = field(default_factory=list)
+    # Stops the run once its replies have cost too much.
+    budget: Consumer | None = None
     checkpoint: Checkpoint | None = None
 
     @property
@@ -68,6 +70,10 @@ class Context:
             provider=getattr(self.config, "pin_provider", None),
         )
 
+    @property
+    def keeps_texts(self) -> bool:
+        return any(check.keeps_texts for check in self.checks)
+
     def use_gold(self, gold: GoldSet) -> GoldSet:
         self.gold = gold
         self.conditions.update(gold=str(gold.path), gold_sha256=gold.sha256)
@@ -79,9 +85,7 @@ class Context:
 
     def as_kept(self, records: list[Record]) -> list[Record]:
         """A run under load keeps the retrieved texts only if a check may need them."""
-        if any(check.needs_texts is not False for check in self.checks):
-            return records
-        return list(map(drop_texts, records))
+        return records if self.keeps_texts else list(map(drop_texts, records))
 
     def as_graded(self, record: Record) -> Record:
         if record.data:

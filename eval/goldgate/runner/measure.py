@@ -7,6 +7,7 @@ from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from ..checks.check import Check
+from ..checks.leaks import leaks
 from ..core.figure import FAILED, MUST_PASS, SAMPLES, Figure, Metric
 from ..core.findings import Findings
 from ..core.requests import Traffic
@@ -15,8 +16,11 @@ from .checks import added_checks, explain_checks
 from .checks_config import ChecksConfig
 from .config import CasesConfig
 from .context import Context
+from .forbid import record_forbid, require_forbid
 from .item_grades import plain_findings
+from .masking import without_leaks
 from .standard import Standard
+from .totals import Totals
 
 
 def declare_figures(benchmark: Benchmark[Any], config: Any, load_plugins: bool = False) -> Sequence[Check]:
@@ -26,7 +30,7 @@ def declare_figures(benchmark: Benchmark[Any], config: Any, load_plugins: bool =
         return ()
     gates = getattr(config, "gates", ())
     checks = added_checks(config, gates, all_figures(benchmark), load_plugins)
-    benchmark.figures = (*benchmark.figures, *(check.figure for check in checks))
+    benchmark.figures = (*benchmark.figures, *(figure for check in checks for figure in check.figures))
     limits = {check.name: check.limit for check in checks if check.limit is not None}
     benchmark.default_gates = {**benchmark.default_gates, **limits}
     return checks
@@ -35,6 +39,8 @@ def declare_figures(benchmark: Benchmark[Any], config: Any, load_plugins: bool =
 def all_figures(benchmark: Benchmark[Any], measured: Mapping[str, Metric] | None = None) -> list[Figure]:
     """A figure that was measured but not declared is shown, and cannot be gated since it has no direction."""
     figures = {figure.name: figure for figure in benchmark.figures}
+    if context := getattr(benchmark, "_context", None):
+        figures.update((figure.name, figure) for check in context.checks for figure in check.figures)
     if issubclass(benchmark.config_type, CasesConfig):
         figures.setdefault(MUST_PASS.name, MUST_PASS)
     for figure in (SAMPLES, FAILED):
@@ -45,7 +51,9 @@ def all_figures(benchmark: Benchmark[Any], measured: Mapping[str, Metric] | None
 def measure(benchmark: Benchmark[Any]) -> Findings:
     """A benchmark that holds each part of its run to the standard, as a sweep does its cells, has these already."""
     context = benchmark._context
-    found = benchmark._measure(map(context.as_graded, context.folder.records()), context.config)
+    require_forbid(context)
+    totals = Totals(context.grader)
+    found = benchmark._measure(totals.counting(map(context.as_graded, context.folder.records())), context.config)
     if not isinstance(found, Findings):
         found = plain_findings(benchmark, found)
     declared = {figure.name for figure in all_figures(benchmark)}
@@ -55,9 +63,13 @@ def measure(benchmark: Benchmark[Any]) -> Findings:
         found = dataclasses.replace(found, metrics={**found.metrics, MUST_PASS.name: missed})
     if SAMPLES.name not in found.metrics:
         found = _with_requests(context, found, standard, declared)
+    found = totals.added_to(found, standard)
     if found.gate_results is None:
         found = dataclasses.replace(found, gate_results=standard.gates.check(found.metrics, standard.limits()))
-    return explain_checks(context.grader, found) if context.grader else found
+    if context.grader is None:
+        return found
+    found = record_forbid(context, explain_checks(context.grader, found))
+    return without_leaks(found, context.grader.rules) if leaks in context.checks else found
 
 
 def _with_requests(context: Context, found: Findings, standard: Standard, declared: Container[str]) -> Findings:

@@ -12,6 +12,7 @@ from ..core.record import Record
 from ..formats.appender import Appender, replace_file
 from ..store.rows import to_lines
 from ..store.scores import SCORES, scores_csv
+from ..store.texts import TextNumbers
 from ..store.trace import SharedFiles, mark_newest
 from .context import Consumer, Context
 
@@ -34,13 +35,17 @@ def save_records(context: Context, batches: Iterable[Record | list[Record]]) -> 
     with writing():
         file = Appender(context.folder.records_path)
     consumers: list[Consumer] = [lambda _, rows: file.append(rows), _Census(context.conditions).add, *context.consumers]
+    if context.budget:
+        # Last, so that the batch which ends the run is saved.
+        consumers.append(context.budget)
     if checkpoint := context.checkpoint:
         consumers.insert(0, lambda records, _: checkpoint.add(records))
+    texts = TextNumbers() if context.keeps_texts else None
     with contextlib.closing(file):
         for batch in batches:
             records = [batch] if isinstance(batch, Record) else batch
             if records:
-                rows = to_lines(records, context.run_id, context.planned)
+                rows = to_lines(records, context.run_id, context.planned, texts)
                 with writing():
                     for consume in consumers:
                         consume(records, rows)

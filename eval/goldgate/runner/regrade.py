@@ -14,6 +14,7 @@ from typing import Any
 from ..core import values
 from ..core.comparable import require_whole
 from ..core.errors import InputError
+from ..core.fact import Fact
 from ..core.findings import Concern
 from ..core.options import Layer, configure, option, options_of
 from ..core.record import Record
@@ -23,7 +24,9 @@ from ..report.progress import Progress
 from ..store.archive import unpack, write_archive
 from ..store.run_folder import RunFolder
 from .benchmark import Benchmark
+from .checks_config import ForbidConfig
 from .config import PluginsConfig, RunConfig
+from .forbid import pinned_forbid
 from .plugins import import_plugins
 from .registry import BENCHMARKS, find_benchmark
 from .replay import changed_figures, recorded_layer
@@ -35,18 +38,22 @@ _BATCH = 500
 
 
 @dataclass(frozen=True)
-class RegradeConfig(RunConfig, PluginsConfig):
+class RegradeConfig(RunConfig, ForbidConfig):
     gold: Path | None = option(None, values.path, "the run's gold set, if it lies elsewhere here", "FILE")
 
 
-def regrade(name: str, layers: Sequence[Layer], progress: Progress) -> Ending:
-    """`layers` hold the settings of `RegradeConfig`, which win over those that the run had."""
+def regrade(name: str, layers: Sequence[Layer], progress: Progress, file: str | None = None) -> Ending:
+    """`layers` hold the settings of `RegradeConfig`, which win over those that the run had.
+
+    `file` is the configuration file, if one is named.
+    """
     config = configure(RegradeConfig, layers)
     runs_dir = config.runs_dir
     packed = os.path.isfile(name) and Path(name).suffix.lower() != ".json"
     folder, data = unpack(Path(name), runs_dir / ARCHIVES) if packed else (find_run(name, runs_dir, "an archive"), None)
     result = folder.result()
     benchmark, recorded = _as_it_ran(result, folder, config.plugins)
+    layers = [*pinned_forbid(result, file), *layers]
     if not issubclass(benchmark.config_type, PluginsConfig):
         layers = [_without_plugins(layer) for layer in layers]
     if data is not None:
@@ -66,7 +73,9 @@ def _without_plugins(layer: Layer) -> Layer:
     return dataclasses.replace(layer, values={key: raw for key, raw in layer.values.items() if key != "plugins"})
 
 
-def export(folder: RunFolder, path: Path, plugins: Sequence[Path]) -> list[str]:
+def export(
+    folder: RunFolder, path: Path, plugins: Sequence[Path], forbid: Sequence[Fact] | None, file: str | None
+) -> list[str]:
     """Writes the archive only once grading it has given the run's own figures. Returns the names in it."""
     result = folder.result()
     benchmark, recorded = _as_it_ran(result, folder, plugins)
@@ -79,10 +88,11 @@ def export(folder: RunFolder, path: Path, plugins: Sequence[Path]) -> list[str]:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".export-", dir=path.parent) as scratch:
             draft = Path(scratch, "run.zip")
-            if lost := [file for file in data.values() if not file.exists()]:
+            if lost := [place for place in data.values() if not place.exists()]:
                 raise InputError(f"{lost[0]}, which the run used, is not here. Export from the folder where it ran.")
             names = write_archive(draft, folder, data)
-            again = regrade(str(draft), [Layer({"runs_dir": scratch, "plugins": list(plugins)})], Progress())
+            given = {"runs_dir": scratch, "plugins": list(plugins), **({} if forbid is None else {"forbid": forbid})}
+            again = regrade(str(draft), [Layer(given)], Progress(), file)
             _require_same_figures(result, again.result)
             os.replace(draft, path)
     except OSError as error:

@@ -11,9 +11,12 @@ from ..core.errors import InputError
 from ..core.jsontext import require_text
 from ..core.record import REFUSAL, Failure, Record, Reply, Usage
 from ..core.version import check_format
+from .texts import TextNumbers
 
 FORMAT_KEY = "goldgate"
 FORMAT = 1
+# The version of a row that gives its retrieved texts by number. All other rows keep the first, which 0.1.0 reads.
+NUMBERED_FORMAT = 2
 
 _ROW_START = '{"qid":'
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
@@ -52,12 +55,23 @@ def to_row(record: Record, run_id: str, planned: int | None = None) -> dict[str,
             row["contexts"] = reply.contexts
         if reply.usage:
             row["usage"] = reply.usage._asdict()
+        if reply.held_secret:
+            row["held_secret"] = True
     return row
 
 
-def to_lines(records: Iterable[Record], run_id: str, planned: int | None = None) -> bytes:
-    """One call encodes all rows, which is faster, unless a value inside one looks like the start of another."""
+def to_lines(
+    records: Iterable[Record], run_id: str, planned: int | None = None, texts: TextNumbers | None = None
+) -> bytes:
+    """One call encodes all rows, which is faster, unless a value inside one looks like the start of another.
+
+    With `texts`, a retrieved text is written only the first time.
+    """
     rows = [to_row(record, run_id, planned) for record in records]
+    if texts is not None:
+        for row in rows:
+            if texts.shorten(row):
+                row[FORMAT_KEY] = NUMBERED_FORMAT
     text = _encode(rows)[1:-1]
     if text.count(_ROW_START) == len(rows) > 0:
         return (text.replace("," + _ROW_START, "\n" + _ROW_START) + "\n").encode()
@@ -65,7 +79,8 @@ def to_lines(records: Iterable[Record], run_id: str, planned: int | None = None)
 
 
 def from_row(row: Mapping[str, Any], place: str) -> Record:
-    check_format(row.get(FORMAT_KEY), FORMAT, place)
+    """A row whose texts are numbered must first have been through `NumberedTexts.restore`."""
+    check_format(row.get(FORMAT_KEY), NUMBERED_FORMAT, place)
     try:
         cause, _, detail = (row["error"] or "").partition(": ")
         qid, question = require_text(row["qid"]), require_text(row["q"])
@@ -88,7 +103,7 @@ def _reply(row: Mapping[str, Any]) -> Reply:
     stage_ms = {stage: float(ms) for stage, ms in row["stage_ms"].items() if math.isfinite(ms)}
     provider, contexts = row.get("provider"), tuple(row.get("contexts", ()))
     usage = _usage(**row["usage"]) if "usage" in row else None
-    return Reply(claim, citations, retrieved_ids, refused, stage_ms, provider, contexts, usage)
+    return Reply(claim, citations, retrieved_ids, refused, stage_ms, provider, contexts, usage, "held_secret" in row)
 
 
 def _usage(total_tokens: int, input_tokens: int | None, cached_tokens: int) -> Usage:

@@ -15,6 +15,7 @@ from ..core.result import SCHEMA, Result
 from ..core.version import check_format
 from ..formats.appender import replace_file
 from .rows import from_row
+from .texts import NumberedTexts
 
 
 def new_run_id() -> str:
@@ -53,7 +54,7 @@ class RunFolder:
         """Every whole record. A run that was killed may have left half of its last one."""
         if not self.records_path.exists():
             return
-        name = str(self.records_path)
+        name, texts = str(self.records_path), NumberedTexts()
         with open(self.records_path, "rb") as file:
             for number, line in enumerate(file, 1):
                 try:
@@ -64,7 +65,8 @@ class RunFolder:
                     row = None
                 if not isinstance(row, dict):
                     raise InputError(f"{name}, line {number} is damaged. Restore the file, or run again.")
-                yield from_row(row, f"{name}, line {number}")
+                place = f"{name}, line {number}"
+                yield from_row(texts.restore(row, place), place)
 
 
 def read_result(path: Path) -> Result:

@@ -18,6 +18,7 @@ from ..formats.jsonl import parse_row, read_lines
 from ..targets.mapping import ReplyMapping
 from ..targets.reply import check_finite, read_reply
 from .rows import FORMAT_KEY, from_row
+from .texts import NumberedTexts
 from .trace import NEWEST, TRACE, read_newest
 
 # Quotes inside a JSON string are escaped, so neither pattern can match in a question or an answer.
@@ -48,11 +49,12 @@ def sweep_rows(trace: Path, run_id: str) -> Iterator[tuple[str, Record, int | No
     """Each record of one sweep, with its place and the number of requests that the sweep planned."""
     if not trace.exists():
         return
+    texts = NumberedTexts()
     for place, line in read_lines(trace):
         # A line that a kill cut short is passed over. If its sweep is the one being graded, the count shows the loss.
         if run_id in line and (row := _whole_row(place, line)) and row.get("run_id") == run_id and FORMAT_KEY in row:
             planned = row.get("planned")
-            yield place, from_row(row, place), planned if isinstance(planned, int) else None
+            yield place, from_row(texts.restore(row, place), place), planned if isinstance(planned, int) else None
 
 
 def foreign_rows(trace: Path, mapping: ReplyMapping) -> list[tuple[str, Record]]:
@@ -84,6 +86,7 @@ def answer_record(row: Mapping[str, Any], place: str, mapping: ReplyMapping) -> 
         timed = isinstance(elapsed, (int, float)) and not isinstance(elapsed, bool) and 0 <= elapsed < 1e15
         reply = read_reply(row, mapping)
         reply = dataclasses.replace(reply, refused=True) if row.get("refused") is True else reply
+        reply = dataclasses.replace(reply, held_secret=True) if row.get("held_secret") is True else reply
         return dataclasses.replace(record, reply=reply, e2e_ms=elapsed if timed else None)
     except RequestFailed as error:
         failure = dataclasses.replace(error.failure, detail=clip(f"{place}: {error.failure.detail}", 300))

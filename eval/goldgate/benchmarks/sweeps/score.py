@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...checks.leaks import leaks
 from ...core import values
 from ...core.errors import InputError
 from ...core.findings import Concern, Findings
@@ -22,6 +23,7 @@ from ...runner.checks import make_grader
 from ...runner.checks_config import ChecksConfig
 from ...runner.choose_target import DEMO_NOTE
 from ...runner.config import GradingConfig, RunConfig
+from ...runner.forbid import FORBID
 from ...runner.registry import register_benchmark
 from ...store.run_folder import RunFolder
 from ...store.trace import TRACE
@@ -65,6 +67,7 @@ class Score(Benchmark[ScoreConfig]):
     config_type = ScoreConfig
     figures = SCORE_FIGURES
     default_gates = ACCURACY_GATES
+    _borrows = ("sweep.forbid",)
     _examples = ("score --gold gold/qa.jsonl --trace runs/trace.jsonl --k 5", "score --gates precision=0.9")
 
     def _prepare(self, config: ScoreConfig) -> None:
@@ -77,7 +80,14 @@ class Score(Benchmark[ScoreConfig]):
         inherited = {"timeout", "max_error_rate", "k", "max_citations", "cues", "detect_refusals", "gold"}
         taken = {key: self._settings[key] for key in inherited - context.given if self._settings.get(key) is not None}
         taken.update({key: Path(taken[key]) for key in ("gold", "cues") if key in taken})
-        context.config = config = dataclasses.replace(config, **taken)
+        # A budget limits what a run spends, and grading spends nothing.
+        config = dataclasses.replace(config, **taken, budget=None)
+        if self._sweep is not None and leaks.name in self._sweep["metrics"]:
+            # Without the check, this run would show what the sweep masked.
+            config = config.with_check(leaks.name, (self._settings.get("checks") or {}).get(leaks.name) or {})
+        if FORBID in self._conditions:
+            context.conditions[FORBID] = self._conditions[FORBID]
+        context.config = config
         if config.gold is None and self._run_id is None:
             raise InputError(f"No gold set is named for {self._trace}. Add --gold FILE.")
         self._grader = make_grader(context, self.gold, CELL_CHECKS)
@@ -112,7 +122,7 @@ class Score(Benchmark[ScoreConfig]):
     def _execute(self, target: Target, config: ScoreConfig) -> Iterator[list[Record]]:
         records = self._gold_rows()
         while batch := list(itertools.islice(records, _BATCH)):
-            yield batch
+            yield self._context.as_kept(batch) if self._run_id else batch
 
     def _gold_rows(self) -> Iterator[Record]:
         rows = sweep_rows(self._trace, self._run_id) if self._run_id else ((*row, None) for row in self._foreign)

@@ -62,7 +62,7 @@ def qa_findings(questions: Sequence[Graded], tally: Tally, grader: Grader, timeo
     has_answers = accuracy in grader.checks
     replies = [one.record.reply for one in questions if one.record.reply]
     refusals = [one for one in questions if has_answers and one.record.reply and one.record.reply.refused]
-    metrics = {**grader.metrics(tally), **_mean_time(questions, timeout)}
+    metrics = {**grader.metrics(tally, accuracy), **_mean_time(questions, timeout)}
     metrics["degraded"] = Metric(sum(bool(one.gathered.degraded) for one in questions))
     if has_answers:
         metrics.update(refused=Metric(len(refusals)), unsure=Metric(tally.unsure(accuracy.name)))
@@ -76,7 +76,7 @@ def qa_findings(questions: Sequence[Graded], tally: Tally, grader: Grader, timeo
     deciding = grader.standing((accuracy, provenance) if has_answers else (retrieval,))
     return Findings(
         metrics,
-        concerns=concerns,
+        concerns=[*concerns, *grader.concerns(tally)],
         notes=notes,
         misses=[*(found for one in questions for found in _misses(one)), *tally.check_misses(added)],
         diagnoses=diagnoses,
@@ -153,7 +153,7 @@ def _misses(one: Graded) -> Iterator[Miss]:
 def _by_category(tally: Tally, grader: Grader) -> Table:
     rows = {}
     for category, part in tally.by_category().items():
-        rates = {check.name: metric_json(grader.rate(check, part)) for check in _MAIN}
+        rates = {check.name: metric_json(grader.metric(check, part)) for check in _MAIN}
         rows[category or "(none)"] = {"n": len(part.questions), **rates, "accuracy_ci95": rates["accuracy"]["ci95"]}
     main = "accuracy" if accuracy in grader.checks else "retrieval"
     columns = _CATEGORY_COLUMNS if accuracy in grader.checks else _CATEGORY_COLUMNS[:2]

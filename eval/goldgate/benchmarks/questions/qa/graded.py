@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ....checks.check import Mark
+from ....checks.check import Mark, shown_answer
 from ....checks.grader import Grader
 from ....checks.tally import Tally
 from ....core.case import Case
@@ -27,7 +27,7 @@ class Graded:
 
     @property
     def answer(self) -> str:
-        return self.record.reply.claim if self.record.reply else ""
+        return shown_answer(self.record.reply, self.marks) if self.record.reply else ""
 
     def fault(self, name: str) -> Grade | None:
         """The check's grade, if the reply failed it."""

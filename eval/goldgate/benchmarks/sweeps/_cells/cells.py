@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Optional
 
+from ....checks.check import Mark
 from ....checks.grader import Grader
 from ....checks.tally import scores
 from ....core.figure import MUST_PASS, Metric
@@ -40,13 +41,14 @@ class Cell:
         self.flow: Flow | None = None
         self._stages: dict[str, array[float]] = defaultdict(lambda: array("f"))
 
-    def add(self, record: Record) -> None:
-        self.grader.add(self.tally, record)
+    def add(self, record: Record) -> Mapping[str, Mark]:
+        marks = self.grader.add(self.tally, record)
         self.traffic.add(record)
         if self.flow:
             self.flow.add(record)
         if record.reply:
             self._add_reply(record.qid, record.reply)
+        return marks
 
     def _add_reply(self, qid: str, reply: Reply) -> None:
         if reply.refused:
@@ -68,12 +70,12 @@ class Cell:
         timing = self.traffic.metrics()
         p50, p99 = timing["p50"].value, timing["p99"].value
         tail = Metric(p99 / p50) if p50 and p99 else Metric(None, why="no request was timed")
-        shown = {check.name for check in (*ANSWER_CHECKS, *self.grader.added)}
+        shown = {figure.name for check in (*ANSWER_CHECKS, *self.grader.added) for figure in check.figures}
         gold = len(self.grader.cases)
         return {
             **timing,
             "tail_amplification": tail,
-            **{name: metric for name, metric in self.grader.metrics(self.tally).items() if name in shown},
+            **{name: metric for name, metric in self.grader.metrics(self.tally, CORRECT).items() if name in shown},
             "k": Metric(self.grader.rules.k),
             "coverage": Metric(len(self.tally.questions) / gold, gold),
             **totals([self], standard),
@@ -110,7 +112,19 @@ def totals(cells: Sequence[Cell], standard: Standard) -> dict[str, Metric]:
         "answerable": Metric(sum(answerable.values())),
         "unanswerable": Metric(len(answerable) - sum(answerable.values())),
         MUST_PASS.name: standard.must_pass_missed(set.intersection(*passed), set.intersection(*at_best)),
+        **counted_checks(cells),
     }
+
+
+def counted_checks(cells: Sequence[Cell]) -> dict[str, Metric]:
+    """The figures of the checks that count replies, over all the cells."""
+    grader, counts = cells[0].grader, {}
+    for check in grader.added:
+        if check.adds_up == "count":
+            metrics = [grader.metric(check, cell.tally) for cell in cells]
+            n = sum(metric.n or 0 for metric in metrics)
+            counts[check.name] = Metric(sum(metric.value or 0 for metric in metrics), n) if n else metrics[0]
+    return counts
 
 
 class Grid:
@@ -129,11 +143,11 @@ class Grid:
     def cells(self) -> list[Cell]:
         return list(self._cells.values()) or [self._cell({}, None)]
 
-    def add(self, record: Record) -> None:
+    def add(self, record: Record) -> Mapping[str, Mark]:
         # repr is several times faster than canonical JSON, and like it tells true from 1.
         key = (repr(record.knobs), record.rps)
         cell = self._spelt.get(key) or self._spelt.setdefault(key, self._cell(record.knobs, record.rps))
-        cell.add(record)
+        return cell.add(record)
 
     def _cell(self, knobs: Knobs, rps: float | None) -> Cell:
         number = self._numbers.setdefault(canonical(knobs), len(self._numbers) + 1)
@@ -174,15 +188,16 @@ def judge_cells(grid: Grid, standard: Standard, limits: Limits) -> list[Judged]:
         metrics = {**cell.metrics(standard), **flows.get(cell.rps or 0, {})}
         gate_results = [
             dataclasses.replace(gate, where=label, rps=(cell.rps,) if cell.rps else ())
-            for gate in standard.gates.check(metrics, _cell_limits(limits, cell.rps))
+            for gate in standard.gates.check(metrics, _cell_limits(limits, cell))
         ]
-        concerns = standard.concerns(cell.traffic)
+        concerns = [*standard.concerns(cell.traffic), *grid.grader.concerns(cell.tally)]
         verdict = standard.verdict(concerns, gate_results)
         judged.append(Judged(cell, label, metrics, gate_results, concerns, cell.stage_ms(), verdict))
     return judged
 
 
-def _cell_limits(limits: Limits, rps: float | None) -> dict[str, float]:
-    """A floor on a count is for the run's total, which no single cell need reach."""
+def _cell_limits(limits: Limits, cell: Cell) -> dict[str, float]:
+    """A floor on a count is for the run's total, which no single cell need reach. So is a limit on a check's total."""
     floors = {figure.name for figure in COUNTS if figure.better == "higher"} & limits(None).keys()
-    return {name: limit for name, limit in limits(rps).items() if name not in floors}
+    of_the_run = floors | {check.total.name for check in cell.grader.added if check.adds_up == "mean"}
+    return {name: limit for name, limit in limits(cell.rps).items() if name not in of_the_run}

@@ -12,7 +12,7 @@ from ....core.gates import GateResult, worst_results
 from ....core.requests import Traffic
 from ....core.wording import count
 from ....runner.standard import Standard
-from .cells import Cell, Judged, Limits, cell_scores, totals
+from .cells import Cell, Judged, Limits, cell_scores, counted_checks, totals
 from .diagnosis import diagnose
 from .figures import COUNTS
 from .pareto import Configuration, configurations, pareto
@@ -30,11 +30,14 @@ def run_findings(
 ) -> Findings:
     """With a `selected` configuration only its cells count, though all are shown."""
     counted = [judged for judged in cells if selected is None or judged.cell.number == selected.number]
+    added = [figure for check in cells[0].cell.grader.added for figure in check.figures]
+    figures = list(dict.fromkeys([*figures, *added]))
     metrics = {
         **{figure.name: figure.worst(_metrics(counted, figure.name)) for figure in figures},
         **totals([judged.cell for judged in counted], standard),
     }
     traffic = Traffic.joined(judged.cell.traffic for judged in counted)
+    of_the_run = [check.total for check in cells[0].cell.grader.added]
     options = configurations(cells)
     front = pareto(options)
     gate_results = _gate_results(counted, metrics, standard, limits)
@@ -45,7 +48,7 @@ def run_findings(
         notes=[note for judged in counted for note in judged.cell.notes()],
         misses=_misses(counted, standard),
         diagnoses=[*traffic.diagnoses(), *diagnose(counted), *_must_pass(counted, gate_results, standard)],
-        tables=cell_tables(cells, figures, front, selected),
+        tables=cell_tables(cells, [figure for figure in figures if figure not in of_the_run], front, selected),
         details={"pareto": [option.to_json() for option in front], "selected": selected and selected.to_json()},
         scores=list(_scores(counted, selected is not None)),
     )
@@ -70,7 +73,7 @@ def _metrics(cells: Sequence[Judged], name: str) -> Iterator[Metric]:
 def _gate_results(
     cells: Sequence[Judged], metrics: Mapping[str, Metric], standard: Standard, limits: Limits
 ) -> list[GateResult]:
-    counts = {figure.name for figure in COUNTS}
+    counts = {*(figure.name for figure in COUNTS), *counted_checks([judged.cell for judged in cells])}
     on_totals = {name: limit for name, limit in limits(None).items() if name in counts}
     of_cells = [gate for one in cells for gate in one.gate_results if on_totals.get(gate.figure.name) != gate.limit]
     return [*worst_results(of_cells), *standard.gates.check(metrics, on_totals)]

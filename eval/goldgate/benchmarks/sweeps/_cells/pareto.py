@@ -6,19 +6,26 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ....checks.cost import cost
+from ....checks.grader import Grader
+from ....checks.tokens import tokens
 from ....core.record import Knobs
 from .cells import Judged
 
 
 @dataclass(frozen=True)
 class Configuration:
-    """A configuration by its worst cell. It is `eligible` if it passed at every rate."""
+    """A configuration by its worst cell. It is `eligible` if it passed at every rate.
+
+    `spent` is the mean of a reply on the run's figure of spending, if it has one.
+    """
 
     number: int
     knobs: Knobs
     p95: float | None
     precision: float | None
     eligible: bool
+    spent: float | None = None
 
     @property
     def costs(self) -> tuple[float, float]:
@@ -41,10 +48,16 @@ def configurations(cells: Sequence[Judged]) -> list[Configuration]:
             p95=max(_values(group, "p95"), default=None),
             precision=min(_values(group, "precision"), default=None),
             eligible=all(judged.verdict == "pass" for judged in group),
+            spent=max(_values(group, spending(group[0].cell.grader)), default=None),
         )
         for number, group in groups.items()
         if all(judged.verdict != "invalid" for judged in group)
     ]
+
+
+def spending(grader: Grader) -> str:
+    """The figure by which one configuration is cheaper than another."""
+    return cost.name if cost in grader.added else tokens.name
 
 
 def _values(group: Sequence[Judged], name: str) -> list[float]:
@@ -64,8 +77,14 @@ def pareto(options: Sequence[Configuration]) -> list[Configuration]:
 
 
 def select(options: Sequence[Configuration], mode: str) -> Configuration | None:
-    """`interactive` takes the fastest that passed, and `batch` the most precise. The other figure breaks a tie."""
+    """`interactive` takes the fastest that passed, `batch` the most precise, and `cheapest` the one that spends least.
+
+    The other figures break a tie.
+    """
     eligible = [option for option in options if option.eligible]
+    if mode == "cheapest":
+        priced = [option for option in eligible if option.spent is not None]
+        return min(priced, key=lambda option: (option.spent, option.costs[::-1]), default=None)
     if mode == "interactive":
         return min(eligible, key=lambda option: option.costs, default=None)
     return min(eligible, key=lambda option: option.costs[::-1], default=None)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ....core.figure import Figure, Metric
 from ....core.findings import Column, Plot, Table, validity
@@ -20,6 +20,7 @@ _CELL_COLUMNS = (
     *(_CONFIG, Column("rps", "rps", "number")),
     *(Column("p50", "p50", "ms"), _P95, _PRECISION),
     *(Column(name, name, "rate") for name in ("chr", "under", "over")),
+    Column("verdict", "verdict"),
 )
 _LOAD_COLUMNS = (
     *(Column("rps", "rps", "number"), Column("offered_rps", "offered", "rps")),
@@ -37,9 +38,8 @@ def cell_tables(
     rows = [_cell(one, figures) for one in cells]
     counted = [one for one in cells if selected is None or one.cell.number == selected.number]
     tables = [
-        Table(
-            "cells", "Each configuration at each rate", _cell_columns(cells) if len(cells) > 1 else (), rows, [stages]
-        ),
+        Table("cells", "Each configuration at each rate", _CELL_COLUMNS if len(cells) > 1 else (), rows, [stages]),
+        *_added_checks(cells),
         _configurations(cells, front, selected),
         _categories(counted),
     ]
@@ -50,9 +50,20 @@ def cell_tables(
     return tables
 
 
-def _cell_columns(cells: Sequence[Judged]) -> list[Column]:
+def _added_checks(cells: Sequence[Judged]) -> Iterator[Table]:
+    """Apart from the other figures of the cells, beside which they would not fit."""
     added = [check.figure for check in cells[0].cell.grader.added]
-    return [*_CELL_COLUMNS, *(Column(one.name, one.name, one.unit) for one in added), Column("verdict", "verdict")]
+    if added and len(cells) > 1:
+        columns = [*_CELL_COLUMNS[:2], *(Column(one.name, one.name, one.unit) for one in added)]
+        rows = [
+            {
+                "config": one.cell.number,
+                "rps": one.cell.rps,
+                **{figure.name: one.value(figure.name) for figure in added},
+            }
+            for one in cells
+        ]
+        yield Table("shown_checks", "Their added checks", columns, rows)
 
 
 def _configurations(cells: Sequence[Judged], front: Sequence[Configuration], selected: Configuration | None) -> Table:

@@ -65,7 +65,7 @@ class Capacity(Benchmark[CapacityConfig]):
         "run capacity --gold gold/qa.jsonl --http http://localhost:8000/ask",
         "run capacity --min-rps 5 --max-rps 500 --gates max_rps=50,p95=800",
     )
-    _borrows = tuple(f"sweep.{key}" for key in ("gold", "gates", "checks", "plugins", *options_of(GradingConfig)))
+    _borrows = tuple(f"sweep.{key}" for key in ("gold", "gates", *options_of(ChecksConfig), *options_of(GradingConfig)))
     _overloads = True
 
     def _prepare(self, config: CapacityConfig) -> None:
@@ -150,13 +150,14 @@ class Capacity(Benchmark[CapacityConfig]):
         began, used, cpu = time.monotonic(), time.process_time(), 0.0
         for ended in in_background(open_loop(target, step, self._context.config.timeout)):
             kept = self._context.as_kept(ended)
-            records += map(self._context.as_graded, kept)
+            records += kept
             yield kept
             # While the last replies are awaited the harness rests, which would hide how busy it was.
             if (elapsed := time.monotonic() - began) <= step.seconds or not cpu:
                 cpu = round((time.process_time() - used) / max(elapsed, step.seconds), 3)
         yield [Record("step", rps=attempt.rps, warmup=True, data={"confirming": attempt.confirming, "cpu": cpu})]
-        return self._judge(records, cpu)
+        # Only now, so that no grading delays a send or counts as the harness's load.
+        return self._judge(list(map(self._context.as_graded, records)), cpu)
 
     def _drain(
         self, target: Service, calm: Trial, last: Attempt, deadline: float

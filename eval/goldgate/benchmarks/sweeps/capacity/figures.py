@@ -12,7 +12,7 @@ from ....core.gates import Gates
 from ....core.record import NOT_SENT
 from ....core.requests import LATENCY, Traffic
 from ....core.wording import amount
-from .._cells.cells import cell_scores
+from .._cells.cells import cell_scores, counted_checks
 from .._cells.diagnosis import diagnose
 from .._cells.figures import COUNTS
 from .step import GOODPUT, Trial
@@ -57,14 +57,24 @@ def capacity_findings(outcome: Searched, gates: Gates, min_rps: float) -> Findin
     shown = (held or broke or outcome.steps[-1])[0].judged
     traffic = Traffic.joined(trial.judged.cell.traffic for trial, _ in outcome.steps)
     max_rps = Metric(outcome.best if held and held[1] else None if held or not broke else 0)
+    cells = [trial.judged.cell for trial, _ in outcome.steps]
+    # A reply that leaks is no matter of capacity, so it counts at whichever step it came.
+    counts = counted_checks(cells)
     metrics = {
         **shown.metrics,
+        **counts,
         "max_rps": max_rps,
         "samples": Metric(traffic.samples),
         "failed": Metric(traffic.failed),
     }
-    limits = {name: limit for name, limit in gates.limits(None, {MAX_RPS.name: min_rps}).items() if name in OF_THE_RUN}
-    gate_results = [dataclasses.replace(gate, where=f"At {shown.cell.rps:g} rps") for gate in shown.gate_results]
+    all_limits = gates.limits(None, {MAX_RPS.name: min_rps})
+    limits = {name: limit for name, limit in all_limits.items() if name in (*OF_THE_RUN, *counts)}
+    gate_results = [
+        dataclasses.replace(gate, where=f"At {shown.cell.rps:g} rps")
+        for gate in shown.gate_results
+        if gate.figure.name not in counts
+    ]
+    counted_misses = [miss for cell in cells for miss in cell.tally.check_misses(counts)]
     telling = broke[0].judged if broke else shown
     return Findings(
         metrics,
@@ -72,7 +82,7 @@ def capacity_findings(outcome: Searched, gates: Gates, min_rps: float) -> Findin
         concerns=traffic.concerns(1) if traffic.failed == traffic.samples else [*_concerns(outcome), *shown.concerns],
         failures=list(_failures(outcome)),
         notes=[*_notes(outcome), *shown.cell.notes()],
-        misses=list(shown.cell.misses()),
+        misses=list(dict.fromkeys([*shown.cell.misses(), *counted_misses])),
         diagnoses=[*telling.cell.traffic.diagnoses(), *(_under_load(outcome) if held else diagnose([shown]))],
         tables=[
             Table("steps", "Each rate, in the order tried", _COLUMNS, [_row(*step) for step in outcome.steps], _PLOTS)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ....checks.check import Mark
 from ....checks.grader import Grader
 from ....core.figure import Figure, Metric
 from ....core.gates import GateResult
@@ -53,8 +54,7 @@ def judge_trial(
 ) -> Trial:
     """The records are those of one rate. `cpu` is the share of a core that the harness used meanwhile."""
     grid, rps = Grid(grader, timeout), records[0].rps or 0
-    for record in records:
-        grid.add(record)
+    right = [record for record in records if _is_right(grid.add(record))]
     limits = dict(limits)
     on_time = limits.get("p95", min((limits[name] for name in LATENCY if name in limits), default=timeout * 1000))
     own = {figure.name: limits.pop(figure.name) for figure in TRIAL_FIGURES if figure.name in limits}
@@ -63,7 +63,7 @@ def judge_trial(
         **cell.metrics,
         "error_rate": error_rate(cell.cell.traffic),
         "queue_growth": _queue_growth(records),
-        "goodput": _goodput(records, grader, rps, on_time),
+        "goodput": _goodput(right, len(records) / rps, on_time),
     }
     gate_results = [*cell.gate_results, *standard.gates.check(metrics, own)]
     judged = dataclasses.replace(cell, metrics=metrics, gate_results=gate_results)
@@ -74,7 +74,11 @@ def judge_trial(
 
 
 def is_correct(grader: Grader, record: Record) -> bool:
-    grade = grader.marks(record.qid, record.reply)[CORRECT.name] if record.reply else None
+    return record.reply is not None and _is_right(grader.marks(record.qid, record.reply))
+
+
+def _is_right(marks: Mapping[str, Mark]) -> bool:
+    grade = marks.get(CORRECT.name)
     return isinstance(grade, Grade) and grade.correct
 
 
@@ -118,11 +122,7 @@ def _queue_growth(records: Sequence[Record]) -> Metric:
     return Metric(max(0.0, slope.low / (records[0].rps or 1)), len(points))
 
 
-def _goodput(records: Sequence[Record], grader: Grader, rps: float, on_time_ms: float) -> Metric:
+def _goodput(right: Sequence[Record], seconds: float, on_time_ms: float) -> Metric:
     """Counted over the step, or over the time that these answers took to come if that was longer."""
-    ends = [
-        (one.ts or 0) + (one.e2e_ms or 0) / 1000
-        for one in records
-        if (one.e2e_ms or 0) <= on_time_ms and is_correct(grader, one)
-    ]
-    return Metric(round(len(ends) / max(len(records) / rps, max(ends, default=0) - min(ends, default=0)), 3))
+    ends = [(one.ts or 0) + (one.e2e_ms or 0) / 1000 for one in right if (one.e2e_ms or 0) <= on_time_ms]
+    return Metric(round(len(ends) / max(seconds, max(ends, default=0) - min(ends, default=0)), 3))

@@ -8,6 +8,8 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
+from ....checks.cost import cost
+from ....checks.tokens import tokens
 from ....core.errors import InputError
 from ....core.findings import Concern, Findings
 from ....core.record import Record, without_texts
@@ -27,7 +29,7 @@ from ....targets.knobs import BUILTIN
 from .._cells.cells import Grid, judge_cells
 from .._cells.figures import ACCURACY_GATES, CELL_CHECKS, SWEEP_FIGURES, default_p95
 from .._cells.headline import run_findings
-from .._cells.pareto import configurations, select
+from .._cells.pareto import configurations, select, spending
 from .config import SweepConfig
 
 MAX_REQUESTS = 100_000_000
@@ -55,6 +57,8 @@ class Sweep(Benchmark[SweepConfig]):
 
     def _prepare(self, config: SweepConfig) -> None:
         context, demo = self._context, not (config.http or config.pipeline)
+        if config.select == "cheapest" and cost not in context.checks:
+            context.config = config.with_check(tokens.name, {})
         self._grader = make_grader(context, self.gold, CELL_CHECKS)
         self._knobs = config.configurations(BUILTIN if demo else BUILTIN[:1])
         rates = config.rps or (_DEMO_RPS if demo else 1.0,)
@@ -127,7 +131,9 @@ class Sweep(Benchmark[SweepConfig]):
         found = run_findings(cells, self.figures, standard, limits, selected)
         warm = {name: metric.value for name, metric in warmup.metrics().items()} if warmup.samples else None
         failures = []
-        if config.select and not selected:
+        if config.select and not selected and any(option.eligible for option in configurations(cells)):
+            failures.append(f"--select cheapest has none to choose, since {spending(self._grader)} was not measured.")
+        elif config.select and not selected:
             failures.append(f"No configuration meets the gates, so --select {config.select} has none to choose.")
         return dataclasses.replace(
             found,
@@ -138,8 +144,11 @@ class Sweep(Benchmark[SweepConfig]):
 
     def _notes(self, config: SweepConfig, warm: dict[str, float | None] | None, selected: int | None) -> Iterator[str]:
         if selected:
-            relaxed = f" Latency gates are relaxed {config.relax:g} times." if config.select == "batch" else ""
-            yield f"--select {config.select} chose configuration {selected}, and the headline is its own.{relaxed}"
+            how = {
+                "batch": f" Latency gates are relaxed {config.relax:g} times.",
+                "cheapest": f" It is the lowest in {spending(self._grader)} of those that pass.",
+            }.get(config.select or "", "")
+            yield f"--select {config.select} chose configuration {selected}, and the headline is its own.{how}"
         if warm:
             times = f"p50 {amount(warm['p50'] or 0, 'ms')}, p95 {amount(warm['p95'] or 0, 'ms')}"
             requests = count(int(warm["samples"] or 0), "request")

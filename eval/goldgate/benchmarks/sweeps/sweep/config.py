@@ -21,9 +21,10 @@ class SweepConfig(KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig, Ch
     )
     select: str | None = option(
         None,
-        values.one_of("interactive", "batch"),
-        "judge only one configuration: the fastest that passes, or the most precise under relaxed latency gates",
-        "interactive|batch",
+        values.one_of("interactive", "batch", "cheapest"),
+        "judge only one configuration that passes: the fastest, the most precise under relaxed latency gates, or the "
+        "cheapest",
+        "interactive|batch|cheapest",
     )
     relax: float = option(
         2.0, values.between(1, 1000), "--select batch multiplies latency gates by this (default 2)", "X"

@@ -16,8 +16,10 @@ from ....core.options import Layer, configure, option
 from ....core.record import Record
 from ....core.wording import count, duration
 from ....report.progress import Progress
+from ....runner.checks_config import ForbidConfig
 from ....runner.choose_target import DEMO_NOTE
-from ....runner.config import PluginsConfig, RunConfig
+from ....runner.config import RunConfig
+from ....runner.forbid import FORBID, pinned_forbid
 from ....runner.replay import recorded_layer
 from ....runner.run import Ending, Replay, perform
 from . import Sweep
@@ -29,18 +31,22 @@ _APART_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class MergeConfig(RunConfig, PluginsConfig):
+class MergeConfig(RunConfig, ForbidConfig):
     gold: Path | None = option(None, values.path, "the shards' gold set, if it lies elsewhere here", "FILE")
     cues: Path | None = option(None, values.path, "the shards' negation cues, if they lie elsewhere here", "FILE")
 
 
-def merge(names: Sequence[str], layers: Sequence[Layer], progress: Progress) -> Ending:
-    """`layers` hold the settings of `MergeConfig`, which win over those that the shards ran with."""
+def merge(names: Sequence[str], layers: Sequence[Layer], progress: Progress, file: str | None = None) -> Ending:
+    """`layers` hold the settings of `MergeConfig`, which win over those that the shards ran with.
+
+    `file` is the configuration file, if one is named.
+    """
     try:
         config = configure(MergeConfig, layers)
         if not names:
             raise InputError("Name the shards: each run's id or folder, or a folder that holds them all.")
         parts = find_parts(names, config.runs_dir)
+        layers = [*pinned_forbid(parts[0].result, file), *layers]
     except (InputError, OSError) as error:
         return perform(Sweep(), [Layer({}, problem=str(error)), *layers], progress)
     first = parts[0]
@@ -49,7 +55,13 @@ def merge(names: Sequence[str], layers: Sequence[Layer], progress: Progress) -> 
     recorded = dataclasses.replace(recorded_layer(settings, SweepConfig, str(first.folder.result_path)), folder=Path())
     conditions = {key: value for key, value in first.conditions.items() if key not in ("records", "cautions")}
     conditions["shards"] = [part.result["run_id"] for part in parts]
+    if FORBID in conditions:
+        conditions[FORBID] = {**conditions[FORBID], "leaks": sum(_leaks(part) for part in parts)}
     return perform(_Merged(parts), [recorded, *layers], progress, Replay(_batches(parts), conditions, traced=True))
+
+
+def _leaks(part: Part) -> int:
+    return int(part.conditions.get(FORBID, {}).get("leaks", 0))
 
 
 def _batches(parts: Sequence[Part]) -> Iterator[list[Record]]:

@@ -13,11 +13,13 @@ from ....core.result import Result, base_name
 from ....core.wording import clip
 from ....load.shard import Shard, read_shard
 from ....runner.config import ReportFiles
+from ....runner.forbid import FORBID
 from ....store.run_folder import RunFolder
 
 # What may differ between the machines of one run.
 _LOCAL = {
     *("shard", "gold", "cues", "baseline", "runs_dir", "ca_file", "client_cert", "client_key", "wait_ready"),
+    "budget",
     *options_of(ReportFiles),
 }
 _SHARED_CONDITIONS = ("gold_sha256", "target", "demo", "declared", "goldgate", "grader")
@@ -83,6 +85,7 @@ def _differences(first: Part, other: Part) -> Iterator[str]:
     ours, theirs = (
         {
             "the number of shards": part.shard.parts,
+            "the number of forbidden texts": part.conditions.get(FORBID, {}).get("texts", 0),
             **{key: part.conditions.get(key) for key in _SHARED_CONDITIONS},
             **{key: value for key, value in part.conditions["settings"].items() if key not in _LOCAL},
         }
