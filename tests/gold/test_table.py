@@ -238,11 +238,12 @@ def test_what_would_be_a_blind_guess_is_an_error(read, content, message):
         read(content)
 
 
-def test_two_possible_answers_are_named_with_commands_that_work(read, imported):
+def test_two_possible_answers_are_named_with_commands_that_work(save, imported, capsys):
     text = f"Question,Expected answer,Ground truth,Source\n{Q},443,8443,IT Handbook\n"
-    with pytest.raises(InputError, match='"Expected answer", "Ground truth" could each be the expected') as error:
-        read(text)
-    maps = [shlex.split(line)[-2:] for line in str(error.value).splitlines()[1:]]
+    assert main(["gold", "check", str(save(text))]) == 2
+    error = capsys.readouterr().err
+    assert '"Expected answer", "Ground truth" could each be' in error
+    maps = [shlex.split(line)[-2:] for line in error.splitlines()[-2:]]
     cases = [imported(text, *flags)[0] for flags in maps]
     assert [(*case.reference_answers, *case.gold_citations) for case in cases] == [
         ("443", "IT Handbook"),

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from ..core.errors import InputError, crash_message, suggestion
 from ..core.version import __version__
-from ..report.text import wrap, write
+from ..report.text import printable, wrap, write
 from .output import show_traceback, show_wrong_call
 
 # Each has a module of its name here, with `main(argv) -> int`.
@@ -83,7 +83,9 @@ def _fail(name: str, argv: Sequence[str], message: str, code: int) -> int:
         show_wrong_call(name, message, "--json" in argv)
     else:
         parts = (message if code == 130 else f"ERROR: {message}").splitlines()
-        write(sys.stderr, "".join(f"{line}\n" for part in parts for line in wrap(part, rest="  ")))
+        # An indented line is a command to paste, which wrapping would break.
+        lines = (line for part in parts for line in ([printable(part)] if part[:2] == "  " else wrap(part, rest="  ")))
+        write(sys.stderr, "".join(f"{line}\n" for line in lines))
     return code
 
 

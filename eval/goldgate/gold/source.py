@@ -43,7 +43,7 @@ class Source:
         mapped = [name for _, column in self.pairs for name in (column, re.split(r"[.\[]", column)[0]) if name]
         keys = ("q", *NAMES["question"], *NAMES["messages"], *self.keys, *mapped)
         command = self.import_command("--map", "question=COLUMN,reference_answers=COLUMN")
-        remedy = f'Name two columns "question" and "expected answer", or say which they are: {command}'
+        remedy = f'Name two columns "question" and "expected answer", or say which they are:\n  {command}'
         return LooseColumns(COLUMNS, keys, (name for names in NAMES.values() for name in names), remedy)
 
     @cached_property

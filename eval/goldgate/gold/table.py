@@ -94,8 +94,9 @@ class _Table:
         raise InputError(
             f"{rows[0][0]} has {'nothing to check, so any answer would pass' if asks else 'no question'}. "
             + (f"Grading does not use {unread}. " if unread else "")
-            + f'Name a column "{lacking}", or say which it is: {self.source.import_command("--map", map_text(wanted))}'
-            + (". If every question should be refused, use --map answerable=no." if asks else "")
+            + ("If every question should be refused, import it with --map answerable=no. " if asks else "")
+            + f'Name a column "{lacking}", or say which it is:\n'
+            + f"  {self.source.import_command('--map', map_text(wanted))}"
         )
 
     def gold_row(self, place: str, given: Mapping[str, Any]) -> dict[str, Any]:

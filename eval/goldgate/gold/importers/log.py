@@ -32,8 +32,8 @@ def _rows(source: Source) -> list[PlacedRow]:
     if not source.importing:
         raise InputError(
             f"{source.path} looks like a log: {quoted(column.label for column in replies)} is what a system replied, "
-            f"which may be wrong.\nTo draft a gold set from it: {source.import_command('--format', 'log')}\n"
-            f"If a person wrote those answers: {source.import_command('--map', map_text(chosen))}"
+            f"which may be wrong. To draft a gold set from it:\n  {source.import_command('--format', 'log')}\n"
+            f"If a person wrote those answers:\n  {source.import_command('--map', map_text(chosen))}"
         )
     answered = [(at, row) for at, row in source.rows if not all(cells.is_empty(one.value(row)) for one in replies)]
     first: dict[str, PlacedRow] = {}
