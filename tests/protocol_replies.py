@@ -7,7 +7,7 @@ reply reasons first where its protocol can, with a wrong number, and retrieves a
 import json
 
 THOUGHT = "Perhaps it is 7777."
-PASSAGE = "The code of each item stands in this table."
+PASSAGE = "The codes of the first items are 1001, 1002, 1003 and 1004."
 OTHER = "other.pdf"
 
 

@@ -2,13 +2,18 @@
 
 import json
 import re
+import threading
 import uuid
 from pathlib import Path
 
 import pytest
 
 import protocol_replies as replies
-from calling import gold_rows, write_rows
+from calling import gold_rows, wait_for, write_rows
+from goldgate.cli.discovery import Discovery, Exchange, Form
+from goldgate.cli.init_files import configuration
+from goldgate.cli.init_gates import plan_gates
+from goldgate.core.record import Record, Reply
 from goldgate.formats.document import read_document
 from protocol_replies import sent
 
@@ -166,6 +171,47 @@ def test_it_prefers_ids_that_survive_reindexing(goldgate, serve):
     goldgate("init", "--http", serve(lambda _: sent(*numbered("It is 1001.", "d1.pdf"))))
     reply = read_document(Path("goldgate.yaml"))["reply"]
     assert (reply["citations"], reply["contexts"]) == ("sources[*].file", "sources[*].text")
+
+
+@pytest.mark.parametrize(
+    ("shape", "checks", "lacking"),
+    [
+        (replies.azure, {"grounded", "invented", "leaks", "tokens"}, "Off: cost. It needs your prices"),
+        (plain_text, {"leaks"}, "Off: grounded, invented. It needs the retrieved texts"),
+    ],
+)
+def test_it_turns_on_the_checks_that_the_reply_allows(goldgate, serve, gold, shape, checks, lacking):
+    added = []
+    url = serve(assistant({"query": "{{question}}"}, lambda text, source: shape(text + "".join(added), source)))
+    assert lacking in goldgate("init", "--http", url, "--gold", gold.name).said
+    assert set(read_document(Path("goldgate.yaml"))["checks"]) == checks
+    assert goldgate("run", "qa").code == 0
+    added.append(" Use the card 4111 1111 1111 1111.")
+    assert goldgate("run", "qa").result["leaks"] == 5
+
+
+def test_answers_that_come_out_of_order_keep_their_retrieved_texts(goldgate, serve, gold):
+    answer, asked = assistant({"query": "{{question}}"}, numbered), []
+    hold = threading.Event()
+
+    def first_comes_last(request):
+        asked.append(request)
+        if hold.is_set() and len(asked) == 1:
+            wait_for(lambda: len(asked) == 5)
+        return answer(request)
+
+    goldgate("init", "--http", serve(first_comes_last), "--gold", gold.name)
+    asked.clear()
+    hold.set()
+    result = goldgate("run", "qa").result
+    assert (result["pass"], result["invented"], result["grounded"]) == (True, 0, 1)
+
+
+def test_a_slow_assistant_gets_a_limit_that_it_can_keep():
+    record = Record("1", reply=Reply("It is 1001.", ("d1",)))
+    slow, quick = (Discovery(Form(None), {}, Exchange(record, ""), slowest_ms=ms) for ms in (3100, 400))
+    assert (plan_gates((), slow).p95, plan_gates((), quick).p95) == (10_000, None)
+    assert "\n    p95: 10000" in configuration({}, [], None, {}, "gold.csv", plan_gates((), slow))
 
 
 def test_a_sheet_without_sources_is_green(goldgate, serve, gold):

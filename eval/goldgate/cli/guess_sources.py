@@ -107,7 +107,7 @@ def _rank(path: str, found: Leaves, gold: Collection[str]) -> tuple[bool, ...]:
 
 
 def _texts(found: Leaves, id_paths: Sequence[str | None]) -> str | None:
-    """The passages: best those beside the ids."""
+    """The passages: best those beside the ids. Against a shortened one, a right answer would look invented."""
     owners = [_owner(path) for path in id_paths if path]
     paths = [
         path
@@ -116,6 +116,7 @@ def _texts(found: Leaves, id_paths: Sequence[str | None]) -> str | None:
         and path not in id_paths
         and all(isinstance(item, str) for item in items)
         and any(str(item).count(" ") >= 3 for item in items)
+        and not any(str(item).endswith(("...", "…")) for item in items)
         and (_TEXT.search(path) or path.endswith("[*]"))
         and (_owner(path) in owners or RETRIEVED.search(_owner(path)) or CITED.search(_owner(path)))
     ]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ..benchmarks.sweeps._cells.figures import ACCURACY_GATES, default_p95
 from ..checks.correctness import gold_among
+from ..checks.registry import allowed_by
 from ..core.case import Case
 from ..core.wording import amount, clip
 from .discovery import Discovery
@@ -56,7 +57,20 @@ def plan_gates(cases: Sequence[Case], found: Discovery | None) -> GatePlan:
         p95 = 1000 * math.ceil(_ROOM * found.slowest_ms / 1000)
         took = amount(found.slowest_ms, "ms")
         notes.append(f"An answer took up to {took}, so p95 is limited to {p95:,} ms. Put your own target in its place.")
-    return GatePlan(qa, p95, (), notes)
+    assert found.last.record.reply
+    needs = allowed_by(found.last.record.reply)
+    checks = [name for name, need in needs.items() if not need]
+    return GatePlan(qa, p95, checks, [*notes, *_about_checks(needs)])
+
+
+def _about_checks(needs: Mapping[str, str]) -> list[str]:
+    by_need: dict[str, list[str]] = {}
+    for name, need in needs.items():
+        by_need.setdefault(need, []).append(name)
+    return [
+        f"Off: {', '.join(names)}. {need}" if need else f"Checks on every reply: {', '.join(names)}."
+        for need, names in sorted(by_need.items(), key=lambda pair: bool(pair[0]))
+    ]
 
 
 def _other_ids(cases: Sequence[Case], found: Discovery) -> list[str]:

@@ -22,6 +22,7 @@ from ..formats.files import MB, open_bytes
 from ..formats.lists import cell_list, cell_value
 from ..formats.tables import read_table
 from ..store.rows import FORMAT_KEY, from_row
+from ..store.texts import NumberedTexts
 from ..store.trace_reader import answer_record, check_question
 from ..targets.base import Target
 from ..targets.mapping import ReplyMapping
@@ -79,6 +80,7 @@ class PredictionsFile(Target):
         A row without one may repeat the text that was `asked` for an id, if no other id has that text.
         """
         found: dict[str, tuple[str, dict[str, Any]]] = {}
+        texts = NumberedTexts()
         times = Counter((asked or {}).values())
         owners = {text.strip(): qid for qid, text in (asked or {}).items() if text and times[text] == 1}
         for place, row in read_table(self.path, (*ids, *columns), note=self._notes.append):
@@ -89,7 +91,7 @@ class PredictionsFile(Target):
                 raise InputError(f'{place} has no "{ids[0]}". Give each row the id of its gold item.') from None
             if qid in found:
                 raise InputError(f'{place}: the id "{clip(qid, 60)}" is also that of {found[qid][0]}. Keep one row.')
-            found[qid] = place, row
+            found[qid] = place, texts.restore(row, place)
         if not found:
             raise InputError(f"{self.path} holds no predictions. Check that it is the right file.")
         self.note_strangers([qid for qid in found if qid not in known])

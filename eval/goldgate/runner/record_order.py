@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from ..formats.appender import replace_file
+from ..store.rows import to_lines
+from ..store.texts import TextNumbers
 from .loop_state import LoopContext
 from .recording import writing
 
@@ -13,6 +15,8 @@ def restore_order(context: LoopContext) -> None:
     if places == sorted(places):
         return
     with writing():
-        path = context.folder.records_path
-        placed = sorted(zip(places, path.read_bytes().splitlines(keepends=True)))
-        replace_file(path, b"".join(line for _, line in placed).decode())
+        placed = sorted(zip(places, context.folder.records()), key=lambda pair: pair[0])
+        # The texts are numbered again, since a row may only refer to those of earlier rows.
+        texts = TextNumbers() if context.keeps_texts else None
+        rows = to_lines((record for _, record in placed), context.run_id, context.planned, texts)
+        replace_file(context.folder.records_path, rows.decode())
