@@ -79,14 +79,16 @@ def show(name: str, text: str, holds: bool | None = None) -> None:
     print(f"  {name:<9}{text}{verdict}", flush=True)
 
 
-def highest_rate(folder: Path, url: str, transport: str, code: Path = EVAL, steps: int = 3) -> int:
+def highest_rate(
+    folder: Path, url: str, transport: str, code: Path = EVAL, steps: int = 3, seconds: float = TRIAL_SECONDS
+) -> int:
     """Doubles the rate until the generator falls behind, and then halves the gap `steps` times."""
     best = too_high = halvings = 0
     while halvings < steps:
         if too_high:
             halvings += 1
         rps = (best + too_high) // 2 if too_high else 2 * best or FIRST_RPS[transport]
-        trial = sweep(folder, url, transport, rps, TRIAL_SECONDS, timeout=2, code=code)
+        trial = sweep(folder, url, transport, rps, seconds, timeout=2, code=code)
         if trial.result["validity"] == "VALID" and trial.whole:
             best = rps
         else:

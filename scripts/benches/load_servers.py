@@ -69,18 +69,21 @@ class Delayed:
 
 
 @contextlib.contextmanager
-def delayed(delays_ms: Sequence[float]) -> Iterator[Delayed]:
-    """A server that holds each request for the next of these delays, going round."""
-    command = [sys.executable, "-c", f"import load_servers; load_servers.serve({list(delays_ms)})"]
+def delayed(delays_ms: Sequence[float], replies: Path | None = None) -> Iterator[Delayed]:
+    """A server that holds each request for the next of these delays, going round, as it does in a file of `replies`."""
+    arguments = list(delays_ms), replies and str(replies)
+    command = [sys.executable, "-c", f"import load_servers; load_servers.serve{arguments!r}"]
     with start(command, SERVER, Path(__file__).parent, subprocess.PIPE) as process:
         assert process.stdout
         yield (server := Delayed(f"http://127.0.0.1:{int(process.stdout.readline())}/ask"))
         server.peak = int(process.communicate()[0])
 
 
-def serve(delays_ms: Sequence[float]) -> None:
+def serve(delays_ms: Sequence[float], file: str | None) -> None:
     """Prints its port, serves until standard input closes, and prints its peak."""
-    reply = f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {len(REPLY)}\r\n\r\n{REPLY}".encode()
+    head = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+    bodies = Path(file).read_bytes().splitlines() if file else [REPLY.encode()]
+    replies = itertools.cycle([head % len(body) + body for body in bodies])
     listener, selector = socket.create_server(("127.0.0.1", 0), backlog=4096), selectors.EpollSelector()
     selector.register(listener, selectors.EVENT_READ)
     selector.register(sys.stdin, selectors.EVENT_READ)
@@ -103,7 +106,7 @@ def serve(delays_ms: Sequence[float]) -> None:
                 peak = max(peak, len(held))
         while held and held[0][0] <= time.perf_counter():
             with contextlib.suppress(OSError):
-                heapq.heappop(held)[2].sendall(reply)
+                heapq.heappop(held)[2].sendall(next(replies))
 
 
 def _read_request(selector: selectors.BaseSelector, client: socket.socket, request: bytearray) -> bool:

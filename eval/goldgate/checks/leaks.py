@@ -108,13 +108,15 @@ class _Given:
     """The texts from which an answer may take an address or a phone number."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        text = "\n".join(view.text for one in texts for view in views(one))
-        self._addresses = {text[start:end].casefold() for _, (start, end) in spans((EMAIL,), text)}
-        self._numbers = _BETWEEN_DIGITS.sub("", text)
+        self._text = "\n".join(view.text for one in texts for view in views(one)).lower()
+        self._numbers = _BETWEEN_DIGITS.sub("", self._text)
 
     def holds(self, contact: str) -> bool:
         if "@" in contact:
-            return contact.casefold() in self._addresses
+            # A retrieved text may have lost the space after an address.
+            return contact.lower() in self._text and bool(
+                re.search(rf"(?<![\w.%+-]){re.escape(contact.lower())}", self._text)
+            )
         return digits(contact)[-_PHONE_DIGITS:] in self._numbers
 
 
