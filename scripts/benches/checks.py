@@ -85,19 +85,18 @@ def rate() -> None:
     with tempfile.TemporaryDirectory() as name, noting_disturbance():
         folder = Path(name)
         (folder / "gold.jsonl").write_text("".join(json.dumps(row) + "\n" for row in gold))
-        (folder / "replies").write_text("".join(_replies()))
+        with open(folder / "replies", "w") as file:
+            file.writelines(_replies())
         with delayed([0], folder / "replies") as server:
             for what, settings in (("no added check", {}), ("all checks", ALL_CHECKS)):
                 (folder / "goldgate.json").write_text(json.dumps(settings))
                 best = highest_rate(folder, server.url, "selector", seconds=TRIAL_SECONDS)
                 done = sweep(folder, server.url, "selector", 1000, 5)
                 lag = percentile((row["lag_ms"] for row in done.rows()), 99)
-                after, size = done.ran.seconds - 5, done.trace.stat().st_size / done.planned
-                print(f"  {what}: {best:,} rps on schedule. At 1,000: lag p99 {lag:.2f} ms, {size:,.0f} B a row,")
-                cpu = done.ran.cpu_seconds / done.planned * 1000
-                print(
-                    f"    {after:.1f} s to grade {done.planned:,}, {cpu:.2f} ms of CPU a reply, {done.ran.peak_mb:.0f} MB"
-                )
+                size, cpu = done.trace.stat().st_size / done.planned, done.ran.cpu_seconds / done.planned * 1000
+                print(f"  {what}: {best:,} rps on schedule")
+                print(f"    at 1,000 rps: lag p99 {lag:.2f} ms, {size:,.0f} bytes a row, {done.ran.peak_mb:.0f} MB")
+                print(f"    {done.ran.seconds - 5:.1f} s to grade {done.planned:,}; {cpu:.2f} ms of CPU a reply in all")
     return None
 
 

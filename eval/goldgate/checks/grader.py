@@ -13,10 +13,9 @@ from ..core.case import Case
 from ..core.figure import FINE_PLACES, Metric
 from ..core.findings import Concern
 from ..core.grade import Grade
-from ..core.record import Record, Reply
+from ..core.record import COPIED_TEXTS, Record, Reply
 from ..core.wording import clip
 from .check import Check, Mark, Masking, Rules, Scope, shown_answer
-from .reading import COPIED_TEXTS
 from .tally import Tally
 
 NO_TEXTS = "no reply held the retrieved texts; return them as contexts, or set reply.contexts to their path"

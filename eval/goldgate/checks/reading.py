@@ -5,12 +5,10 @@ from __future__ import annotations
 import dataclasses
 import functools
 
-from ..core.record import Record, without_texts
+from ..core.record import COPIED_TEXTS, Record, without_texts
 from ..grading.echo import QUOTATION_CHARS
 from ..grading.refusal import LONGEST_REFUSAL, is_refusal
 
-# In the `data` of a record whose retrieved texts were dropped: the texts, if its answer may have copied them.
-COPIED_TEXTS = "copied_texts"
 _PROBE_CHARS = 20
 
 # Under load the same answer comes many times.
@@ -35,15 +33,8 @@ def drop_texts(record: Record) -> Record:
         return record
     quoted = sum(_is_quoted(text, reply.claim) for text in reply.contexts)
     if quoted > 1 or (quoted and len(reply.claim) > QUOTATION_CHARS):
-        record = dataclasses.replace(record, data={**record.data, COPIED_TEXTS: reply.contexts})
+        return dataclasses.replace(record, data={**record.data, COPIED_TEXTS: True})
     return without_texts(record)
-
-
-def with_copied_texts(record: Record) -> Record:
-    texts = record.data.get(COPIED_TEXTS)
-    if record.reply is None or not isinstance(texts, (list, tuple)):
-        return record
-    return dataclasses.replace(record, reply=dataclasses.replace(record.reply, contexts=tuple(map(str, texts))))
 
 
 def _is_quoted(text: str, answer: str) -> bool:

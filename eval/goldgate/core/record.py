@@ -12,6 +12,8 @@ Knobs = Mapping[str, object]
 REFUSAL = "not in context"
 # The cause of a failure that is the harness's own: the request never left.
 NOT_SENT = "not sent"
+# In the `data` of a record that kept its retrieved texts only because its answer may have copied them.
+COPIED_TEXTS = "copied_texts"
 
 
 class Usage(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from ..checks.check import Check
 from ..checks.grader import Grader
-from ..checks.reading import drop_texts, with_copied_texts, with_refusal
+from ..checks.reading import drop_texts, with_refusal
 from ..core.findings import Concern
 from ..core.gates import Gates
 from ..core.record import Knobs, Record
@@ -88,8 +88,6 @@ class Context:
         return records if self.keeps_texts else list(map(drop_texts, records))
 
     def as_graded(self, record: Record) -> Record:
-        if record.data:
-            record = with_copied_texts(record)
         if isinstance(self.config, RefusalsConfig) and self.config.detect_refusals:
             return with_refusal(record)
         return record

@@ -17,6 +17,6 @@ def restore_order(context: LoopContext) -> None:
     with writing():
         placed = sorted(zip(places, context.folder.records()), key=lambda pair: pair[0])
         # The texts are numbered again, since a row may only refer to those of earlier rows.
-        texts = TextNumbers() if context.keeps_texts else None
+        texts = TextNumbers(of_every_row=context.keeps_texts)
         rows = to_lines((record for _, record in placed), context.run_id, context.planned, texts)
         replace_file(context.folder.records_path, rows.decode())

@@ -40,7 +40,7 @@ def save_records(context: Context, batches: Iterable[Record | list[Record]]) -> 
         consumers.append(context.budget)
     if checkpoint := context.checkpoint:
         consumers.insert(0, lambda records, _: checkpoint.add(records))
-    texts = TextNumbers() if context.keeps_texts else None
+    texts = TextNumbers(of_every_row=context.keeps_texts)
     with contextlib.closing(file):
         for batch in batches:
             records = [batch] if isinstance(batch, Record) else batch

@@ -15,7 +15,7 @@ from .texts import TextNumbers
 
 FORMAT_KEY = "goldgate"
 FORMAT = 1
-# The version of a row that gives its retrieved texts by number. All other rows keep the first, which 0.1.0 reads.
+# The version of a row that 0.1.0 would read wrongly, since it gives its retrieved texts by number.
 NUMBERED_FORMAT = 2
 
 _ROW_START = '{"qid":'

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.jsontext import require_text
+from ..core.record import COPIED_TEXTS
 
 # Past this the numbers start again from 0, so that neither the writer nor a reader holds every text of a long run.
 MAX_CHARACTERS = 50_000_000
@@ -17,16 +18,21 @@ _IDS, _NEW = "context_ids", "new_contexts"
 
 
 class TextNumbers:
-    """For writing the rows of one run, in their order."""
+    """For writing the rows of one run, in their order.
 
-    def __init__(self, max_characters: int = MAX_CHARACTERS) -> None:
+    Unless it is `of_every_row`, rows keep the `contexts` that they had in goldgate 0.1.0.
+    """
+
+    def __init__(self, of_every_row: bool, max_characters: int = MAX_CHARACTERS) -> None:
+        self._of_every_row = of_every_row
         self._numbers: dict[str, int] = {}
         self._max_characters, self._characters = max_characters, 0
 
     def shorten(self, row: dict[str, Any]) -> bool:
-        """Whether the row had texts, which are now numbered."""
-        if not (texts := row.pop("contexts", None)):
+        """Numbers the row's texts. Returns whether goldgate 0.1.0 would miss them: it kept none that were copied."""
+        if "contexts" not in row or not ((copied := COPIED_TEXTS in row.get("data", ())) or self._of_every_row):
             return False
+        texts = row.pop("contexts")
         if self._characters > self._max_characters:
             self._numbers, self._characters = {}, 0
         new = {}
@@ -38,7 +44,7 @@ class TextNumbers:
         row[_IDS] = [self._numbers[text] for text in texts]
         if new:
             row[_NEW] = new
-        return True
+        return not copied
 
 
 class NumberedTexts:
