@@ -137,6 +137,15 @@ def test_a_beir_folder_keeps_its_grades(goldgate, serve):
     assert goldgate("run", "retrieval", "--gold", "beir").code == 2
 
 
+def test_only_in_a_beir_folder_the_document_with_the_querys_id_is_left_out(goldgate):
+    write_rows("beir/queries.jsonl", [{"_id": "7", "text": "Query 7"}])
+    save("beir/qrels/test.tsv", "query-id\tcorpus-id\tscore\n7\ta\t1\n")
+    ranked = ("--predictions", write_rows("run.jsonl", [{"qid": "7", "retrieved_ids": ["7", "a"]}]))
+    result = goldgate("run", "retrieval", "--gold", "beir", *ranked).result
+    assert (result["mrr"], result["ndcg_at_1"], "own id is left out" in " ".join(result["notes"])) == (1, 1, True)
+    assert goldgate("run", "retrieval", "--gold", save("qrels.txt", "7 0 a 1\n"), *ranked).result["mrr"] == 0.5
+
+
 def test_a_fault_in_one_stratum_of_one_arm_is_found(live, gold):
     write_rows(gold, [row | {"category": "late" if n > 11 else "early"} for n, row in enumerate(gold_rows(), 1)])
 

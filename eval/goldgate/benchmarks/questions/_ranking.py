@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+
+from ...core.record import Record
 
 # By document id. A grade above 0 is relevant, and is the document's gain in nDCG.
 Grades = Mapping[str, float]
@@ -42,3 +45,11 @@ def ranking_scores(ranking: Iterable[str], grades: Grades, ks: Sequence[int]) ->
 
 def _gain(graded: Iterable[tuple[int, float]]) -> float:
     return sum(grade / math.log2(rank + 1) for rank, grade in graded)
+
+
+def without_itself(record: Record) -> Record:
+    """BEIR's scorer passes over a document that has the query's own id, since in some sets each query is one too."""
+    if not record.reply:
+        return record
+    others = tuple(name for name in record.reply.retrieved_ids or () if name != record.qid)
+    return dataclasses.replace(record, reply=dataclasses.replace(record.reply, retrieved_ids=others))

@@ -20,6 +20,7 @@ from ....core.requests import LATENCY
 from ....core.wording import clip, count
 from ....gold.importers.judgements import grades_of
 from ....gold.importers.public import BEIR, CONVERSATIONS, OWN, SQUAD, PublicSet
+from .._ranking import without_itself
 from ..qa.figures import ANSWER_CHECKS, qa_findings
 from ..qa.graded import grade_records
 from ..retrieval.figures import gather_arms, measures, retrieval_findings
@@ -59,7 +60,7 @@ def checks_for(data: PublicSet) -> Sequence[Check]:
 def external_findings(records: Sequence[Record], data: PublicSet, grader: Grader, timeout: float) -> Findings:
     grades = {record.qid: judged for record in records if (judged := grades_of(grader.cases[record.qid]))}
     ranked = [
-        _without_itself(record) if data.kind == BEIR else record
+        without_itself(record) if data.kind == BEIR else record
         for record in records
         if record.qid in grades and (record.reply is None or record.reply.retrieved_ids is not None)
     ]
@@ -78,14 +79,6 @@ def external_findings(records: Sequence[Record], data: PublicSet, grader: Grader
         )
     known = {figure.name for figure in FIGURES}
     return dataclasses.replace(found, metrics={name: one for name, one in found.metrics.items() if name in known})
-
-
-def _without_itself(record: Record) -> Record:
-    """BEIR's scorer passes over a document that has the query's own id."""
-    if not record.reply:
-        return record
-    others = tuple(name for name in record.reply.retrieved_ids or () if name != record.qid)
-    return dataclasses.replace(record, reply=dataclasses.replace(record.reply, retrieved_ids=others))
 
 
 def evidence_found(

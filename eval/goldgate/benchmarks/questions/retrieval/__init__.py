@@ -30,7 +30,7 @@ from ....targets.config import named_target
 from ....targets.knobs import BUILTIN
 from ....targets.search_reply import read_ranking
 from .._asking import AskingConfig, ask_without_texts, read_as_search
-from .._ranking import Grades
+from .._ranking import Grades, without_itself
 from .figures import gather_arms, retrieval_figures, retrieval_findings
 from .rankings import read_rankings
 
@@ -155,5 +155,8 @@ class Retrieval(Benchmark[RetrievalConfig]):
         return each_case(self._context, target, items, ask_without_texts)
 
     def _measure(self, records: Iterator[Record], config: RetrievalConfig) -> Findings:
+        if config.gold and config.gold.is_dir():
+            records = map(without_itself, records)
+            self._context.notes.append("As in BEIR's scorer, a document with the query's own id is left out.")
         arms = gather_arms(records, self.gold.by_qid, self._grades, config.k)
         return retrieval_findings(arms, config.k, config.max_error_rate)
