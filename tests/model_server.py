@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import random
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 TEMPLATE_TOKENS = 9
+WORDS = ("once", "upon", "a", "time", "there", "was", "an", "old", "king", "who", "had", "three", "ships")
 
 
 def delta(text=None, finish=None, model="tiny", **fields):
@@ -31,7 +33,9 @@ def says(body, *pieces, finish="stop", tokens=None, model="tiny"):
 
 
 def fills(body):
-    return says(body, *[" word"] * body["max_tokens"], finish="length")
+    """A healthy model: as many tokens as were asked for, which differ with the prompt."""
+    words = random.Random(prompt_of(body)).choices(WORDS, k=body["max_tokens"])
+    return says(body, *(f" {word}" for word in words), finish="length")
 
 
 class ModelServer(ThreadingHTTPServer):

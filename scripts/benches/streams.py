@@ -39,7 +39,7 @@ def _delta(finish: str | None = None, **delta: str) -> object:
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 OPENING = HEAD + _chunk(_delta(role="assistant"))
-TOKEN = _chunk(_delta(content=" word"))
+WORDS = [_chunk(_delta(content=f" word{n}")) for n in range(TOKENS + 1)]
 END = _chunk(_delta("length"), {"choices": [], "usage": {"prompt_tokens": 128, "completion_tokens": TOKENS}})
 MISSING = b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"
 
@@ -71,7 +71,7 @@ def serve() -> None:
         while due and due[0][0] <= (now := time.perf_counter()):
             at, _, client, sent = heapq.heappop(due)
             late.append((now - at) * 1000)
-            client.sendall(TOKEN if sent < TOKENS else TOKEN + END + b"0\r\n\r\n")
+            client.sendall(WORDS[sent] if sent < TOKENS else WORDS[sent] + END + b"0\r\n\r\n")
             if sent < TOKENS:
                 heapq.heappush(due, (at + GAP_MS / 1000, next(order), client, sent + 1))
 

@@ -10,7 +10,7 @@ from goldgate.load.open_loop import ask
 from goldgate.targets.engines.config import EngineConfig
 from goldgate.targets.engines.prompt import Prompt
 from goldgate.targets.engines.registry import find_engine
-from goldgate.targets.engines.replies import with_times
+from goldgate.targets.engines.replies import _Size, with_times
 from goldgate.targets.engines.server import Servers
 from model_server import delta, model_serving, usage
 
@@ -40,6 +40,8 @@ def test_a_role_is_not_the_first_token(stream):
     [
         ([delta(reasoning_content="Maybe A.")], "B"),
         ([delta(reasoning="Maybe A.")], "B"),
+        ([delta("", reasoning_details=[{"type": "reasoning.text", "text": "Maybe A."}])], "B"),
+        ([delta(reasoning_details=[{"type": "reasoning.summary", "summary": "Weighing A."}])], "B"),
         ([delta("<th"), delta("ink>Maybe A.</think>"), delta("\n\n")], "B"),
         ([delta("Maybe A.</thi")], "nk>\nB"),
     ],
@@ -48,6 +50,11 @@ def test_reasoning_is_timed_apart_and_is_not_the_answer(stream, thoughts, then):
     data = stream([*thoughts, 0.1, delta(then), STOP, DONE]).data
     assert data["text"] == "B"
     assert data["first_token_ms"] < data["first_answer_ms"] >= 100
+
+
+def test_encrypted_reasoning_is_no_token(stream):
+    hidden = delta(reasoning_details=[{"type": "reasoning.encrypted", "data": "gAAAA"}])
+    assert stream([hidden, 0.03, delta("Hi"), STOP, DONE]).data["first_token_ms"] >= 30
 
 
 def test_reasoning_that_never_ends_leaves_no_answer(stream):
@@ -70,7 +77,8 @@ def test_content_may_come_in_typed_parts(stream):
 
 @pytest.mark.parametrize(("gap", "last"), [(0.00002, 1000), (0.0003, 1029.7)])
 def test_a_stream_that_was_held_back_has_no_pace(gap, last):
-    data = with_times({"stamps": [1 + gap * n for n in range(100)], "answer_stamp": 1, "sent": 0}, gaps=True)
+    stamps = [1 + gap * n for n in range(100)]
+    data = with_times({"stamps": stamps, "answer_stamp": 1, "sent": 0, "size": _Size(400, 0, 400)}, timed=True)
     assert (data["first_token_ms"], data["last_token_ms"], any(data["gaps_ms"])) == (1000, last, last > 1000)
 
 

@@ -12,7 +12,8 @@ from ..core.record import Record
 from ..targets.base import Target
 from ..targets.engines.base import Engine
 from ..targets.engines.config import EngineConfig
-from ..targets.engines.protocol import same_model
+from ..targets.engines.protocol import is_azure, same_model
+from ..targets.engines.refusals import CHANGES
 from ..targets.engines.registry import find_engine
 from ..targets.engines.server import Servers
 from .benchmark import Benchmark
@@ -77,10 +78,15 @@ def reach_engine(context: LoopContext, engine: Engine) -> None:
     context.conditions.update(
         engine=engine.kind, model=None, model_details=engine.details, transport=engine.http.transport
     )
-    context.consumers.append(lambda records, _: _note_models(context, records))
+    if is_azure(engine.address.url, engine.address.headers):
+        context.conditions["deployment"] = engine.model
+    context.consumers.append(lambda records, _: _note_server(context, engine, records))
 
 
-def _note_models(context: Context, records: Sequence[Record]) -> None:
+def _note_server(context: Context, engine: Engine, records: Sequence[Record]) -> None:
+    if (refused := sorted(engine.server.refused_fields)) != context.conditions.get("refused_fields", []):
+        context.conditions["refused_fields"] = refused
+        context.notes += [f"The server refused {field}, so {CHANGES[field]}." for field in refused]
     for model in {record.data.get("model") for record in records}:
         if model and isinstance(model, str):
             _answered_by(context, model)
@@ -90,7 +96,7 @@ def _answered_by(context: Context, model: str) -> None:
     asked, concern = context.config.model, None
     if (first := context.conditions.get("model")) is None:
         context.conditions["model"] = model
-        if asked and not same_model(asked, model):
+        if asked and "deployment" not in context.conditions and not same_model(asked, model):
             concern = Concern(f'--model is "{asked}", but "{model}" answered. Load that model, or correct the name.')
     elif not same_model(str(first), model):
         concern = Concern(f'Both "{first}" and "{model}" answered in one run. Serve one model, and run again.', True)

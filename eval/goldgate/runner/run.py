@@ -153,8 +153,7 @@ class _Run:
         try:
             yield
         except RequestFailed as error:
-            answers = error.failure.cause.startswith(("http 4", "bad reply", "no token"))
-            remedy = "Check its address and credentials." if answers else _START_REMEDY
+            remedy = _remedy_at_start(error.failure.cause)
             self._stops.append(Concern(f"The target cannot be measured ({error.failure}). {remedy}", True))
         except GatesLost as lost:
             self._lost = lost
@@ -299,6 +298,13 @@ class _Run:
             error=self._is_error,
             evidence=evidence_of(self._benchmark._evidence, context and context.config, self._conditions),
         )
+
+
+def _remedy_at_start(cause: str) -> str:
+    if cause in ("http 400", "http 422"):
+        return "It refused the request itself, so change the setting that its reply names."
+    answers = cause.startswith(("http 4", "bad reply", "no token"))
+    return "Check its address and credentials." if answers else _START_REMEDY
 
 
 def _regraded(original: Result, findings: Findings) -> str:

@@ -15,7 +15,6 @@ from calling import ROOT, wait_for
 from goldgate.runner.registry import find_benchmark
 from goldgate.targets.engines import registry
 from goldgate.targets.engines.config import EngineConfig
-from goldgate.targets.engines.prompt import Prompt
 from goldgate.targets.engines.protocol import same_model
 from goldgate.targets.engines.server import Servers
 from model_server import fills, prompt_of, says
@@ -75,17 +74,6 @@ def test_the_url_may_be_the_server_its_api_or_its_endpoint(given, chat, other):
     root = "http://127.0.0.1:1"
     with contextlib.closing(registry.find_engine("openai")(EngineConfig(url=root + given), Servers())) as engine:
         assert [engine.url_of(path) for path in ("/v1/chat/completions", "/tokenize")] == [root + chat, root + other]
-
-
-@pytest.mark.parametrize(
-    ("url", "name"), [("https://api.openai.com", "max_completion_tokens"), ("http://127.0.0.1:1", "max_tokens")]
-)
-def test_the_limit_on_tokens_has_the_name_that_the_server_knows(url, name):
-    # The urllib transport looks no host up until it is given a request, and none is sent here.
-    with contextlib.closing(
-        registry.find_engine("openai")(EngineConfig(url=url, transport="urllib"), Servers())
-    ) as engine:
-        assert [key for key in engine.request(Prompt("1", ""))[1] if key.startswith("max_")] == [name]
 
 
 @pytest.mark.parametrize(

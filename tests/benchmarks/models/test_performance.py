@@ -21,6 +21,7 @@ ALONE = {"concurrency": 1, "sequence_length": 128}
 @pytest.fixture
 def graded(tmp_path):
     def grade(name, records, **settings):
+        settings.setdefault("max_tokens", 5)
         layer = Layer({"engine": "openai", "runs_dir": tmp_path, **settings})
         return perform(find_benchmark(name)(), [layer], Progress(), Replay(records, {})).result
 
@@ -40,7 +41,7 @@ def lost(knobs, e2e_ms=1.0):
 
 def test_a_batch_is_timed_until_its_last_reply_and_the_headline_is_the_slowest_load(graded):
     one, two = ({"batch_size": size, "sequence_length": 100} for size in (1, 2))
-    gaps = (100.0,) * 4
+    gaps = (25.0,) * 16
     records = [
         timed(one, 600, gaps, 50),
         timed(one, 600, gaps, 50, ts=9),
@@ -129,7 +130,9 @@ def test_a_stream_that_was_held_back_has_no_gaps_to_pass_a_gate_with(graded):
 
 
 def test_a_failed_request_ranks_slowest_in_every_time(graded):
-    result = graded("latency", [timed(ALONE, gaps=(10,), tokens=2), lost(ALONE)], timeout=1, max_error_rate=0.5)
+    result = graded(
+        "latency", [timed(ALONE, gaps=(10,), tokens=2), lost(ALONE)], timeout=1, max_error_rate=0.5, max_tokens=2
+    )
     assert all(result[f"{time}_p99"] > 990 for time in ("ttft", "first_answer", "itl", "tpot", "e2e"))
 
 
@@ -152,14 +155,18 @@ def test_at_a_rate_requests_leave_whatever_the_earlier_ones_do(goldgate, model):
 
 def test_a_live_stream_is_timed_to_its_first_text(goldgate, model):
     server = model(lambda body: says(body, 0.02, "a", 0.02, "b"))
-    result = goldgate("run", "latency", *server.flags, "--concurrency", 2, "--num-iterations", 2).result
+    result = goldgate(
+        "run", "latency", *server.flags, "--concurrency", 2, "--num-iterations", 2, "--max-tokens", 2
+    ).result
     assert (result["samples"], result["failed"]) == (4, 0)
     assert 20 <= result["ttft_p50"] <= result["p50"] >= 40
 
 
 def test_a_server_that_does_not_stream_cannot_pass_a_gate_on_the_first_token(goldgate, model):
     server = model(lambda _: {"choices": [{"message": {"content": "Hi"}, "finish_reason": "stop"}]})
-    outcome = goldgate("run", "latency", *server.flags, "--num-iterations", 2, "--gates", "ttft_p95=9999")
+    outcome = goldgate(
+        "run", "latency", *server.flags, "--num-iterations", 2, "--max-tokens", 1, "--gates", "ttft_p95=9999"
+    )
     assert (outcome.code, outcome.result["ttft_p95"]) == (1, "unmeasured")
 
 
@@ -198,7 +205,8 @@ def test_ollama_is_unloaded_before_a_cold_start(goldgate, model):
         ],
     }
     server = model(pages=pages)
-    result = goldgate("run", "warmup_analysis", "--engine", "ollama", "--url", server.url, "--cold-start").result
+    flags = ("--engine", "ollama", "--url", server.url, "--max-tokens", 1)
+    result = goldgate("run", "warmup_analysis", *flags, "--cold-start").result
     assert [path for path, _ in server.seen[1:5]] == ["/api/generate", "/api/ps", "/api/ps", "/api/chat"]
     assert (result["cold_start"], result["failed"]) == (True, 0)
 

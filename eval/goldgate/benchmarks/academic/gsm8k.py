@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
-from ...core.findings import Findings
+from ...core.findings import Concern, Findings
 from ...core.grade import Grade
 from ...core.record import Record
+from ...core.wording import count
 from ...runner.each_case import each_case
 from ...runner.engine_benchmark import EngineBenchmark
+from ...runner.engine_requests import CHECK_THE_MODEL
 from ...runner.predictions import TextsFile
 from ...runner.registry import register_benchmark
 from ...targets.base import Target
 from ...targets.engines.base import Engine
 from ...targets.engines.config import max_tokens
+from ...targets.engines.noise import FEWEST_TOKENS
 from ...targets.engines.prompt import Prompt
+from ...targets.engines.refusals import TEMPERATURE
 from ._figures import ACCURACY, CUT_OFF, UNPARSED, Answer, Graded, is_cut_off, unread_answer
 from ._final_number import read_final_number
 from ._readers import Item, read_gsm8k
@@ -67,8 +71,25 @@ class Gsm8k(EngineBenchmark[Gsm8kConfig]):
             departures.append(FROM_FILE)
         elif config.temperature:
             departures.append(f"the temperature is {config.temperature:g}, not 0")
+        elif TEMPERATURE in cast("list[str]", self._context.conditions.get("refused_fields", [])):
+            departures.append("the server refused a temperature of 0")
         self._evidence = self._sample.evidence(departures)
-        return self._sample.findings(Graded(records, self._sample.by_qid, _grade), self.figures, departures)
+        graded = Graded(records, self._sample.by_qid, _grade)
+        found = self._sample.findings(graded, self.figures, departures)
+        return found if config.predictions else replace(found, concerns=[*found.concerns, *_without_working(graded)])
+
+
+def _without_working(graded: Graded) -> Iterator[Concern]:
+    """A number alone can be read and graded, so nothing else shows a model that stops after its first token."""
+    replies = [record.data for record in graded.records if not record.failure]
+    bare = sum(len(str(data["text"]).split()) == 1 and _tokens(data) < FEWEST_TOKENS for data in replies)
+    if replies and bare >= len(replies) / 2:
+        text = f"In {bare:,} of {count(len(replies), 'item')}, the reply was one word, with no working."
+        yield Concern(f"{text} {CHECK_THE_MODEL}")
+
+
+def _tokens(data: Mapping[str, Any]) -> float:
+    return float(data.get("output_tokens", 0))
 
 
 def _prompt(item: Item) -> Prompt:

@@ -1,23 +1,23 @@
-"""The replies of a model server, apart from what they said: their tokens and times, and whether to trust them."""
+"""The replies of a model server, apart from what they said: their tokens and times."""
 
 from __future__ import annotations
 
-import dataclasses
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, cast
 
-from ...core.findings import Concern, Diagnosis, Findings
 from ...core.jsontext import canonical
 from ...core.record import Knobs, Record
-from ...core.wording import count, pairs
-from ...runner.context import Context
-from ...runner.engine_requests import judge_requests
 
 NO_USAGE = "the server does not report token counts"
+NO_PACE = "no reply came in enough parts to show its pace"
 
-# A prompt of random words comes this close to its length under any usual tokenizer.
-_LENGTH_SLACK = 0.25
+_BYTES_PER_TOKEN = 4
+# A gap this long always ends a block of events. In a fast stream, shorter ones do too.
+_PAUSE_MS = 1.0
+# The tokens of the first block seem to take no time, which with fewer blocks is an error of over a tenth.
+_ENOUGH_BLOCKS = 10
+_SMALL_BLOCK = 4
 
 
 class Load(NamedTuple):
@@ -54,40 +54,31 @@ def mean_of(records: Iterable[Record], name: str) -> float | None:
     return round(statistics.fmean(found), 1) if (found := numbers(records, name)) else None
 
 
+def reply_length(record: Record) -> float | None:
+    """In tokens: by the server's count, or else roughly, by the size of the text and the number of its events."""
+    if (counted := number(record, "output_tokens")) or (size := number(record, "text_bytes")) is None:
+        return counted
+    return max(size / _BYTES_PER_TOKEN, len(gaps_of(record)) + 1)
+
+
+def gaps_of(record: Record) -> list[float]:
+    return cast("list[float]", record.data.get("gaps_ms", []))
+
+
+def shows_pace(record: Record) -> bool:
+    """Not if the text came in one block or a few large ones, or a server that holds it back would seem the fastest."""
+    if not any(gaps := gaps_of(record)):
+        return False
+    pause = min(statistics.fmean(gaps) / 4, _PAUSE_MS)
+    blocks = 1 + sum(gap >= pause for gap in gaps)
+    shown = (reply_length(record) or len(gaps) + 1) - (number(record, "reasoning_tokens") or 0)
+    return blocks >= _ENOUGH_BLOCKS or shown <= _SMALL_BLOCK * blocks
+
+
 def decoding(record: Record) -> tuple[float, float] | None:
     """The tokens that followed the first, by the server's count, and the milliseconds that they took."""
     first, last, tokens = (number(record, name) for name in ("first_token_ms", "last_token_ms", "output_tokens"))
     later = (tokens or 0) - (number(record, "reasoning_tokens") or 0) - 1
-    return (later, last - first) if first is not None and last is not None and last > first and later > 0 else None
-
-
-def judge_load(context: Context, loads: Sequence[Load]) -> Findings:
-    """As `judge_requests`, and whether the server did the work that the prompts were made to ask of it."""
-    max_tokens = context.config.max_tokens
-    found = judge_requests(context, {pairs(load.knobs): load.records for load in loads})
-    answered = answered_records(loads)
-    diagnoses = list(found.diagnoses)
-    if short := sum(0 < (number(record, "output_tokens") or 0) < max_tokens * 0.9 for record in answered):
-        finding = f"{short:,} of {count(len(answered), 'request')} ended well before --max-tokens {max_tokens}."
-        remedy = "Compare only runs with like lengths. If the context was full, enlarge it; or lower --max-tokens."
-        diagnoses.append(Diagnosis("short-replies", finding, remedy))
-    return dataclasses.replace(found, concerns=[*found.concerns, *_prompt_concerns(answered)], diagnoses=diagnoses)
-
-
-def _prompt_concerns(answered: Sequence[Record]) -> Iterator[Concern]:
-    short = cached = 0
-    for record in answered:
-        words, tokens = number(record, "prompt_words") or 0, number(record, "prompt_tokens")
-        if tokens is None:
-            continue
-        if tokens < words * (1 - _LENGTH_SLACK):
-            short += 1
-        # The chat template stands before the words, and a cache may rightly hold it.
-        if (number(record, "cached_tokens") or 0) > max(tokens - words / 2, tokens / 2):
-            cached += 1
-    if short:
-        yield Concern(
-            f"In {count(short, 'prompt')} the server counted fewer tokens than words. Check its context size."
-        )
-    if cached:
-        yield Concern(f"The server took most of {count(cached, 'prompt')} from its cache. Turn the cache off.")
+    return (
+        (later, last - first) if first is not None and last is not None and later > 0 and shows_pace(record) else None
+    )

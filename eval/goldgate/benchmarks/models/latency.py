@@ -25,6 +25,7 @@ from ...runner.engine_benchmark import EngineBenchmark, EngineRunConfig
 from ...runner.registry import register_benchmark
 from ...targets.engines.base import Engine
 from ...targets.engines.config import as_for, max_tokens
+from ...targets.engines.replies import HELD_BACK_SECONDS
 from ._load import (
     LENGTH_COLUMNS,
     begin_load,
@@ -34,16 +35,17 @@ from ._load import (
     sequence_lengths,
 )
 from ._prompts import Filler
-from ._tokens import NO_USAGE, answered_records, by_load, decoding, judge_load, number
+from ._tokens import NO_PACE, NO_USAGE, answered_records, by_load, decoding, gaps_of, number, shows_pace
+from ._work import judge_load
 
 _BURST_SHARE = 0.1
-_ONE_PART = "no reply came in several parts"
+_IN_BURST = "it falls between events that came together; go by tpot"
 # What each time is, and why it may be unmeasured.
 _TIMES = {
     "ttft": ("time to first token", "the server does not stream"),
     "first_answer": ("first token after any reasoning", "a reply ended before its answer began; raise --max-tokens"),
-    "itl": ("inter-token latency", _ONE_PART),
-    "tpot": ("time per output token", f"{NO_USAGE}, or {_ONE_PART}"),
+    "itl": ("inter-token latency", NO_PACE),
+    "tpot": ("time per output token", f"{NO_USAGE}, or {NO_PACE}"),
     "e2e": ("end to end", "no request was timed"),
 }
 
@@ -175,23 +177,24 @@ def _metrics(records: Sequence[Record], timeout_ms: float) -> dict[str, Metric]:
     times = {
         "ttft": waits("first_token_ms"),
         "first_answer": waits("first_answer_ms"),
-        "itl": [gap for record in answered for gap in _gaps(record)],
+        "itl": [gap for record in answered if shows_pace(record) for gap in gaps_of(record)],
         "tpot": [ms / tokens for tokens, ms in filter(None, map(decoding, answered))],
         "e2e": [record.e2e_ms or 0 for record in answered],
     }
     lost = len(records) - len(answered)
     ranked = {time: sorted(found) + [timeout_ms] * lost if found else [] for time, found in times.items()}
-    return {figure.name: Metric.percentile(ranked[time], q, _TIMES[time][1]) for (time, q), figure in _FIGURES.items()}
+    return {figure.name: _percentile(time, ranked[time], q) for (time, q), figure in _FIGURES.items()}
 
 
-def _gaps(record: Record) -> list[float]:
-    """A reply that came in one read has none, or a server that holds its stream back would seem the fastest."""
-    gaps = cast("list[float]", record.data.get("gaps_ms", []))
-    return gaps if any(gaps) else []
+def _percentile(time: str, ranked: Sequence[float], q: int) -> Metric:
+    metric = Metric.percentile(ranked, q, _TIMES[time][1])
+    if time == "itl" and metric.value is not None and metric.value < HELD_BACK_SECONDS * 1000:
+        return Metric(None, why=_IN_BURST)
+    return metric
 
 
 def _diagnoses(answered: Sequence[Record]) -> Iterator[Diagnosis]:
-    gaps = [gap for record in answered for gap in cast("list[float]", record.data.get("gaps_ms", []))]
+    gaps = [gap for record in answered for gap in gaps_of(record)]
     if gaps and (share := gaps.count(0) / len(gaps)) > _BURST_SHARE:
         yield Diagnosis(
             "bursty-stream",
@@ -201,6 +204,6 @@ def _diagnoses(answered: Sequence[Record]) -> Iterator[Diagnosis]:
 
 
 def _notes(answered: Sequence[Record]) -> Iterator[str]:
-    streams = [(found[0], len(_gaps(record))) for record in answered if (found := decoding(record))]
+    streams = [(found[0], len(gaps_of(record))) for record in answered if (found := decoding(record))]
     if streams and (each := sum(tokens for tokens, _ in streams) / sum(gaps for _, gaps in streams)) > 1.2:
         yield f"An event holds {each:.1f} tokens on average. itl is the time between events, and tpot that of a token."

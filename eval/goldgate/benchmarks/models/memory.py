@@ -17,7 +17,8 @@ from ...runner.registry import register_benchmark
 from ...targets.engines.base import Engine
 from ...targets.engines.gauges import GPU, RESIDENT, find_gauges
 from ._load import LENGTH_COLUMNS, BatchConfig, begin_load, load_row, num_iterations, send_batch
-from ._tokens import Load, by_load, judge_load
+from ._tokens import Load, by_load
+from ._work import judge_load
 
 _KINDS = {GPU: "GPU memory", RESIDENT: "resident memory"}
 _MOMENTS = ("idle", "peak")

@@ -13,7 +13,8 @@ from ...runner.engine_benchmark import EngineBenchmark
 from ...runner.registry import register_benchmark
 from ...targets.engines.base import Engine
 from ._load import LENGTH_COLUMNS, BatchConfig, begin_load, load_row, send_batch
-from ._tokens import NO_USAGE, answered_records, by_load, decoding, judge_load, numbers
+from ._tokens import NO_PACE, NO_USAGE, answered_records, by_load, decoding, numbers
+from ._work import judge_load
 
 _UNIT = "tok/s"
 OUTPUT = Figure("output_tokens_per_second", "higher", _UNIT, "generated, at the slowest load")
@@ -79,7 +80,7 @@ class Throughput(EngineBenchmark[BatchConfig]):
 
 
 def _metric(figure: Figure, rate: float | None) -> Metric:
-    why = "no reply came in several parts" if figure is DECODE else NO_USAGE
+    why = NO_PACE if figure is DECODE else NO_USAGE
     return Metric(rate, why=why if rate is None else "")
 
 

@@ -20,13 +20,15 @@ from ...stats.settling import requests_to_settle, steady_state
 from ...targets.engines.base import Engine
 from ...targets.engines.config import max_tokens
 from ._load import begin_load, num_iterations
-from ._tokens import by_load, decoding, judge_load, number
+from ._tokens import by_load, decoding, number
+from ._work import is_too_short, judge_load
 
 _PROMPT_TOKENS = 128
 _FEWEST = 6
 _SHOWN = 5
 _HOW = {"unloaded": "the model was unloaded", "restarted": "the server was restarted", "started": "the server was new"}
 _MAYBE_WARM = "This was not a cold start, so the model may have been warm."
+_TOO_SHORT = "the replies were under half of --max-tokens"
 _COLUMNS = (
     Column("request", "request", "count"),
     Column("ttft_ms", "first token", "ms"),
@@ -79,12 +81,16 @@ class WarmupAnalysis(EngineBenchmark[WarmupConfig]):
 
     def _measure(self, records: Iterator[Record], config: WarmupConfig) -> Findings:
         made, conditions = list(records), self._context.conditions
-        found = judge_load(self._context, by_load(made))
+        # The first replies can be compared with the later ones at any length, so only the times themselves are lost.
+        found = judge_load(self._context, by_load(made), short_is_fatal=False)
         startup, how = number(made[0], "startup_ms") if made else None, conditions.get("made_cold")
         metrics = {
             **(_metrics(made) if made else {}),
             "startup_ms": Metric(startup, why="this run started no server" if startup is None else ""),
         }
+        # The records of goldgate 0.1.0 have no size, and keep the figures that it gave them.
+        if is_too_short([record for record in made if "text_bytes" in record.data], config.max_tokens):
+            metrics |= dict.fromkeys(("first_request_ms", "steady_ms"), Metric(None, why=_TOO_SHORT))
         concerns, notes = list(found.concerns), []
         if how:
             notes.append(f"This was a cold start: {_HOW.get(str(how), how)}.")

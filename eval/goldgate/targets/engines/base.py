@@ -25,11 +25,12 @@ from ..http.service import open_transport
 from ..http.status import raised
 from ..reply import BAD_REPLY
 from ..retries import BUSY, RATE_LIMITED, OnRetry, Retries
-from ..secrets import Secrets
+from ..secrets import Secrets, names_credential
 from . import protocol
 from .config import EngineConfig
 from .jobs import Jobs, Json, Steps, exchange
 from .prompt import Prompt
+from .refusals import refused_field, refuses_limit, without_refused
 from .replies import WholeReader, generation_reader, with_times
 from .server import Launched, Server, Servers
 
@@ -38,8 +39,7 @@ CANNOT_SCORE = "cannot score"
 GREETING = Prompt("ready", "", text="Name one colour.", max_tokens=4)
 
 _TRIAL = Prompt("trial", "", text="The sky is", continuations=(" blue today",))
-# Some servers refuse this field, and count the tokens all the same.
-_ASK_USAGE = "stream_options"
+_ROOM_TO_REASON = 2048
 _GREETINGS = 4
 _STARTING_SECONDS = 300
 _DOWN_SECONDS = 5
@@ -68,7 +68,9 @@ class Engine(Service):
         self.details: Json = {}
         self.on_retry: OnRetry = lambda name, failure, wait: None
         key = self.key_variable and os.environ.get(self.key_variable, "").strip()
-        login = (("Authorization", f"Bearer ${{{self.key_variable}}}"),) if key else ()
+        # The exported key may be for another service than the one that the user has given a credential for.
+        self._has_own_login = _has_login(config)
+        login = (("Authorization", f"Bearer ${{{self.key_variable}}}"),) if key and not self._has_own_login else ()
         self.address = read_address(config.url or self.default_url, (*login, *config.header), self.secrets, "--url")
         self.name = f"{self.kind} at {self.address.shown}"
         self.is_local = is_loopback(origin(self.address.url)[1])
@@ -129,11 +131,8 @@ class Engine(Service):
             return self._jobs.run(steps, timeout or self.config.timeout)
         except RequestFailed as error:
             if error.failure.cause in ("http 401", "http 403"):
-                place = f"Export it as {self.key_variable}, or give" if self.key_variable else "Give"
-                raise InputError(
-                    f"{self.name} wants a valid key ({error.failure.cause}). "
-                    f"{place} it with --header 'Authorization: Bearer ${{KEY}}'."
-                ) from None
+                cause = self.secrets.clean_failure(error.failure)
+                raise InputError(f"{self.name} wants a valid key ({cause}). {self._key_advice()}") from None
             raise self._failed(error.failure) from None
 
     # What benchmarks call.
@@ -171,14 +170,17 @@ class Engine(Service):
 
     def greet(self) -> Json:
         """The reply to a short prompt, asked once for each server. It loads the model, and names it."""
-        deadline, tries = time.perf_counter() + (self.config.wait_ready or 0), 0
+        deadline, tries, greeting = time.perf_counter() + (self.config.wait_ready or 0), 0, GREETING
         while self.server.first_reply is None:
             try:
-                self.server.first_reply = self._run_patiently(lambda: self._stream(GREETING))
+                self.server.first_reply = self._run_patiently(partial(self._stream, greeting))
             except RequestFailed as error:
                 if error.failure.cause == "http 404":
                     problem = f'{self.name} cannot serve "{self.model}" ({error.failure})'
                     raise InputError(f"{problem}. {self._advice}") from None
+                if greeting is GREETING and refuses_limit(error.failure):
+                    greeting = dataclasses.replace(GREETING, max_tokens=_ROOM_TO_REASON)
+                    continue
                 # A server may list a model that it is still loading.
                 tries += 1
                 if (
@@ -213,6 +215,7 @@ class Engine(Service):
 
     def show_request(self, case: Case, knobs: Knobs) -> str:
         path, body = self.request(_as_prompt(case))
+        body = without_refused(body, self.server.refused_fields)
         return self.secrets.mask(f"POST {path}\n\n{json.dumps(body, ensure_ascii=False)}")
 
     def _run_patiently(
@@ -228,6 +231,16 @@ class Engine(Service):
                     raise
                 self.on_retry(self.name, error.failure, wait)
                 time.sleep(wait)
+
+    def _key_advice(self) -> str:
+        if not self.key_variable:
+            return "Give it with --header 'Authorization: Bearer ${KEY}'."
+        if self._has_own_login:
+            return (
+                f"Check the credential that you gave. {self.key_variable} is not sent beside it, unless you add "
+                f"--header 'Authorization: Bearer ${{{self.key_variable}}}'."
+            )
+        return f"Export it as {self.key_variable}, or give it with --header 'Authorization: Bearer ${{KEY}}'."
 
     def _failed(self, failure: Failure, advice: str = "") -> RequestFailed:
         clean = self.secrets.clean_failure(failure)
@@ -249,15 +262,13 @@ class Engine(Service):
 
     def _stream(self, prompt: Prompt) -> Steps[Json]:
         path, body = self.request(prompt)
-        if self.server.refuses_usage:
-            body = {key: value for key, value in body.items() if key != _ASK_USAGE}
+        body = without_refused(body, self.server.refused_fields)
         try:
             generation, sent = yield from exchange(self._call(path, body, partial(generation_reader, self.read_event)))
         except RequestFailed as error:
-            refused = error.failure.cause in ("http 400", "http 422") and _ASK_USAGE in error.failure.detail
-            if not refused or _ASK_USAGE not in body:
+            if not (refused := refused_field(body, error.failure)):
                 raise
-            self.server.refuses_usage = True
+            self.server.refused_fields.add(refused)
             return (yield from self._stream(prompt))
         return {**generation, "sent": sent}
 
@@ -280,6 +291,11 @@ class Engine(Service):
     def hidden(self, text: str) -> str:
         """A reply's text without the credentials that a server may have echoed."""
         return self.secrets.clean_reply(Reply(require_text(text))).claim
+
+
+def _has_login(config: EngineConfig) -> bool:
+    in_headers = any(names_credential(name) and not name.lower().endswith("-id") for name, _ in config.header)
+    return in_headers or bool(re.match(r"\w+://[^/?#]*@", config.url or ""))
 
 
 def _as_steps(hook: Callable[[], Steps[Json] | Json]) -> Steps[Json]:

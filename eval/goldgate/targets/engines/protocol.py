@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from ...core.jsontext import require_text
 from .jobs import Json
@@ -21,6 +22,11 @@ def same_model(asked: str, answered: str) -> bool:
     """A server may answer `gpt-4o` as `gpt-4o-2024-08-06`, and `smol` as `smol:latest`."""
     short, full = sorted((asked.lower(), answered.lower()), key=len)
     return bool(re.fullmatch(f"(?:.*/)?{re.escape(short)}(?:{_VERSION})?", full))
+
+
+def is_azure(url: str, headers: Iterable[str]) -> bool:
+    """There, a model is asked for by the name of its deployment, and answers under its own."""
+    return bool(re.search(r"/openai/deployments/|\.azure\.\w+/openai\b", url)) or "api-key" in map(str.lower, headers)
 
 
 def listed_models(listing: Json) -> dict[str, Json]:
@@ -58,6 +64,9 @@ def chat_event(event: Json) -> Json:
     choice = (event.get("choices") or [{}])[0]
     delta = choice.get("delta") or choice.get("message") or {}
     text, reasoning = delta.get("content"), delta.get("reasoning_content") or delta.get("reasoning")
+    # A part may also hold only a signature or encrypted data, which is sent after the tokens and is none itself.
+    details = delta.get("reasoning_details") or ()
+    reasoning = reasoning or "".join(part.get("text") or part.get("summary") or "" for part in details)
     if isinstance(parts := text, list):
         text = "".join(part["text"] for part in parts if part["type"] == "text")
         reasoning = reasoning or [part for part in parts if part["type"] == "thinking"]

@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 import json
 import math
+import zlib
 from array import array
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.jsontext import require_text
 from ...core.record import RequestFailed
@@ -19,10 +20,12 @@ from ..http.status import status_error
 from ..http.stream import BROKEN_STREAM, DONE
 from ..reply import BAD_REPLY, decode_reply
 from .jobs import WRONG_SHAPE, Json, wrong_shape
+from .noise import FEWEST_TOKENS, is_noise
 from .protocol import REPEAT_LIMIT
 
 NO_TEXT = "no text"
 REPETITION = "repetition"
+WRONG_COUNT = "wrong count"
 
 # What an event may tell besides `text` and `reasoning`. The last value that is given counts.
 _WORDS = ("finish_reason", "model")
@@ -32,7 +35,9 @@ _NUMBERS = (
 )
 _EVENT_STARTS = (b"data:", b"event:", b":")
 # No model gives one stream 10,000 events a second, so closer ones were held back and let go together.
-_HELD_BACK_SECONDS = 1e-4
+HELD_BACK_SECONDS = 1e-4
+# Marks of a chat template and of the end are counted as tokens, and not shown.
+_UNSEEN_TOKENS = 16
 _BAD_ENDS = ("error", "abort")
 _THINK, _END_THINK = "<think>", "</think>"
 
@@ -51,7 +56,11 @@ def _object(text: str, cause: str) -> Json:
 def _message(body: str) -> str:
     try:
         error = (value := json.loads(body)).get("error") or value
-        return str(error if isinstance(error, str) else error["message"])
+        if isinstance(error, str):
+            return error
+        # A gateway such as OpenRouter passes the provider's own error on beside a message that says little.
+        passed_on = (error.get("metadata") or {}).get("raw")
+        return f"{error['message']}: {_message(str(passed_on))}" if passed_on else str(error["message"])
     except (*WRONG_SHAPE, RecursionError):
         return "the reply is a web page" if body.lstrip().startswith("<") else body.strip() or "the reply has no body"
 
@@ -98,13 +107,22 @@ class _Unlabelled:
         return self._reader.finish()
 
 
+class _Size(NamedTuple):
+    """What is kept of a timed reply in place of its text."""
+
+    text_bytes: int
+    text_crc: int
+    most_tokens: float
+
+
 class _Generation:
     def __init__(self, read: ReadEvent) -> None:
         self._read = read
         self._told: dict[str, Any] = {}
         self._pieces: list[str] = []
         self._stamps = array("d")
-        self._reasoned = False
+        self._thoughts: list[str] = []
+        self._events = 0
 
     def add(self, event: Json, now: float) -> _Generation:
         try:
@@ -115,7 +133,9 @@ class _Generation:
         if text or reasoning:
             self._pieces.append(text)
             self._stamps.append(now)
-            self._reasoned |= bool(reasoning)
+        if reasoning:
+            self._thoughts.append(str(reasoning))
+        self._events += 1
         self._told.update({name: value for name, value in told.items() if value})
         return self
 
@@ -124,7 +144,7 @@ class _Generation:
         told |= {name: n for name, n in self._told.items() if name in _NUMBERS and type(n) in (int, float) and n > 0}
         if "finish_reason" not in told:
             last = [piece.strip() for piece in self._pieces[-REPEAT_LIMIT:]]
-            if len(last) == REPEAT_LIMIT and len(set(last)) == 1 and not self._reasoned:
+            if len(last) == REPEAT_LIMIT and len(set(last)) == 1 and not self._thoughts:
                 raise RequestFailed(REPETITION, f"it ended without a finish reason after {REPEAT_LIMIT} equal tokens")
             raise RequestFailed(BROKEN_STREAM, "it ended without a finish reason, as when the server dies")
         if told["finish_reason"] in _BAD_ENDS:
@@ -135,9 +155,21 @@ class _Generation:
         answer = answer.lstrip() if closed else "" if text.lstrip().startswith(_THINK) else text
         ends = itertools.accumulate(map(len, self._pieces))
         first = next((at for at, end in zip(self._stamps, ends) if end > len(text) - len(answer)), math.nan)
-        if self._reasoned:
+        written = "".join(self._thoughts) + text
+        if is_noise(written) and (told["finish_reason"] != "length" or self._counted(told) >= FEWEST_TOKENS):
+            told["noise"] = True
+        size = self._size(written.encode(errors="replace"), told)
+        if self._thoughts:
             told.pop("reasoning_tokens", None)  # The count matters only for tokens that the stream did not show.
-        return {**told, "text": answer, "stamps": self._stamps, "answer_stamp": first}
+        return {**told, "text": answer, "stamps": self._stamps, "answer_stamp": first, "size": size}
+
+    def _counted(self, told: Json) -> float:
+        return float(told.get("output_tokens", len(self._pieces)))
+
+    def _size(self, written: bytes, told: Json) -> _Size:
+        """A token is at least a byte of text, or an event without any, or reasoning that the server keeps back."""
+        most = len(written) + self._events + told.get("reasoning_tokens", 0) + _UNSEEN_TOKENS
+        return _Size(len(written), zlib.crc32(written), most)
 
 
 class _TokenReader:
@@ -170,16 +202,20 @@ class _TokenReader:
             self._generation.add(_object(data, BROKEN_STREAM), self._last_read)
 
 
-def with_times(generation: Json, gaps: bool) -> dict[str, Any]:
+def with_times(generation: Json, timed: bool) -> dict[str, Any]:
     """A generation as a record's data, with times in milliseconds from when the request was sent."""
     data = dict(generation)
     stamps, answer, sent = data.pop("stamps"), data.pop("answer_stamp"), data.pop("sent")
+    size = data.pop("size")
     if not stamps:
         raise RequestFailed(NO_TEXT, f'the reply ended ("{data["finish_reason"]}") without one token of text')
-    if stamps[-1] - stamps[0] < (len(stamps) - 1) * _HELD_BACK_SECONDS:
+    if stamps[-1] - stamps[0] < (len(stamps) - 1) * HELD_BACK_SECONDS:
         stamps = [stamps[0]] * len(stamps)
     moments = {"first_token_ms": stamps[0], "first_answer_ms": answer, "last_token_ms": stamps[-1]}
     data |= {name: round((at - sent) * 1000, 3) for name, at in moments.items() if not math.isnan(at)}
-    if gaps:
+    if timed:
+        if (counted := data.get("output_tokens", 0)) > size.most_tokens:
+            raise RequestFailed(WRONG_COUNT, f"it counts {counted:,} tokens in {size.text_bytes:,} bytes of text")
+        data |= {"text_bytes": size.text_bytes, "text_crc": size.text_crc}
         data["gaps_ms"] = [round((later - earlier) * 1000, 3) for earlier, later in zip(stamps, stamps[1:])]
     return data

@@ -67,7 +67,7 @@ class Server:
     launched: Launched | None = None
     first_reply: Json | None = None
     startup_ms: float | None = None
-    refuses_usage: bool = False
+    refused_fields: set[str] = field(default_factory=set)
 
     def stop(self) -> None:
         launched, self.launched, self.first_reply, self.startup_ms = self.launched, None, None, None

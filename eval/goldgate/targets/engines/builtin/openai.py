@@ -5,23 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....core.record import RequestFailed
-from ...http.address import origin
 from ..base import CANNOT_SCORE, Engine
 from ..jobs import Json, Steps
-from ..prompt import Prompt
 from ..registry import register_engine
 
 
 @register_engine("openai")
 class OpenAi(Engine):
     key_variable = "OPENAI_API_KEY"
-
-    def request(self, prompt: Prompt) -> tuple[str, Json]:
-        """OpenAI's own reasoning models refuse `max_tokens`, and other servers ignore its newer name."""
-        path, body = super().request(prompt)
-        if origin(self.address.url)[1].endswith((".openai.com", ".openai.azure.com")):
-            body = {"max_completion_tokens" if key == "max_tokens" else key: value for key, value in body.items()}
-        return path, body
 
     def score(self, context: str, continuations: Sequence[str]) -> Steps[Json]:
         """The server's own counts tell where the context ends; its text offsets shift with special tokens."""
