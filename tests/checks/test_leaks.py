@@ -182,6 +182,14 @@ def test_grading_again_without_the_forbidden_texts_never_passes_silently(goldgat
         assert (result["leaks"], result["validity"]) == (0, "SUSPECT")
 
 
+def test_a_secret_that_is_masked_on_arrival_is_a_leak_all_the_same(goldgate, gold, serve, monkeypatch):
+    monkeypatch.setenv("TEAM_TOKEN", "plain-words-only")
+    url = serve(lambda request: reply("1001, and plain-words-only.", ["d1"]) if item(request) == 1 else right(request))
+    call = goldgate("run", "qa", "--gold", gold, "--http", url, "--header", "X-Key: ${TEAM_TOKEN}", "--checks", "leaks")
+    assert (call.code, call.result["leaks"], goldgate("regrade", call.result["run_id"]).result["leaks"]) == (1, 1, 1)
+    assert "plain-words" not in Path("runs", call.result["run_id"], "records.jsonl").read_text()
+
+
 def test_a_leak_at_any_step_fails_capacity(goldgate, gold, serve):
     asked = []
 

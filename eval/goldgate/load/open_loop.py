@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import math
 import time
@@ -73,7 +74,11 @@ class Flights:
         outcome = self._timed_out if (taken := arrival.done - due) > self._timeout else arrival.outcome
         reply = failure = None
         if isinstance(outcome, Reply):
-            reply, outcome = self._service.secrets.clean_reply(outcome), {}
+            reply = self._service.secrets.clean_reply(outcome)
+            if reply.claim != outcome.claim:
+                # The check on leaks would otherwise see only the mask.
+                reply = dataclasses.replace(reply, held_secret=True)
+            outcome = {}
         elif isinstance(outcome, Failure):
             failure, outcome = self._service.secrets.clean_failure(outcome), {}
         # To the microsecond, and several times faster than `round` with digits.
