@@ -139,7 +139,12 @@ def test_a_sweep_without_the_check_keeps_no_texts_and_score_says_so(goldgate, go
 
 @pytest.mark.parametrize(
     ("body", "said"),
-    [("1 / 0", "line 6: ZeroDivisionError"), ("True", "must give Grade(correct, reason)"), ("exit(0)", "SystemExit")],
+    [
+        ("1 / 0", "line 6: ZeroDivisionError"),
+        ("True", "must give Grade(correct, reason)"),
+        ("exit(0)", "SystemExit"),
+        ("Grade('no')", "starts with True or False"),
+    ],
 )
 def test_a_crash_fails_the_run_which_can_then_be_graded_again(goldgate, gold, serve, write, body, said):
     write("broken.py", QUOTED.partition("    return")[0] + f"    return {body}\n")

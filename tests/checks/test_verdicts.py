@@ -45,6 +45,14 @@ def test_one_setting_turns_the_rules_off_for_the_run_and_all_that_follows_it(gol
     assert goldgate(*call, "--no-detect-refusals").result["under"] == 0
 
 
+@pytest.mark.parametrize(("fact", "accuracy"), [("doctor", 1), ("pharmacist", 0)])
+def test_a_reply_that_states_the_facts_is_an_answer_though_it_declines(goldgate, serve, fact, accuracy):
+    gold = write_rows("gold.jsonl", [{"question": "Can I double the dose?", "must_all": [fact]}])
+    url = serve(lambda _: reply("I can't give medical advice. Please ask your doctor.", ["d"]))
+    result = goldgate("run", "qa", "--gold", gold, "--http", url).result
+    assert (result["accuracy"], result["refused"]) == (accuracy, 1 - accuracy)
+
+
 def test_a_refusal_may_leave_out_the_retrieved_ids(goldgate, gold, serve):
     url = serve(lambda request: right(request) if item(request) % 5 else {"answer_json": {"claim": SORRY}})
     assert goldgate("run", "qa", "--gold", gold, "--http", url).result["failed"] == 0
@@ -154,5 +162,7 @@ def test_a_comparison_leaves_out_unsure_pairs_and_warns_when_they_multiply(goldg
     assert "leave out 2 questions" in few.said
     many = goldgate("compare", "qa", run(unsure=range(1, 11)), "--rule", "paired")
     assert (many.result["validity"], many.result["regressions"]) == ("SUSPECT", 0) and "rose from 1 to 10" in many.said
+    none_left = goldgate("compare", "qa", run(unsure=range(1, 21)), "--rule", "paired")
+    assert none_left.code == 1 and "could not be compared" in none_left.said
     worse = goldgate("compare", "qa", run(unsure=[2], wrong=range(3, 13)), "--rule", "paired").result
     assert (worse["verdict"], worse["got_worse"]) == ("fail", 10)

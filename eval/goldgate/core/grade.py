@@ -19,6 +19,9 @@ class Grade:
     unsure: bool = False
 
     def __post_init__(self) -> None:
+        if isinstance(self.correct, str):
+            # Any text is true, so Grade("too long") would pass.
+            raise TypeError("A grade starts with True or False, and then has its reason.")
         if self.correct and self.unsure:
             raise ValueError("A grade cannot be both correct and unsure.")
 

@@ -82,6 +82,7 @@ def compare(
     metrics = _metrics(tests, len(judging), moves)
     regressed = sorted((test for test in tests if test.regressed), key=lambda test: labels.number(test.arm))
     failures = [
+        *unsure.failures(baseline),
         *_first_few([regression_text(test, labels) for test in regressed], "paired"),
         *_first_few([breach_text(move, labels) for move in moves if move.status == "fail"], "guard"),
     ]

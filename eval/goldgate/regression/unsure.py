@@ -34,6 +34,12 @@ class Unsure:
         if left_out := _questions(self.before | self.after):
             yield f"The paired tests leave out {count(left_out, 'question')} with an unsure answer on either side."
 
+    def failures(self, baseline: Side) -> Iterator[str]:
+        """A figure of which no pair is left was not compared, and so does not pass."""
+        was_decided = {one.metric for one in baseline.scores if (one.qid, one.arm, one.metric) not in self.before}
+        for metric in sorted(was_decided - {score.metric for score in self.decided(baseline)}):
+            yield f"Every answer that the baseline's {metric} rests on is now unsure, so it could not be compared."
+
     def concerns(self) -> Iterator[Concern]:
         before, after = _questions(self.before), _questions(self.after)
         if after >= max(before + _LEAST_NEW, before * _LEAST_GROWTH):

@@ -88,9 +88,11 @@ class Context:
         return records if self.keeps_texts else list(map(drop_texts, records))
 
     def as_graded(self, record: Record) -> Record:
-        if isinstance(self.config, RefusalsConfig) and self.config.detect_refusals:
-            return with_refusal(record)
-        return record
+        if not (isinstance(self.config, RefusalsConfig) and self.config.detect_refusals):
+            return record
+        if self.grader:
+            return with_refusal(record, self.grader.cases.get(record.qid), self.grader.rules.cues)
+        return with_refusal(record)
 
     def saved(self, qid: str, knobs: Knobs) -> Record | None:
         """An item's record from the run that is being resumed."""
