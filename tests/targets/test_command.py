@@ -92,7 +92,8 @@ def test_it_serves_init_and_the_benchmarks(goldgate, tmp_path, monkeypatch):
     assert goldgate("init", "--gold", "gold.jsonl", "--command", command).code == 0
     for call in (("sweep", "--rps", 200), ("run", "qa")):
         result = goldgate(*call).result
-        assert (result["pass"], result["chr"], result["conditions"]["target"]) == (True, 1, command)
+        assert (result["pass"], result["chr"], result["samples"]) == (True, 1, 2)
+        assert result["conditions"]["target"] == command
     assert goldgate("run", "qa", "--command", "echo It is 9.").result["accuracy"] == 0
     assert "--include-models" in goldgate("run", "smoke").said
 

@@ -36,7 +36,7 @@ def read(text, sources, retrieved_ids="s"):
         ("(Source: it-handbook.pdf)", FILES, FILES[1:]),
         ("【4:0†it-handbook.pdf】", FILES, FILES[1:]),
         ("[made-up.pdf]", FILES, ["made-up.pdf"]),
-        ("[IT Handbook](https://wiki.example/p/88)", TITLES, TITLES[1:]),
+        ("[d2](https://wiki.example/p/88)", IDS, IDS[1:]),
         ("[Steam]", ["Steam#0", "Steam#1"], ["Steam"]),
         ("[Source: none]", IDS, []),
     ],
@@ -51,6 +51,7 @@ def test_a_marker_is_read_and_removed(marker, sources, cited):
     [
         ("See the [IT Handbook](https://wiki.example/p/88).", URLS, URLS[1:]),
         ("See the [IT Handbook](https://wiki.example/p/99).", URLS, ["https://wiki.example/p/99"]),
+        ("See the [IT Handbook](https://wiki.example/p/88).", TITLES, TITLES[1:]),
         ("Use [the portal](https://login.example/reset).", URLS, []),
         ("It is 5 [Travel Policy].", TITLES, ["Travel Policy"]),
         ("It is 5 [INC-2024-99].", ["SB-2024-06"], ["INC-2024-99"]),

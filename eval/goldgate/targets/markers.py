@@ -86,7 +86,8 @@ class _Markers:
         if marker["wide"] and "†" in label:
             self._take_dagger(*label.split("†", 1))
             return ""
-        if marker["url"] and not _NUMBERS.fullmatch(label) and label not in self._sources:
+        # A link's words may be part of the sentence, unless they are a number or a bare id.
+        if marker["url"] and not _NUMBERS.fullmatch(label) and (" " in label or label not in self._sources):
             self._take_link(label, marker["url"], marker)
             return marker[0]
         labelled = _LABELLED.fullmatch(label)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ....checks.check import Check, Rules
 from ....checks.chr import citation_hits
-from ....checks.correctness import assess
+from ....checks.correctness import assess, gold_among
 from ....checks.over import over
 from ....checks.precision import precision
 from ....checks.recall import recall
@@ -23,7 +23,7 @@ CORRECT = Check(Figure("correct"), assess)
 def _source_was_retrieved(case: Case, reply: Reply, rules: Rules) -> float | None:
     if not (reply.refused and case.answerable and case.gold_citations) or reply.retrieved_ids is None:
         return None
-    return float(not set(case.gold_citations).isdisjoint(reply.retrieved_ids))
+    return float(bool(gold_among(case, reply, reply.retrieved_ids)))
 
 
 # Of the refusals of answerable questions, those that had a gold source at hand. The diagnosis reads it.

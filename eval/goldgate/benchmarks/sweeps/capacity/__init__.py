@@ -24,6 +24,7 @@ from ....runner.choose_target import choose_service, start_target
 from ....runner.config import ArrivalsConfig, GradingConfig, KnobsConfig, PipelineConfig
 from ....runner.registry import register_benchmark
 from ....targets.base import Service
+from ....targets.config import named_target
 from .._cells.figures import ACCURACY_GATES, CELL_CHECKS, CORRECT, SWEEP_FIGURES, default_p95
 from .figures import MAX_RPS, OF_THE_RUN, Searched, capacity_findings
 from .search import Attempt, Search
@@ -71,7 +72,7 @@ class Capacity(Benchmark[CapacityConfig]):
     def _prepare(self, config: CapacityConfig) -> None:
         context = self._context
         context.gates.require_rates(())
-        unset = {} if config.http or config.pipeline else {k: v for k, v in _DEMO.items() if k not in context.given}
+        unset = {} if named_target(config) else {k: v for k, v in _DEMO.items() if k not in context.given}
         if "min_rps" not in context.given:
             unset["min_rps"] = min(unset.get("min_rps", config.min_rps), unset.get("max_rps", config.max_rps))
         context.config = config = dataclasses.replace(context.config, **unset)

@@ -25,6 +25,7 @@ from ....runner.choose_target import choose_service, start_target
 from ....runner.registry import register_benchmark
 from ....runner.standard import Standard
 from ....targets.base import Service
+from ....targets.config import named_target
 from ....targets.knobs import BUILTIN
 from .._cells.cells import Grid, judge_cells
 from .._cells.figures import ACCURACY_GATES, CELL_CHECKS, SWEEP_FIGURES, default_p95
@@ -41,8 +42,8 @@ _LATE_SECONDS = 1
 class Sweep(Benchmark[SweepConfig]):
     """Put gold questions to a pipeline under open-loop load, grade every answer, and say whether it may ship.
 
-    With no --http or --pipeline, the built-in demo is measured. Besides the gates below, p95 is held to 2,000 ms, or
-    2,500 ms from 5 rps up.
+    With no --http, --pipeline or --command, the built-in demo is measured. Besides the gates below, p95 is held to
+    2,000 ms, or 2,500 ms from 5 rps up.
     """
 
     config_type = SweepConfig
@@ -56,7 +57,7 @@ class Sweep(Benchmark[SweepConfig]):
     _traced = True
 
     def _prepare(self, config: SweepConfig) -> None:
-        context, demo = self._context, not (config.http or config.pipeline)
+        context, demo = self._context, not named_target(config)
         if config.select == "cheapest" and cost not in context.checks:
             context.config = config.with_check(tokens.name, {})
         self._grader = make_grader(context, self.gold, CELL_CHECKS)
