@@ -222,6 +222,34 @@ def test_a_sheet_without_sources_is_green(goldgate, serve, gold):
         assert (result["pass"], result["precision"], result["validity"] == "INVALID") == (True, 1, False)
 
 
+def test_an_assistant_that_never_cites_is_gated_on_its_facts(goldgate, serve, gold):
+    wrong = []
+
+    def uncited(text, _):
+        return replies.openai_chat(text.replace("is 100", "is 200") if wrong else text, "")
+
+    init = goldgate("init", "--http", serve(assistant(CHAT, uncited)), "--gold", gold.name, "--model", "m1")
+    assert "sources are not gated" in init.said
+    sweep, qa = goldgate("sweep", "--rps", 500), goldgate("run", "qa")
+    assert (sweep.code, qa.code) == (0, 0) and all("declared to give no citations" in run.said for run in (sweep, qa))
+    assert goldgate("score").code == goldgate("regrade", qa.result["run_id"]).code == 0
+    wrong.append(1)
+    assert goldgate("sweep", "--rps", 500).code == goldgate("run", "qa").code == 1
+    wrong.clear()
+    write_rows(gold, [{key: row[key] for key in row if key != "answer_any"} for row in gold_rows(4)])
+    assert goldgate("run", "qa").result["accuracy"] == 0, "nothing but its source could have passed such a row"
+
+
+def test_answers_that_reach_the_token_limit_are_counted_and_shown(goldgate, serve, gold):
+    def shape(text, source):
+        return replies.anthropic_stream(*(("The code is", source, "max_tokens") if "1004" in text else (text, source)))
+
+    goldgate("init", "--http", serve(assistant({"query": "{{question}}"}, shape)), "--gold", gold.name)
+    for run in (goldgate("sweep", "--rps", 500), goldgate("run", "qa")):
+        assert (run.result["cut_off"], run.result["failed"], run.result["precision"]) == (1, 0, 0.75)
+        assert "token limit cut off 1 answer" in run.said and "the answer was cut off" in run.said
+
+
 def test_an_empty_list_of_sources_stays_red(goldgate, serve, gold):
     url = serve(assistant({"query": "{{question}}"}, lambda text, _: json_reply(answer=text, sources=[])))
     assert "the gates on sources will fail" in goldgate("init", "--http", url, "--gold", gold.name).said

@@ -47,3 +47,20 @@ def test_a_limit_that_leaves_no_answer_is_named():
 @pytest.mark.parametrize("shape", [replies.anthropic, replies.anthropic_stream])
 def test_the_stop_reason_refusal_is_a_refusal(shape):
     assert read("anthropic", shape, "refusal", text="").refused
+
+
+@pytest.mark.parametrize(
+    ("protocol", "shape", "ending"),
+    [
+        ("openai-chat", replies.openai_chat, ["length"]),
+        ("openai-chat", replies.openai_chat_stream, ["length"]),
+        ("openai-responses", replies.responses, ["incomplete", "max_output_tokens"]),
+        ("openai-responses", replies.responses_stream, ["incomplete", "max_output_tokens"]),
+        ("anthropic", replies.anthropic, ["max_tokens"]),
+        ("gemini", replies.gemini_stream, ["MAX_TOKENS"]),
+        ("ollama", replies.ollama_stream, ["length"]),
+    ],
+)
+def test_an_answer_at_the_token_limit_is_kept_and_marked(protocol, shape, ending):
+    reply = read(protocol, shape, *ending)
+    assert (reply.claim, reply.cut_off, read(protocol, shape).cut_off) == ("It is 1001.", True, False)

@@ -49,6 +49,7 @@ class Scope(NamedTuple):
     gold: Collection[Case]
     applied: int
     has_ids: bool
+    has_citations: bool
 
 
 @dataclass(frozen=True)

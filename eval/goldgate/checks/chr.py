@@ -17,13 +17,17 @@ def no_gold_citations(scope: Scope) -> str:
     return "the gold set has no citations"
 
 
+def never_cites(scope: Scope) -> str:
+    return "" if scope.has_citations else "the service is declared to give no citations"
+
+
 @builtin_check(
     Figure("chr", about="cite a gold source"),
     unmeasured="no question was answered that has citations",
-    skipped=no_gold_citations,
+    skipped=lambda scope: no_gold_citations(scope) or never_cites(scope),
 )
 def citation_hits(case: Case, reply: Reply, rules: Rules) -> Grade | None:
-    if reply.refused:
+    if reply.refused or reply.never_cites:
         return None
     if not case.answerable:
         return Grade(False, "answers a question that has no source")

@@ -49,7 +49,9 @@ def assess(case: Case, reply: Reply, rules: Rules) -> Assessment:
             reason += f"; {forbidden.reason}"
         return Assessment(False, reason, outcome=Outcome.OVER_REFUSAL)
     facts = _facts(case, reply, rules)
-    citation = citation_hit(case, reply, rules.max_citations) if case.gold_citations else None
+    # A row that has only its sources cannot be passed without them.
+    needs_source = case.gold_citations and not (reply.never_cites and case.has_facts)
+    citation = citation_hit(case, reply, rules.max_citations) if needs_source else None
     grades = [grade for grade in (facts, citation) if grade is not None]
     outcome = {
         (True, True): Outcome.CORRECT,
@@ -61,6 +63,8 @@ def assess(case: Case, reply: Reply, rules: Rules) -> Assessment:
         outcome = Outcome.UNSURE
     deciding = [grade for grade in grades if not grade.correct] or grades
     reason = "; ".join(grade.reason.rstrip(".") for grade in deciding)
+    if reply.cut_off and outcome is not Outcome.CORRECT:
+        reason += "; the answer was cut off at the model's token limit"
     span = facts.span if facts else None
     return Assessment(outcome is Outcome.CORRECT, reason, span, unsure=outcome is Outcome.UNSURE, outcome=outcome)
 

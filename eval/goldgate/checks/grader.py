@@ -47,6 +47,7 @@ class Grader:
         # How each check that raised an exception did so. It gets no further reply.
         self.crashes: dict[str, str] = {}
         self.has_ids, self.has_texts, self.has_usage = True, False, False
+        self.has_citations, self.cut_off = True, 0
         self.why_no_texts = NO_TEXTS
         self._need_texts = {check.name for check in self.checks if check.needs_texts}
         self._need_usage = {check.name for check in self.checks if check.needs_usage}
@@ -67,6 +68,8 @@ class Grader:
             self.has_texts = True
         if record.reply.usage and record.reply.usage.total_tokens:
             self.has_usage = True
+        if record.reply.cut_off:
+            self.cut_off += 1
         marks = self.marks(record.qid, record.reply)
         tally.add(
             self.cases[record.qid], shown_answer(record.reply, marks) if self.added else record.reply.claim, marks
@@ -80,6 +83,7 @@ class Grader:
                 return marks
             return {**marks, **{check.name: self._mark(check, self.cases[qid], reply) for check in self._of_usage}}
         self.has_ids &= reply.retrieved_ids is not None
+        self.has_citations &= not reply.never_cites
         marks = {check.name: self._mark(check, self.cases[qid], reply) for check in self.checks}
         if (shown := shown_answer(reply, marks)) != reply.claim:
             masked = dataclasses.replace(reply, claim=shown)
@@ -132,7 +136,8 @@ class Grader:
 
     def _metric(self, check: Check, tally: Tally) -> Metric:
         metric = self.metric(check, tally)
-        if check.skipped and (why := check.skipped(Scope(self.cases.values(), metric.n or 0, self.has_ids))):
+        scope = Scope(self.cases.values(), metric.n or 0, self.has_ids, self.has_citations)
+        if check.skipped and (why := check.skipped(scope)):
             return check.figure.skipped(why)
         return metric
 

@@ -7,6 +7,7 @@ from ..core.figure import Figure
 from ..core.grade import Grade
 from ..core.record import Reply
 from .check import Rules
+from .chr import never_cites
 from .correctness import not_retrieved
 from .precision import nothing_to_answer
 from .registry import builtin_check
@@ -18,10 +19,10 @@ _PLACEHOLDERS = ("none", "null", "nan", "n/a", "unknown", "-")
 @builtin_check(
     Figure("provenance", about="answers that cite sources"),
     unmeasured="no question was answered",
-    skipped=nothing_to_answer,
+    skipped=lambda scope: nothing_to_answer(scope) or never_cites(scope),
 )
 def provenance(case: Case, reply: Reply, rules: Rules) -> Grade | None:
-    if reply.refused:
+    if reply.refused or reply.never_cites:
         return None
     if all(cited.casefold() in _PLACEHOLDERS for cited in reply.citations):
         return Grade(False, "cites nothing")

@@ -119,10 +119,11 @@ def _show_reading(reply: Reply, text: str, case: Case, rules: Rules) -> int:
     read = {
         "answer": reply.claim,
         "refusal": "yes" if reply.refused else "no",
-        "citations": ", ".join(reply.citations) or "none",
+        "citations": "not given, as declared" if reply.never_cites else ", ".join(reply.citations) or "none",
         "retrieved": retrieved,
         "stage_ms": pairs(reply.stage_ms),
         "provider": reply.provider or "",
+        "cut off": "yes, at the model's token limit" if reply.cut_off else "",
     }
     _show("Read from it", _labelled(read))
     if not reply.citations and not reply.refused:

@@ -35,6 +35,8 @@ class Reply:
     """A pipeline's answer. `retrieved_ids` is None when the service is declared not to give them.
 
     `held_secret` says that a secret of the run came back in the answer, where it is now masked.
+    `cut_off` says that the model reached its limit of tokens.
+    `never_cites` says that the service is declared not to cite.
     """
 
     claim: str
@@ -46,6 +48,8 @@ class Reply:
     contexts: tuple[str, ...] = ()
     usage: Usage | None = None
     held_secret: bool = False
+    cut_off: bool = False
+    never_cites: bool = False
 
 
 @dataclass(frozen=True)

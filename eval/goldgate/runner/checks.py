@@ -36,7 +36,7 @@ RESERVED = {
     *("selected", "warmup", "steps", "broke_first", "broke_at_rps", "limited_by", "refusals", "questions"),
     *("context_sent", "providers", "regressions", "breaches", "paired", "guard", "flipped", "arm_names"),
     *("config", "label", "knobs", "rps", "stage_ms", "status", "confirming", "broken"),
-    *("changes", "differences", "shown_better", "shown_worse", "shown_checks"),
+    *("changes", "differences", "shown_better", "shown_worse", "shown_checks", "cut_off"),
 }
 _OWN_CHECKS = "If it is a check of your own, load its file with --plugins."
 _FINDINGS = {
@@ -172,6 +172,10 @@ def explain_checks(grader: Grader, found: Findings) -> Findings:
     if unlimited:
         notes.append(f"Measured, but with no limit: {', '.join(unlimited)}. Set one with --gates {unlimited[0]}=LIMIT.")
     failures = [*found.failures, *(f"{crash} {again}" for crash in grader.crashes.values())]
+    if grader.cut_off:
+        cut_off = count(grader.cut_off, "answer")
+        notes.append(f"The model's token limit cut off {cut_off}. Each is graded as it stands; raise the limit.")
+        found = dataclasses.replace(found, details={**found.details, "cut_off": grader.cut_off})
     return dataclasses.replace(found, concerns=concerns, failures=failures, notes=notes, diagnoses=diagnoses)
 
 

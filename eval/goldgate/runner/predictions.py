@@ -193,6 +193,6 @@ def _answer(row: dict[str, Any], place: str, mapping: ReplyMapping, required: bo
         "refused": read(values.yes_no, "refused"),
         "e2e_ms": read(lambda raw: values.number(raw) if isinstance(raw, str) else raw, "e2e_ms"),
     }
-    shape = ReplyMapping(refusal_phrases=mapping.refusal_phrases, inline_citations=mapping.inline_citations)
-    gives_ids = mapping.retrieved_ids and row.get("retrieved_ids") is not None
+    shape = mapping.for_saved_rows()
+    gives_ids = row.get("retrieved_ids") is not None
     return answer_record(shaped, place, shape if gives_ids else dataclasses.replace(shape, retrieved_ids=None))

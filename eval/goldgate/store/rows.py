@@ -57,6 +57,10 @@ def to_row(record: Record, run_id: str, planned: int | None = None) -> dict[str,
             row["usage"] = reply.usage._asdict()
         if reply.held_secret:
             row["held_secret"] = True
+        if reply.cut_off:
+            row["cut_off"] = True
+        if reply.never_cites:
+            row["never_cites"] = True
     return row
 
 
@@ -103,7 +107,8 @@ def _reply(row: Mapping[str, Any]) -> Reply:
     stage_ms = {stage: float(ms) for stage, ms in row["stage_ms"].items() if math.isfinite(ms)}
     provider, contexts = row.get("provider"), tuple(row.get("contexts", ()))
     usage = _usage(**row["usage"]) if "usage" in row else None
-    return Reply(claim, citations, retrieved_ids, refused, stage_ms, provider, contexts, usage, "held_secret" in row)
+    flags = "held_secret" in row, "cut_off" in row, "never_cites" in row
+    return Reply(claim, citations, retrieved_ids, refused, stage_ms, provider, contexts, usage, *flags)
 
 
 def _usage(total_tokens: int, input_tokens: int | None, cached_tokens: int) -> Usage:

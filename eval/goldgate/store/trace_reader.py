@@ -59,8 +59,7 @@ def sweep_rows(trace: Path, run_id: str) -> Iterator[tuple[str, Record, int | No
 
 def foreign_rows(trace: Path, mapping: ReplyMapping) -> list[tuple[str, Record]]:
     """Each question's last row. Rows of an earlier sweep of ours never stand in for missing ones."""
-    shape = ReplyMapping(refusal_phrases=mapping.refusal_phrases, inline_citations=mapping.inline_citations)
-    shape = shape if mapping.retrieved_ids else dataclasses.replace(shape, retrieved_ids=None)
+    shape = mapping.for_saved_rows()
     last: dict[str, tuple[str, Record]] = {}
     after_ours = False
     for place, line in read_lines(trace):

@@ -20,7 +20,8 @@ _PATHS = (
 _PLACES = {str(path.steps[0]): path for path in map(json_path, _PATHS)}
 _RESPONSE_ENDS = ("response.completed", "response.incomplete", "response.failed")
 _SIGNS = frozenset((*_PLACES, "object", "type"))
-_CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
+# The model reached its limit of tokens. What it wrote until then is graded.
+CUT_OFF = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
 _FAILED = {
     *("error", "abort", "aborted", "failed", "cancelled", "incomplete", "queued", "in_progress", "content_filter"),
     *("safety", "recitation", "blocklist", "prohibited_content", "spii", "model_armor", "language", "other"),
@@ -48,13 +49,8 @@ def _stated(value: Mapping[str, Any]) -> str:
     return ""
 
 
-def is_cut_off(ending: str) -> bool:
-    """Whether the model reached its limit of tokens. What it wrote until then is graded."""
-    return ending in _CUT_OFF
-
-
 def check_ending(ending: str, has_text: bool) -> None:
     if ending in _FAILED:
         raise RequestFailed(STOPPED, f'the service ended the answer with "{ending}"')
-    if ending in _CUT_OFF and not has_text:
+    if ending in CUT_OFF and not has_text:
         raise RequestFailed(STOPPED, f'the model reached its token limit ("{ending}") before it answered; raise that')

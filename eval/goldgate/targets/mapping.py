@@ -111,6 +111,15 @@ class ReplyMapping:
             return self
         return dataclasses.replace(self, claim=json_path("$"), retrieved_ids=None)
 
+    def for_saved_rows(self) -> ReplyMapping:
+        """For rows in the contract's shape: what this says of the service's answers, without its paths."""
+        contract = ReplyMapping(refusal_phrases=self.refusal_phrases, inline_citations=self.inline_citations)
+        return dataclasses.replace(
+            contract,
+            citations=self.citations and contract.citations,
+            retrieved_ids=self.retrieved_ids and contract.retrieved_ids,
+        )
+
     def is_refusal(self, claim: str) -> bool:
         if not self.refusal_phrases and _REFUSAL_WORD not in claim.casefold():
             return False

@@ -9,7 +9,7 @@ from ..core.jsontext import is_finite, kind_of, parse_json
 from ..core.record import REFUSAL, Reply, RequestFailed
 from ..formats.json_path import JsonPath
 from ..grading.refusal import is_refusal
-from .endings import check_ending, ending_of
+from .endings import CUT_OFF, check_ending, ending_of
 from .mapping import ReplyMapping
 from .markers import take_markers
 from .protocols import Said
@@ -93,6 +93,8 @@ def read_reply(value: object, mapping: ReplyMapping, said: Said | None = None, e
         provider=provider if isinstance(provider, str) else None,
         contexts=() if contexts is None else tuple(text for text in values.listed(contexts) if isinstance(text, str)),
         usage=None if usage is None else read_usage(usage),
+        cut_off=ending in CUT_OFF,
+        never_cites=mapping.citations is None and not mapping.inline_citations,
     )
 
 
