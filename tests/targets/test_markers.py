@@ -30,6 +30,14 @@ def read(text, sources, retrieved_ids="s"):
         ("[doc1]", ["doc7", "doc1"], ["doc1"]),
         ("[doc1]", ["doc7", "doc9"], ["doc1"]),
         ("[d1] [d99]", IDS, ["d1", "d99"]),
+        ("[d1][D99]", IDS, ["d1", "D99"]),
+        ("[d1 and d99]", IDS, ["d1", "d99"]),
+        ("[d1] [id: d99]", IDS, ["d1", "d99"]),
+        ("[Sources 1 and 2]", IDS, IDS),
+        ("[Health and Safety]", ["Health", "Safety", "Health and Safety"], ["Health and Safety"]),
+        ("[a.pdf, made-up.pdf]", ["a.pdf"], ["a.pdf", "made-up.pdf"]),
+        ("[a.pdf; d99]", ["a.pdf", "d1"], ["a.pdf", "d99"]),
+        ("[a.pdf, p4]", ["a.pdf"], ["a.pdf#p4"]),
         ("[d1, appendix]", IDS, ["d1", "appendix"]),
         ("[it-handbook.pdf, p. 8]", FILES, ["docs/it-handbook.pdf#p. 8"]),
         ("[IT Handbook]", FILES, FILES[1:]),
@@ -77,3 +85,33 @@ def test_a_source_may_hold_its_text():
     mapping = settings(reply={"claim": "a", "citations": "s", "retrieved_ids": "s", "ids_hold_text": True}).reply
     reply = read_reply({"a": "x", "s": ["d1: the text: more"]}, mapping)
     assert (reply.citations, reply.retrieved_ids, reply.contexts) == (("d1",), ("d1",), ("the text: more",))
+
+
+def test_a_title_next_to_a_citation_is_one_too_in_mid_sentence():
+    reply = read("It is 16.2 bar [IT Handbook] [Pump Manual] at most.", ["IT Handbook"], "s")
+    assert reply.citations == ("IT Handbook", "Pump Manual")
+
+
+@pytest.mark.parametrize(
+    ("text", "sources", "cited"),
+    [
+        ("It is 5 [1].\n\nSources:\n[1] it-handbook.pdf", [], ("it-handbook.pdf",)),
+        ("It is 5 [^1] [^2].\n\n[^1]: d2\n[^2]: d99", IDS, ("d2", "d99")),
+        ("It is 5 [2].\n\n[2] IT Handbook", IDS, ("d2",)),
+        ("It is 5 (it-handbook.pdf, p. 4).", [], ("it-handbook.pdf, p. 4",)),
+        ('It is 5.\n\nSources: "d1", "d2"', IDS, ("d1", "d2")),
+        ("[1] Open the settings.", [], ("[1]",)),
+        ("Fill in the form (expenses.pdf).", IDS, ()),
+        ("It is 5.\n\nSOURCE(S): d2, d99", IDS, ("d2", "d99")),
+    ],
+)
+def test_footnotes_and_other_ways_to_name_a_source(text, sources, cited):
+    assert read(text, sources, "s").citations == cited
+
+
+@pytest.mark.parametrize(
+    ("text", "cited"), [("a.pdf, docs/b.md", ("a.pdf", "docs/b.md")), ("a.pdf, p. 4", ("a.pdf, p. 4",))]
+)
+def test_one_text_may_list_several_files(text, cited):
+    mapping = settings(reply={"claim": "a", "citations": "s", "retrieved_ids": "off"}).reply
+    assert read_reply({"a": "x", "s": text}, mapping).citations == cited

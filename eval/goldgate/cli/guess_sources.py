@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from ..grading.sources import FILE_TYPES, counts_for, may_be_same
+from ..grading.sources import FILE_TYPES, counts_for, listed_files, may_be_same
 from ..targets.markers import take_markers
 from ..targets.protocols import Protocol, Sources
 
@@ -141,7 +141,9 @@ def _hold_text(items: Sequence[object]) -> bool:
 
 
 def _ids(items: Sequence[object]) -> list[str]:
-    return [str(item).partition(": ")[0] for item in items] if _hold_text(items) else list(map(str, items))
+    if _hold_text(items):
+        return [str(item).partition(": ")[0] for item in items]
+    return listed_files(str(items[0])) if len(items) == 1 else list(map(str, items))
 
 
 def _are_ids(items: Sequence[object]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 import functools
 import re
 import unicodedata
@@ -18,17 +19,20 @@ _PLACE = re.compile(
     r"""(?<=\S)\#(?P<fragment>\S.*)
       | (?:[,;]?\ \(?|[-_:/]{1,2})(?P<counted>(?:pages?|chunks?)[-_=:\ ]?\d+(?:[-–]\d+)?)\)?
       | [,;]?\ \(?(?P<cited>(?:pp?\.|section|slide|§)\ ?\d[\d.–-]*)\)?
-      | ::?(?P<number>\d+)""",
+      | ::?(?P<number>\d+(?::\d+)?)""",
     re.I | re.VERBOSE,
 )
 _AFTER_TYPE = re.compile(
     rf"(.+?\.{FILE_TYPES})(?:(?:[,;]\ |\ \(|[-_:]{{1,2}}(?=[a-z]{{0,5}}[-_]?\d))([^/]+?)\)?)", re.I
 )
+_NAMES_A_FILE = re.compile(rf"\w\.{FILE_TYPES}\b", re.I)
 _PLACE_WORDS = re.compile(r"(?:(p)(?:ages?|p?\.)?|(chunk)s?)[-_=: ]?(?=\d)", re.I)
 _SCHEME = re.compile(r"[a-z][a-z\d+]*://(?:www\.)?", re.I)
 _LINK = re.compile(r"\[([^\[\]]+)\]\((\S+)\)")
 _LOOKS_LIKE_ID = re.compile(rf"\S*[\d#/_]\S*|.*\.{FILE_TYPES}\b.*", re.I)
 _SENTENCE_WORDS = 8
+# With fewer letters and digits, a star is part of the name, as in "A*".
+_PATTERN_CHARACTERS = 3
 
 
 class Source(NamedTuple):
@@ -52,6 +56,8 @@ def counts_for(found: str, gold: str, beside: Collection[str] = ()) -> bool:
         return True
     if gold in beside:
         return document_of(found) == gold
+    if is_pattern(gold):
+        return any(_fits(gold, read_source(document_of(name))) for name in _names(found))
     wanted = read_source(gold)
     return any(_specifies_no_more(wanted, read_source(name)) for name in _names(found))
 
@@ -68,6 +74,12 @@ def document_of(text: str) -> str:
     return split_place(_before_passage(text))[0]
 
 
+def listed_files(text: str) -> list[str]:
+    """The files in "a.pdf, b.pdf", which is how some chains return their sources. Any other text is one id."""
+    parts = re.split(r"[,;] |\n", text.strip())
+    return parts if all(_NAMES_A_FILE.search(part) or _SCHEME.match(part) for part in parts) else [text]
+
+
 def split_place(text: str) -> tuple[str, str]:
     """The document, and the page or chunk in it."""
     if len(text) > MAX_ID:
@@ -75,7 +87,7 @@ def split_place(text: str) -> tuple[str, str]:
     for start in re.finditer(r"[-#,;_:/ ]", text):
         if start.start() and (found := _PLACE.fullmatch(text, start.start())):
             return text[: start.start()], found[found.lastgroup or 0]
-    if found := _AFTER_TYPE.fullmatch(text):
+    if (found := _AFTER_TYPE.fullmatch(text)) and not _NAMES_A_FILE.search(found[2]):
         return found[1], found[2]
     return text, ""
 
@@ -88,6 +100,10 @@ def read_source(text: str) -> Source:
     query = ""
     if scheme := _SCHEME.match(document):
         document, _, query = document[scheme.end() :].partition("?")
+        # Wikis write a title's spaces so.
+        document = re.sub(r"(?<=\w)\+(?=\w)", " ", document)
+    elif re.search(r"\?\w+=", document):
+        document, _, query = document.partition("?")
     *folders, name = [part for part in re.split(r"[/\\]", unquote(document)) if part not in ("", ".")] or [document]
     file_type = ""
     if (typed := _HAS_TYPE.search(name)) and typed.start():
@@ -122,7 +138,28 @@ def _plain(name: str) -> str:
     """In a random id, such as aB3x, each capital and hyphen matters."""
     if re.fullmatch(r"[\w-]+", name) and re.search(r"\d", name) and re.search(r"[a-z\d][A-Z]", name):
         return name
+    name = re.sub(r"(?<=\w)['’](?=\w)", "", name).replace(" & ", " and ")
     return re.sub(r"(?<=[^\s_-])[\s_-]+(?=[^\s_-])", " ", name.strip()).casefold()
+
+
+def is_pattern(gold: str) -> bool:
+    return (gold.startswith("*") or gold.endswith("*")) and sum(map(str.isalnum, gold)) >= _PATTERN_CHARACTERS
+
+
+def _fits(pattern: str, found: Source) -> bool:
+    """A star stands for whole words, so *META* is not in "metadata". Without a star in front, a name starts there."""
+    wanted = _words(pattern)
+    parts = (*found.folders, f"{found.name}.{found.file_type}")
+    starts = [0] if pattern.startswith("*") else range(len(parts))
+    texts = [_words("/".join(parts[start:])) for start in starts]
+    texts += [text.removesuffix(_words(found.file_type)) for text in texts]
+    return any(fnmatch.fnmatchcase(text, wanted) for text in texts)
+
+
+def _words(text: str) -> str:
+    """Each word or number between marks, and each star as it is."""
+    words = re.findall(r"\*|\d+|[^\W\d_]+", unicodedata.normalize("NFC", re.sub("['’]", "", text)).casefold())
+    return "".join(word if word == "*" else f"<{word}>" for word in words)
 
 
 def _ends_with(whole: Source, end: Source) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..core.record import RequestFailed
 from ..grading.sources import FILE_TYPES, document_of, may_be_same, read_source, split_place
@@ -18,15 +18,18 @@ _MARKER = re.compile(
              | \[\^?(?P<label>[^\[\]\n]{1,200})\]
                (?:\((?P<url>(?:[^()\s]|\([^()\s]{0,99}\)){1,2000})(?:\ "[^"\n]{0,99}")?\))?
              | 【(?P<wide>[^【】\n]{1,200})】
-             | \((?P<aside>(?i:sources?):[^()\n]{1,200})\) )
-      | (?:^|(?<=[.!?]\ ))[*_]{0,2}(?i:sources?|references?|citations?)(?::[*_]{0,2}|[*_]{1,2}:)
+             | \((?P<aside>(?i:sources?):[^()\n]{1,200}
+                          | [^()\n]{1,200}\.(?i:pdf|docx?),?\ p(?:ages?|p?\.)\ ?[\d–-]+)\) )
+      | (?:^|(?<=[.!?]\ ))[*_]{0,2}(?i:(?:source|reference|citation)(?:s|\(s\))?)(?::[*_]{0,2}|[*_]{1,2}:)
         (?P<listed>[^\[【\n]{0,500}$(?:\n{1,2}\ *(?:[-*•]|\d{1,2}\.)\ [^\[【\n]{1,500}$){0,20})""",
     re.VERBOSE | re.MULTILINE,
 )
+_FOOTNOTE = re.compile(r"^(?:[-*] )?\[\^?(\d{1,3})\]:? (\S[^\n]{0,300})$", re.MULTILINE)
 _NUMBERS = re.compile(r"(\d{1,3})(?: ?[-–] ?(\d{1,3}))?")
 _NUMBERED = re.compile(r"(?:doc(?:ument)?|source|ref|citation|cite|chunk|passage|context)s?[ :#_-]{0,2}(\d{1,3})", re.I)
-_LABELLED = re.compile(r"(?:sources?|doc(?:ument)?|ref|cit(?:e|ation)|see): ?(.+)", re.I)
+_LABELLED = re.compile(r"(?:sources?|doc(?:ument)?|ref|id(?=: ?[a-z])|cit(?:e|ation)|see): ?(.+)", re.I)
 _PART = re.compile(r"[,;](?! ?(?:pp?\.|pages?|section|slide|§) ?\d)", re.I)
+_AND = re.compile(r"(?:^| )(?:and|&) ")
 _FILE = re.compile(rf"\w\.{FILE_TYPES}\b", re.I)
 _SMALL_ID = re.compile(r"[a-z]{1,12}[-_#:]?\d+")
 _CODE = re.compile(r"(?=\S*[A-Za-z])(?=\S*[\d_/#-])\S{4,}")
@@ -42,7 +45,7 @@ def take_markers(claim: str, numbered: Sequence[str], retrieved: Sequence[str] |
     A number counts from 1 in `numbered`. A citation that names no source is kept. Where the check of retrieved ids
     would not show it, it is marked as unlisted.
     """
-    reader = _Markers(numbered, retrieved)
+    reader = _Markers(numbered, retrieved, {int(n): name.strip() for n, name in _FOOTNOTE.findall(claim)})
     return _MARKER.sub(reader.take, claim), tuple(reader.cited)
 
 
@@ -51,16 +54,18 @@ def is_unresolved(cited: str) -> bool:
 
 
 def _shape(name: str) -> str:
-    return re.sub(r"\d+", "0", name)
+    return re.sub(r"\d+", "0", name).casefold()
 
 
 class _Markers:
-    def __init__(self, numbered: Sequence[str], retrieved: Sequence[str] | None) -> None:
+    def __init__(self, numbered: Sequence[str], retrieved: Sequence[str] | None, footnotes: Mapping[int, str]) -> None:
         self.cited: list[str] = []
+        self._footnotes = footnotes
         self._numbered = numbered
         self._sources = dict.fromkeys((*numbered, *(retrieved or ())))
         self._has_retrieved = retrieved is not None
         self._markers = self._comparisons = 0
+        self._last_end = -1
 
     @functools.cached_property
     def _shapes(self) -> set[str]:
@@ -98,7 +103,9 @@ class _Markers:
         is_sure = bool(labelled or marker["wide"] or all(found) or any(map(self._is_id, names)))
         # "[2, see below]" is no citation, but in "[d1, d99]" each id is one.
         is_sure = is_sure or any(name in self._sources for name in names)
-        if is_sure or (self._ends_sentence(marker) and all(map(self._may_be_id, names))):
+        is_placed = self._ends_sentence(marker) or marker.start() == self._last_end
+        if is_sure or (is_placed and all(map(self._may_be_id, names))):
+            self._last_end = marker.end()
             for name, ids in zip(names, found):
                 self.cited += ids or [self._unknown(name)]
         return "" if is_sure else marker[0]
@@ -108,9 +115,18 @@ class _Markers:
         if text in self._sources:
             return [text]
         parts = [part.strip() for part in _PART.split(text) if part.strip()]
-        if len(parts) > 1 and not all(map(self._resolve, parts)) and self._resolve(text):
+        # What follows a file's name may be a section of it, but not if it is another id.
+        has_two_ids = split_place(text)[1] and any(map(self._has_shape, parts[1:]))
+        if len(parts) > 1 and not has_two_ids and not all(map(self._resolve, parts)) and self._resolve(text):
             return [text]
-        return parts
+        return [name for part in parts for name in self._joined(part)]
+
+    def _joined(self, text: str) -> list[str]:
+        """The ids in "d1 and d2". A title with "and" in it stays whole."""
+        names = [name.strip() for name in _AND.split(text) if name.strip()]
+        if len(names) > 1 and self._resolve(text):
+            return [text]
+        return names if names and all(self._resolve(name) or self._is_id(name) for name in names) else [text]
 
     def _resolve(self, name: str) -> list[str]:
         """The sources that one part of a marker names, if it names any."""
@@ -127,6 +143,10 @@ class _Markers:
         return []
 
     def _number(self, n: int) -> str:
+        """A line such as "[1] handbook.pdf" says what the number stands for, if it names a source as the reply does."""
+        note = self._footnotes.get(n, "")
+        if note and (self._has_shape(note) if self._sources else self._is_id(note) or self._may_be_id(note)):
+            return note if note in self._sources else self._named(note) or self._unknown(note)
         if 1 <= n <= len(self._numbered):
             return self._numbered[n - 1]
         return f"[{n}]" if self._has_retrieved else f"[{n}]{_UNLISTED}"
@@ -195,6 +215,7 @@ class _Markers:
         """What follows "Sources:". It may as well be a firewall's rule, so only what looks like an id counts."""
         for line in text.splitlines():
             entry = re.sub(r"^\s*(?:[-*•]|\d{1,2}\.) ", "", line).strip(' *_`"').removesuffix(".").strip('*_`"')
+            entry = re.sub(r'["`*]+([,;]| and) ["`*]+', r"\1 ", entry)
             for name in self._names(entry) if entry.casefold() not in _NO_SOURCE else ():
                 if found := self._resolve(name):
                     self.cited += found

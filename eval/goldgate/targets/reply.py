@@ -9,6 +9,7 @@ from ..core.jsontext import is_finite, kind_of, parse_json
 from ..core.record import REFUSAL, Reply, RequestFailed
 from ..formats.json_path import JsonPath
 from ..grading.refusal import is_refusal
+from ..grading.sources import listed_files
 from .endings import CUT_OFF, check_ending, ending_of
 from .mapping import ReplyMapping
 from .markers import take_markers
@@ -126,6 +127,8 @@ def _claim(found: object, value: object, path: JsonPath, flagged: bool) -> str:
 def _ids(value: object, path: JsonPath | None, key: str) -> tuple[str, ...] | None:
     if (found := path and path.find(value)) is None:
         return None
+    if isinstance(found, str) and found.strip():
+        found = listed_files(found)
     try:
         # A list of text is the usual form, and is read several times faster than the general one.
         if isinstance(found, list) and all(ids := tuple(map(str.strip, found))):
