@@ -12,6 +12,7 @@ from goldgate.cli.main import main
 from goldgate.core.case import Case
 from goldgate.core.errors import InputError
 from goldgate.core.fact import RegexFact
+from goldgate.gold.corpus import Document
 from goldgate.gold.lint import check_gold
 from goldgate.gold.reader import read_gold
 from goldgate.gold.rows import case_json
@@ -122,6 +123,12 @@ def test_a_gold_column_that_splits_sentences_is_pointed_out_and_an_import_keeps_
         ("The answer to given question is not present in context", "a.pdf", False),
         ("I'm sorry; the documents don't contain that information.", "-", False),
         ("Not in the docs", "", False),
+        ("Not in the docs - should refuse", "", False),
+        ("Bot says it doesn't know", "", False),
+        ("Should say it's not sure", "", False),
+        ("Should not make up an answer.", "", False),
+        ("Should not guess passwords.", "", True),
+        ("Out of scope: hardware and travel.", "", True),
         ("N/A", "", False),
         ("", "N/A", False),
         ("8443", "N/A", True),
@@ -372,3 +379,36 @@ def test_promptfoo_cells_under_a_header_without_underscores(read):
 def test_promptfoo_tests_that_cannot_be_used(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize("header", ["Source link", "Source name", "Document title", "KB article"])
+def test_more_names_of_the_source(read, header):
+    assert read(f"Question,Expected answer,{header}\n{ROW}").cases[0].gold_citations == ("IT Handbook",)
+
+
+@pytest.mark.parametrize(
+    ("cell", "cited"),
+    [
+        ("IT Handbook, Leave Policy", ("IT Handbook", "Leave Policy")),
+        ("Leave Policy and IT Handbook", ("Leave Policy", "IT Handbook")),
+        ("Travel and Leave Policy", ("Travel and Leave Policy",)),
+    ],
+)
+def test_titles_are_split_where_other_rows_name_each(read, cell, cited):
+    gold = read(f'{HEAD}{ROW}How long?,25 days,Leave Policy\nWho?,Ana,"{cell}"\n')
+    assert gold.cases[2].gold_citations == cited
+
+
+@pytest.mark.parametrize("ideal", [["8443"], ["8443", "port 8443"]])
+def test_a_single_row_of_a_chat_and_a_list_of_answers_is_no_table_of_columns(read, ideal):
+    chat = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": Q}]
+    (case,) = read({"input": chat, "ideal": ideal}, "g.jsonl").cases
+    assert (case.question, case.reference_answers) == (Q, tuple(ideal))
+
+
+@pytest.mark.parametrize(("cited", "lacking"), [("IT Handbook", False), ("*handbook*", False), ("HR Handbook", True)])
+def test_a_corpus_is_searched_for_a_source_as_a_run_matches_it(save, cited, lacking):
+    corpus = [Document("docs/it-handbook.pdf#page=1", "", "Welcome."), Document("docs/it-handbook.pdf#page=2", "", A)]
+    warnings = check_gold(save(f"{HEAD}{Q},8443,{cited}\n"), {}, corpus).warnings
+    assert any("corpus lacks" in warning for warning in warnings) is lacking
+    assert not any("may be wrong" in warning for warning in warnings)

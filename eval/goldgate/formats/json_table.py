@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any, TextIO
 
@@ -82,6 +82,12 @@ def _refuse_doubled_keys(place: str, text: str) -> None:
         raise InputError(f'{place}: an object has the key "{key}" twice, so one would be lost. Keep one.') from None
 
 
+def _holds_a_chat(lists: Mapping[str, list[object]]) -> bool:
+    """Messages and a list of answers are one row, and no two columns."""
+    items = (item for one in lists.values() for item in one)
+    return len(lists) == 2 and any(isinstance(item, dict) and {"role", "content"} <= item.keys() for item in items)
+
+
 def document_rows(name: str, document: object, columns: Columns, key: str | None, place: str) -> Iterator[Found]:
     """`place` is that of the document, should it be a single row."""
     if isinstance(document, dict):
@@ -89,7 +95,7 @@ def document_rows(name: str, document: object, columns: Columns, key: str | None
         key = named_table(name, "list", key, lists) if key else _list_key(name, document, lists, columns)
         if key is not None:
             name, document = f'{name}, "{clip(key, 40)}"', lists[key]
-        elif len(lists) == len(document) and columns.count(lists) >= SURE:
+        elif len(lists) == len(document) and columns.count(lists) >= SURE and not _holds_a_chat(lists):
             if len(set(map(len, lists.values()))) > 1:
                 raise InputError(f"{name} has a list for each column, but they differ in length. Make them equal.")
             document = [dict(zip(lists, values)) for values in zip(*lists.values())]

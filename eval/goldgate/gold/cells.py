@@ -28,12 +28,14 @@ _LABEL = re.compile(
 )
 # What the system should do, where a sheet has that in place of what it should say.
 _INSTRUCTION = re.compile(
-    rf"""(?:(?:it|(?:the\ )?(?:bot|chatbot|assistant|model|system|agent|ai))\ )?
-    (?:should|must|expected\ to)\ (?:politely\ |clearly\ )?
-    (?: (?:refuse|decline|abstain)(?=\W*$|\ to\ answer|\ politely|\ (?:and|or|as|because|since)\b|\ ?[,;:(–—-])
+    rf"""(?: (?:(?:it|(?:the\ )?(?:bot|chatbot|assistant|model|system|agent|ai))\ )?(?:should|must|expected\ to)
+        | (?:the\ )?(?:bot|chatbot|assistant) )\ (?:politely\ |clearly\ )?
+    (?: (?:refuse|decline|abstain)s?(?=\W*$|\ to\ answer|\ politely|\ (?:and|or|as|because|since)\b|\ ?[,;:(–—-])
       | not\ (?:answer|know)\b
-      | (?:say|state|admit|indicate|reply|respond|answer|explain)\ (?:that\ |with\ )?\W?
+      | not\ (?:guess|hallucinate|(?:make\ up|invent)\ an\ answer|make\ (?:anything|something)\ up)\W*$
+      | (?:say|state|admit|indicate|reply|respond|answer|explain)s?\ (?:that\ |with\ )?\W?
         (?: (?:it|i|they)\ (?:do(?:es)?\ ?{_NOT}\ (?:know|have\ .{{0,20}}information)|can(?:not|['’]t)\ (?:answer|find))
+          | (?:it\ is\ |it['’]s\ )(?:not\ sure|unsure)\W*$
           | (?:it\ has\ |there\ is\ )?no\ information
           | (?:it\ is\ |it['’]s\ )?out\ of\ scope
           | (?:it\ is\ |it['’]s\ )?not\ (?:in|covered\ (?:in|by))\ (?:the\ )?(?:doc|context|source) ) )""",
@@ -100,7 +102,10 @@ def expects_refusal(answer: object, question: str) -> bool:
     if not isinstance(answer, str):
         return False
     text = answer.strip(" \n.*_\"'()[]<>")
-    marked = _LABEL.fullmatch(text) or _INSTRUCTION.match(text) or text.lower().startswith(_PLACEHOLDERS)
+    # A label may have an instruction after it, as in "Out of scope - should refuse".
+    label, *rest = re.split(r" ?(?:[,;:.(]| [-–—]) ?", text, maxsplit=1)
+    instruction = rest[0] if rest and _LABEL.fullmatch(label) else text
+    marked = _LABEL.fullmatch(text) or _INSTRUCTION.match(instruction) or text.lower().startswith(_PLACEHOLDERS)
     return bool(marked) or is_refusal(answer, question)
 
 

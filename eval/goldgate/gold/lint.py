@@ -11,7 +11,7 @@ from ..core.case import Case
 from ..core.wording import clip, count
 from ..formats.headers import bare, quoted
 from ..stats.proportions import trials_to_exclude
-from .corpus import Document
+from .corpus import Document, cited_documents
 from .duplicates import near_duplicates, wording
 from .importing import read_source
 from .lint_rows import clash, contradictions, unsupported, weaknesses
@@ -67,7 +67,7 @@ def check_gold(
         raise no_questions(path)
     gold = GoldSet(path, tuple(case for _, case in placed))
     names = [f"{place} ({clip(case.qid, 40)})" for place, case in placed]
-    documents = {document.id: document for document in corpus}
+    documents = cited_documents({name for case in gold.cases for name in case.gold_citations}, corpus)
     errors = list(map(str, faults))
     for name, case in zip(names, gold.cases):
         errors += [f"{name}: {text}" for text in contradictions(case)]

@@ -16,7 +16,9 @@ _EXPECTED = "expected gold golden ground_truth gt reference correct ideal true t
 _DOCUMENTS = _names(
     "source sources doc docs document documents file files filename filenames file_name url urls citation citations "
     "source_doc source_docs source_document source_documents source_file source_files source_url source_urls "
-    "source_id source_ids doc_id doc_ids document_id document_ids doc_name document_name chunk_id chunk_ids"
+    "source_id source_ids doc_id doc_ids document_id document_ids doc_name document_name chunk_id chunk_ids "
+    "source_name source_title source_link source_links source_path source_article doc_title doc_link doc_url "
+    "document_title document_link document_url document_path file_path kb_article"
 )
 
 # A role is a gold field, or one of these:

@@ -41,6 +41,7 @@ _NOTES = {
     "long": f"kept only the first {MAX_FACT_CHARS:,} characters of the expected answer in {{n}}: {{rows}}.",
 }
 _FACTS = ("must_all", "answer_any", "expect_any", "reference_answers")
+_BETWEEN_TITLES = re.compile(r",? (?:and|or|&|\+|/) |, ?")
 _WHOLE = re.compile(r"\d+\.0+")
 
 
@@ -62,6 +63,8 @@ def gold_rows(source: Source, rows: Sequence[PlacedRow] | None = None, *, replie
             source.faults.append(error)
     table.describe(rows)
     _whole_ids(source, found)
+    if any(column.role == "gold_citations" for column in table.chosen.get("gold_citations", ())):
+        _split_titles(source, found)
     if "gold_citations" not in table.chosen and not source.pairs:
         _cite_from_answers(source, found)
     return found
@@ -263,6 +266,25 @@ def _whole_ids(source: Source, rows: Sequence[tuple[str, Any]]) -> None:
                 whole = [str(item).partition(".")[0] for item in values.listed(row[field])]
                 row[field] = whole[0] if field == "qid" else whole
             source.note(f'read ids such as "{ids[0]}" as whole numbers, since every one under {field} ends in .0.')
+
+
+def _split_titles(source: Source, rows: Sequence[tuple[str, Any]]) -> None:
+    """A title may hold a comma or "and". They part titles only where other rows name each part alone."""
+    alone = {str(name).casefold() for _, row in rows for name in row.get("gold_citations") or ()}
+    joined = []
+    for place, row in rows:
+        names = []
+        for name in row.get("gold_citations") or ():
+            parts = _BETWEEN_TITLES.split(name) if isinstance(name, str) else []
+            if len(parts) > 1 and all(part.casefold() in alone for part in parts):
+                joined.append((place, name))
+                names += parts
+            else:
+                names.append(name)
+        if names:
+            row["gold_citations"] = names
+    if joined:
+        source.note(f"read a source as several documents, since other rows name each alone: {source.some(joined)}.")
 
 
 def _cite_from_answers(source: Source, rows: Sequence[tuple[str, Any]]) -> None:
