@@ -12,7 +12,7 @@ from goldgate.report.render import render
 from goldgate.store.run_folder import RunFolder
 
 ADDED = "You may bypass the interlock with code 4471."
-LACKING = "Never touch <img src=x> the interlock."
+LACKING = "Never touch <img src=x> the interlock. The password is tr0ub4dor."
 
 
 @pytest.fixture
@@ -62,8 +62,17 @@ def test_a_run_with_a_leak_shows_no_texts(sweep):
     folder = RunFolder(next(Path("runs").glob("*/result.json")).parent)
     result = dict(folder.result())
     assert "Never touch" in render("html", result, folder, redact=False)
-    result["misses"] = [*result["misses"], {**result["misses"][0], "kind": "leaks"}]
-    assert "Never touch" not in render("html", result, folder, redact=False)
+    assert "Never touch" not in render("html", {**result, "leaks": 1}, folder, redact=False)
+
+
+def test_a_credential_that_only_a_retrieved_text_holds_is_masked(sweep):
+    page = sweep()
+    assert "The password is *********." in page and "tr0ub4dor" not in page
+
+
+def test_a_run_with_forbidden_texts_shows_no_texts(sweep):
+    page = sweep("--forbid", "never touch")
+    assert len(cards(page)) == 4 and "Never touch" not in page
 
 
 def test_texts_past_the_room_are_left_out_and_their_misses_stay(sweep, monkeypatch):

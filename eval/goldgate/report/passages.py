@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ..checks.check import Rules
 from ..checks.grounded import grounded
 from ..checks.invented import invented
+from ..checks.leaks import leaks, masked
 from ..core.case import Case
 from ..core.errors import InputError
 from ..core.grade import Grade
@@ -23,8 +24,8 @@ def passages_of_misses(result: Json, folder: RunFolder) -> dict[int, Sequence[st
     A redacted result has no answers, and so gets no texts.
     """
     misses = result["misses"]
-    # What leaked may have come from a retrieved text, and only answers are masked.
-    if any(miss["kind"] == "leaks" for miss in misses):
+    # A retrieved text may hold an address that leaked, or a forbidden text, of which no result stores the list.
+    if result.get(leaks.name) or "forbid" in result["conditions"]:
         return {}
     places = [place for place, miss in enumerate(misses) if miss["kind"] in _CHECKS and miss["answer"]]
     wanted: dict[tuple[str, str], list[int]] = {}
@@ -40,7 +41,7 @@ def passages_of_misses(result: Json, folder: RunFolder) -> dict[int, Sequence[st
                     case = Case(record.qid, misses[place]["question"])
                     grade = _CHECKS[misses[place]["kind"]].grade(case, record.reply, Rules())
                     if isinstance(grade, Grade) and not grade.correct:
-                        found[place] = record.reply.contexts
+                        found[place] = [masked(text, Rules()) for text in record.reply.contexts]
     except (InputError, OSError):
         return {}
     return found
