@@ -138,3 +138,10 @@ def test_the_largest_result_still_fits(sweep):
     result["load"] *= 5000
     assert len(render("html", result, None, False).encode()) < 2_000_000
     assert len(render("markdown", result, None, False).encode()) < 65_536
+
+
+def test_a_command_to_paste_stays_on_one_line(goldgate, write):
+    write("sheet.csv", "a,b\nfoo,bar\n")
+    lines = [line.strip() for line in goldgate("run", "qa", "--gold", "sheet.csv").err.splitlines()]
+    (command,) = [line for line in lines if line.startswith("goldgate gold import sheet.csv")]
+    assert len(command) > 80 and command.endswith("reference_answers=COLUMN")

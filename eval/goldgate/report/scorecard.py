@@ -8,7 +8,7 @@ from ..core.wording import clip
 from . import phrases
 from .conditions import conditions_text, evidence_text
 from .phrases import Json, TextTable
-from .text import columns, paint, wrap
+from .text import columns, paint, wrap, wrap_message
 
 MAX_MISSES = 6
 MAX_ROWS = 30
@@ -20,7 +20,8 @@ _STATUS = re.compile(r"^ {0,2}(pass|fail|skipped|invalid|error)(?=  |:)", re.I)
 def scorecard(result: Json, saved: str = "", colour: bool = False) -> str:
     """`saved` is where the whole result lies."""
     if result["verdict"] == "error":
-        return "\n".join(line for reason in result["reasons"] for line in wrap(f"ERROR: {reason}", rest="  ")) + "\n"
+        errors = (wrap_message(f"ERROR: {reason}", rest="  ") for reason in result["reasons"])
+        return "\n".join(line for lines in errors for line in lines) + "\n"
     sections = [
         wrap(phrases.title(result), rest="  "),
         _painted(_gates(result), colour),
@@ -28,7 +29,7 @@ def scorecard(result: Json, saved: str = "", colour: bool = False) -> str:
         *(_table(table, cells) for table, cells in phrases.shown_tables(result, MAX_ROWS)),
         _misses(result),
         _diagnoses(result),
-        [line for note in result["notes"] for line in wrap(note, "Note: ")],
+        [line for note in result["notes"] for line in wrap_message(note, "Note: ")],
         wrap(evidence_text(result), "Evidence: ", "  ")
         + wrap(conditions_text(result["conditions"]), "Conditions: ", "  "),
         _painted(_verdict(result), colour) + (wrap(f"Full result: {saved}", rest="  ") if saved else []),
@@ -45,7 +46,7 @@ def _painted(lines: list[str], colour: bool) -> list[str]:
 
 def _verdict(result: Json) -> list[str]:
     head = wrap(f"{result['verdict'].upper()}: {phrases.summary(result)}", rest="  ")
-    return head + [line for reason in result["reasons"] for line in wrap(reason, "  - ")]
+    return head + [line for reason in result["reasons"] for line in wrap_message(reason, "  - ")]
 
 
 def _gates(result: Json) -> list[str]:

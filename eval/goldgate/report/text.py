@@ -54,6 +54,18 @@ def wrap(text: str, first: str = "", rest: str | None = None, width: int = WIDTH
     ) or [first.rstrip()]
 
 
+def wrap_message(text: str, first: str = "", rest: str | None = None) -> list[str]:
+    """As `wrap`, but a later line that starts with two spaces is a command to paste, and stays whole."""
+    rest = " " * len(first) if rest is None else rest
+    head, *parts = re.split(r"\n(  .*)", text)
+    lines = wrap(head, first, rest)
+    for command, after in zip(parts[::2], parts[1::2]):
+        lines.append(rest + printable(command))
+        if after.strip():
+            lines += wrap(after, rest)
+    return lines
+
+
 def columns(rows: Sequence[Sequence[str]], right: Sequence[bool] = (), indent: str = "  ") -> list[str]:
     """Rows in columns, of which `right` says which are numbers. The widest is wrapped, at spaces if any can be."""
     cells = [[printable(" ".join(cell.split())) for cell in row] for row in rows]
