@@ -24,6 +24,8 @@ MAX_VALUE = 1e15
 
 _NEEDED = ("qid", "metric", "value")
 _TRUTH = {"true": 1.0, "false": 0.0}
+# 1,250 may be over a thousand, so it takes a value such as 0,82 to show how a table writes its numbers.
+_DECIMAL_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+(?:[Ee][-+]?\d+)?")
 
 
 def scores_csv(scores: Iterable[Score]) -> str:
@@ -47,8 +49,10 @@ def read_scores(path: Path) -> list[Score]:
     with contextlib.suppress(OSError, ValueError, csv.Error):
         return _plain_scores(path)
     found: dict[tuple[object, ...], Score] = {}
-    for place, row in read_table(path, Score._fields):
-        score = _score(place, row)
+    rows = list(read_table(path, Score._fields))
+    has_decimal_commas = any(_DECIMAL_COMMA.fullmatch(_text(row.get("value"))) for _, row in rows)
+    for place, row in rows:
+        score = _score(place, row, has_decimal_commas)
         if found.setdefault(score[:4], score) is not score:
             raise InputError(
                 f'{place} is a second "{clip(score.metric, 40)}" for "{clip(score.qid, 60)}" in the same arm and '
@@ -73,13 +77,14 @@ def _plain_scores(path: Path) -> list[Score]:
     return scores
 
 
-def _score(place: str, row: Mapping[str, Any]) -> Score:
+def _score(place: str, row: Mapping[str, Any], has_decimal_commas: bool) -> Score:
     qid, arm, stratum, metric, raw, answer = (_text(row.get(name)) for name in Score._fields)
     if not (qid and metric and raw):
         lacking = next(name for name, text in zip(_NEEDED, (qid, metric, raw)) if not text)
         raise InputError(f'{place} has no "{lacking}". Each row needs qid, arm, stratum, metric and value.')
+    number = raw.replace(",", ".") if has_decimal_commas else raw
     try:
-        value = _TRUTH[raw.lower()] if raw.lower() in _TRUTH else values.between(-MAX_VALUE, MAX_VALUE)(raw)
+        value = _TRUTH[raw.lower()] if raw.lower() in _TRUTH else values.between(-MAX_VALUE, MAX_VALUE)(number)
     except ValueError:
         remedy = f"Write a number within {MAX_VALUE:g} of 0, such as 1 or 0.5."
         raise InputError(f'{place}: "value" is "{clip(raw, 40)}". {remedy}') from None
