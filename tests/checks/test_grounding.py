@@ -172,3 +172,9 @@ def test_a_passage_is_read_once_and_the_oldest_is_forgotten(monkeypatch):
     texts.source("c " * 500)
     assert texts.source("a " * 500) is first
     assert texts.source("b " * 500) is not second
+
+
+def test_a_baseline_is_advised_for_grounded_and_no_limit(goldgate):
+    result = goldgate("run", "qa", "--checks", "grounded", "--limit", 5).result
+    (note,) = [note for note in result["notes"] if "grounded" in note]
+    assert "baseline" in note and "--gates" not in note

@@ -79,6 +79,8 @@ class Check:
     asked_by: Callable[[Case], bool] | None = None
     # The gate that it has when it is turned on.
     limit: float | None = None
+    # Whether it is meant to be judged against a baseline, so that no note advises a limit.
+    by_baseline: bool = False
     # A dataclass, filled from the check's part of `checks:`.
     settings: type | None = None
     # What to set, if it can do nothing with the defaults of those.

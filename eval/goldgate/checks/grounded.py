@@ -25,6 +25,7 @@ _TOO_MANY_LACKED = 1.5
     unmeasured="no question was answered",
     skipped=nothing_to_answer,
     needs_texts=True,
+    by_baseline=True,
     remedy="Read the quoted sentences beside the retrieved texts, in the HTML report. If they add material, tell the "
     "model to use only its sources, or fix retrieval. If they only paraphrase, go by a baseline in place of a limit.",
 )

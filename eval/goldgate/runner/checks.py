@@ -167,6 +167,8 @@ def explain_checks(grader: Grader, found: Findings) -> Findings:
             diagnoses.append(Diagnosis(check.code, _FINDINGS[check.adds_up].format(check.name), check.remedy))
         elif not names & gated and metric.value is None:
             concerns.append(Concern(f"{check.name} could not be measured: {metric.why}."))
+        elif not names & gated and check.by_baseline:
+            notes.append(f"{check.name} has no limit: only a baseline judges it, which `goldgate bless` makes.")
         elif not names & gated:
             unlimited.append(check.name)
     if unlimited:
