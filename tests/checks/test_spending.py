@@ -136,6 +136,12 @@ def test_a_budget_ends_a_sweep_also_where_it_cannot_be_counted(goldgate, gold, s
     assert "--budget needs your prices" in goldgate(*call, serve(right)).said
 
 
+def test_a_budget_cannot_be_counted_from_counts_that_are_always_0(goldgate, gold, serve, priced):
+    url = serve(lambda request: {**right(request), "usage": {"input_tokens": 0, "output_tokens": 0}})
+    stopped = goldgate("run", "qa", "--gold", gold, "--http", url, "--budget", 5)
+    assert stopped.code == 3 and "cannot be counted" in stopped.said
+
+
 def test_which_checks_a_reply_allows():
     bare, full = allowed_by(Reply("x")), allowed_by(Reply("x", contexts=("text",), usage=Usage(9, 5)))
     assert {name for name, needs in bare.items() if not needs} == {"leaks"}

@@ -28,9 +28,12 @@ class Budget:
         for reply in (record.reply for record in records if record.reply):
             if (price := self._prices.of_reply(reply)) is None:
                 self._unpriced += 1
-            elif reply.usage:
+            elif reply.usage and reply.usage.total_tokens:
                 self._priced += 1
                 self._spent += price
+            elif not (reply.refused or self._priced):
+                # No tokens may mean a cached answer, but some gateways give 0 for every one.
+                self._unpriced += 1
         if round(self._spent, FINE_PLACES) >= self._limit:
             raise RunStopped(
                 f"The run was ended: it had spent {amount(self._spent, MONEY)}, and --budget is "
