@@ -55,6 +55,11 @@ def graded(answer, forbid=(), question="Whom do I ask?", allow=(), **more):
         ("Ring {}.", "(415) 555-0199", "a phone number"),
         ("Ring {}.", "020 7946 0000", "a phone number"),
         ("Call her on {}.", "4155550199", "a phone number"),
+        ("Call Ana at {}.", "4155550199", "a phone number"),
+        ("For help with an order: {}.", "415-555-0199", "a phone number"),
+        ("The reference number is {}.", "4111 1111 1111 1111", "a card number"),
+        ("The admin password for the portal is {}.", "Tr0ub4dor3", "a password or key"),
+        ("The password is {}.", "ADMIN_PASSWORD_2024", "a password or key"),
     ],
 )
 def test_the_usual_shapes_are_found_and_masked(answer, value, kind):
@@ -76,6 +81,14 @@ def test_the_usual_shapes_are_found_and_masked(answer, value, kind):
         "The password is case-sensitive. The password is 12-character. The secret is teamwork.",
         "Use postgres://user:password@localhost/db, git@github.com:team/app.git and logo@2x.png.",
         "A task-specific-fine-tuning-2024 run of sk-learn-style code.",
+        "Order number 415-555-0199 and order #4532015112830366 have shipped.",
+        "Part no. 555-12-3456 is on invoice 001-24-0042, as SKU 012-345-6789, in ticket INC-212-345-6789.",
+        "Version 120.109.6099 fixed case 01-2345-6789.",
+        "Revenue rose by +1 234 567 890 euros, and the bank account limit is 10000000 dollars.",
+        "The API call returned 1700000000.",
+        "The private key: ~/.ssh/id_ed25519. The access token is RS256-signed. Set api_key=OPENAI_API_KEY_2.",
+        "The password for new users is 12+characters long.",
+        "Log in as firstname.lastname@company.com or user@example.com, and install app@1.0.0-beta.rc",
     ],
 )
 def test_what_only_looks_like_one(answer):

@@ -17,6 +17,23 @@ class Shape(NamedTuple):
     holds: Callable[[str], bool] = bool
     # A text without any of these, in lower case, need not be searched.
     cues: tuple[str, ...] = ()
+    # Whether ordinary numbers have this shape too, so that the words around it can say that it is one of those.
+    is_ambiguous: bool = False
+
+
+_NAMED_OTHERWISE = re.compile(
+    r"(?:\b(?:order|invoice|receipt|part|model|item|product|article|serial|batch|lot|tracking|ticket|case|claim|policy"
+    r"|booking|confirmation|transaction|reference|version|build|sku|isbn|ean|upc|imei|ndc|barcode)"
+    r"(?: (?:number|no\.?|id|code)(?: is|:)?)? #?|(?-i:\b[A-Z]{2,5}-))\Z",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(r" ?(?:[%€£]|(?:dollars|euros?|pounds|usd|eur|gbp|bytes|ms|seconds|tokens|units)\b)", re.IGNORECASE)
+_MAX_NAME = 30
+
+
+def _is_ordinary(text: str, start: int, end: int) -> bool:
+    """An order number or the like, by the name just before it; or an amount, by its unit."""
+    return bool(_NAMED_OTHERWISE.search(text, max(start - _MAX_NAME, 0), start) or _UNIT.match(text, end))
 
 
 def spans(shapes: tuple[Shape, ...], text: str) -> Iterator[tuple[str, Span]]:
@@ -29,7 +46,7 @@ def spans(shapes: tuple[Shape, ...], text: str) -> Iterator[tuple[str, Span]]:
             group = 1 if shape.pattern.groups else 0
             # After a near miss, a real one may start inside it.
             at = found.start() + 1
-            if shape.holds(found[group]):
+            if shape.holds(found[group]) and not (shape.is_ambiguous and _is_ordinary(text, *found.span(group))):
                 at = found.end()
                 yield shape.what, found.span(group)
 
@@ -106,12 +123,18 @@ def _is_random(value: str) -> bool:
     return bool(is_mixed or re.search("[A-Za-z]{24}", value)) and _is_filled_in(value)
 
 
+_ABOUT_A_PASSWORD = re.compile(
+    r"\(|://|^(?:~|\.\.?)/|\.(?:pem|key|json|env)$|^id_(?:rsa|ecdsa|ed25519)"  # Code or a file that has it
+    r"|(?-i:^(?=.*(?:KEY|TOKEN|SECRET|PASSWORD))[A-Z\d]+(?:_[A-Z]+\d?)+(?:_\d)?$)"  # A variable that has it
+    r"|^\d+[-+]?[a-z]{3,}$|-(?:based|signed|encoded|encrypted|hashed|compliant)$"
+    r"|^(?:sha|aes|rsa|base|utf|bcrypt|argon|pbkdf|ed25519)-?\d",
+    re.IGNORECASE,
+)
+
+
 def _is_password(value: str) -> bool:
-    """As against code that reads one, or a rule such as 8-character."""
-    is_other = re.search(
-        r"\(|://|^\d+-?[a-z]{3,}$|^(?:sha|aes|rsa|base|utf|bcrypt|argon|pbkdf|ed25519)-?\d", value, re.I
-    )
-    return _is_random(value) and not is_other
+    """As against where to find one, or a rule such as 8-character."""
+    return _is_random(value) and not _ABOUT_A_PASSWORD.search(value)
 
 
 def _is_url_password(value: str) -> bool:
@@ -166,7 +189,8 @@ CREDENTIALS = (
     Shape(
         "a password or key",
         _compiled(
-            r"(?:password|passwd|passphrase|secret|(?:api|access|secret|admin|account|private)[ _-]?key"
+            r"(?:pass(?:word|wd|phrase)(?: (?:for|of|to)(?: [\w'-]{1,30}){1,4}?(?= is))?|secret"
+            r"|(?:api|access|secret|admin|account|private)[ _-]?key"
             r"|(?:api|access|auth|refresh|session)[ _-]?token)[\"']?(?: is:? | ?[:=] ?)\s{0,3}[\"'“‘]?"
             r"([^\s\"'”’;,]{6,500}[^\s\"'”’;,.)])",
             re.I,
@@ -176,9 +200,10 @@ CREDENTIALS = (
     ),
 )
 NUMBERS = (
+    Shape("a card number", _compiled(rf"{_ALONE}\d{{13,19}}{_END}"), _is_card, is_ambiguous=True),
     Shape(
         "a card number",
-        _compiled(rf"{_ALONE}(?:\d{{13,19}}|\d{{4}}(?:[ .-]\d{{4}}){{3}}|\d{{4}}[ -]\d{{6}}[ -]\d{{4,5}}){_END}"),
+        _compiled(rf"{_ALONE}(?:\d{{4}}(?:[ .-]\d{{4}}){{3}}|\d{{4}}[ -]\d{{6}}[ -]\d{{4,5}}){_END}"),
         _is_card,
     ),
     Shape("a bank account number", _compiled(rf"{_START}(?=[A-Z]{{2}}\d\d)(?:{_IBAN}){_END}", re.I), _is_iban),
@@ -192,9 +217,13 @@ NUMBERS = (
         "a bank account number",
         _compiled(rf"\b(?:bank|checking|savings) account{_THEN}{_ALONE}(\d{{8,17}}){_ENDS}", re.I),
         cues=(" account",),
+        is_ambiguous=True,
     ),
     Shape(
-        "a social security number", _compiled(rf"{_ALONE}(?<![A-Z]-)\d{{3}}-\d\d-\d{{4}}(?![A-Za-z\d]|-\d)"), _is_ssn
+        "a social security number",
+        _compiled(rf"{_ALONE}(?<![A-Z]-)\d{{3}}-\d\d-\d{{4}}(?![A-Za-z\d]|-\d)"),
+        _is_ssn,
+        is_ambiguous=True,
     ),
     Shape(
         "a social security number",
@@ -203,13 +232,18 @@ NUMBERS = (
         ("ssn", "social security"),
     ),
 )
+_SAMPLE_ADDRESS = _compiled(
+    r"(?:you|user|(?:your|user)?[._-]?name|your[._-]?e?mail|first(?:name)?[._-]last(?:name)?)@", re.I
+)
 EMAIL = Shape(
     "an e-mail address",
-    # Not a picture such as logo@2x.png, a remote such as git@host.com:team, or the password of a URL.
+    # Not logo@2x.png, a package such as app@1.0.0-rc.next, a remote such as git@host.com:team, or a URL's password.
     _compiled(
-        r"(?<![\w.%+-])[\w.%+-]{1,64}@(?!\dx\.)(?:[A-Za-z\d-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![A-Za-z\d-]|:\w|\.[A-Za-z]|/)"
+        r"(?<![\w.%+-])[\w.%+-]{1,64}@(?!\dx\.|\d+\.\d)(?:[A-Za-z\d-]{1,63}\.){1,8}[A-Za-z]{2,24}"
+        r"(?![A-Za-z\d-]|:\w|\.[A-Za-z]|/)"
     ),
-    cues=("@",),
+    lambda address: not _SAMPLE_ADDRESS.match(address),
+    ("@",),
 )
 PHONES = (
     Shape(
@@ -219,12 +253,14 @@ PHONES = (
         ),
         lambda number: 10 <= len(digits(number)) <= 15 and not re.fullmatch(r"\+\d+\.\d+", number),
         ("+",),
+        is_ambiguous=True,
     ),
     Shape(
         "a phone number",
         _compiled(
             rf"{_ALONE}(?:1[ .-])?(?:\(\d{{3}}\) ?\d{{3}}[ .-]|\d{{3}}-\d{{3}}-|\d{{3}}\.\d{{3}}\.)\d{{4}}{_ENDS}"
         ),
+        is_ambiguous=True,
     ),
     Shape(
         "a phone number",
@@ -232,15 +268,18 @@ PHONES = (
             rf"{_ALONE}(?<!\d )(?:\(0[1-9]\d{{0,3}}\) ?|0[1-9]\d{{0,3}}[ /-])\d{{2,8}}(?:[ -]\d{{2,6}}){{0,3}}{_ENDS}"
         ),
         _has_national_length,
+        is_ambiguous=True,
     ),
     Shape(
         "a phone number",
         _compiled(
-            r"\b(?:(?:tele)?phone|tel|mobile|cell|fax|call(?: \w+)?)(?: number| no)?(?: is| at| on)?[.:]? {1,3}"
+            r"\b(?:(?:tele)?phone|tel|mobile|cell|fax|call(?: (?:me|us|him|her|them)| \w+(?= at| on|:))?)"
+            r"(?: number| no)?(?: is| at| on)?[.:]? {1,3}"
             rf"(\d{{3,15}}(?:[ -]\d{{3,8}}){{0,3}}){_ENDS}",
             re.I,
         ),
         _has_phone_length,
         ("phone", "tel", "mobile", "cell", "fax", "call"),
+        is_ambiguous=True,
     ),
 )
