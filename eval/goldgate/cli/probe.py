@@ -60,7 +60,7 @@ def main(argv: Sequence[str]) -> int:
         service.check([case], [knobs])
         _show("Request", service.show_request(case, knobs).splitlines())
         made = exchange(service, case, knobs, config.timeout)
-    record, text = with_refusal(made.record) if config.detect_refusals else made.record, made.text
+    record, text = with_refusal(made.record, case, rules.cues) if config.detect_refusals else made.record, made.text
     if text:
         _show(f"Reply, after {amount(record.e2e_ms or 0, 'ms')}", _laid_out(text))
     code = _show_failure(made, case, config) if record.reply is None else _show_reading(record.reply, text, case, rules)

@@ -59,7 +59,7 @@ def weaknesses(case: Case) -> Iterator[str]:
         if not all(obstacles):
             yield from (f"{reason}, so it never counts. Remove it." for reason in obstacles if reason)
         if refusal := next((fact for fact in choices if _is_refusal(fact, case)), None):
-            yield f"{_shown(refusal)} is a refusal, which never counts as an answer. Make the row unanswerable."
+            yield f"{_shown(refusal)} is a refusal. If any refusal is right here, make the row unanswerable."
             continue
         if choices is case.reference_answers:
             if all(is_paragraph(reference) for reference in case.reference_answers):
