@@ -108,3 +108,12 @@ def test_a_terminal_gets_the_scorecard_and_no_json(tmp_path, serve, gold, no_col
     os.close(screen)
     os.close(terminal)
     assert ("5 of 5 gates held" in shown, '"schema"' in shown, "\x1b[" in shown) == (True, False, not no_color)
+
+
+def test_a_configuration_from_a_pipe_holds(goldgate, gold, serve):
+    reading, writing = os.pipe()
+    os.write(writing, b"qa: {limit: 5}")
+    os.close(writing)
+    call = goldgate("run", "qa", "--gold", gold, "--http", serve(right), "--config", f"/dev/fd/{reading}")
+    os.close(reading)
+    assert call.result["samples"] == 5

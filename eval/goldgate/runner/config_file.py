@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,7 +57,13 @@ def find_config(named: str | None) -> ConfigFile | None:
         raise InputError(f"{found[0]} and {found[1]} are both here. Remove one, or choose with --config.")
     if not found:
         return None
-    content = read_document(found[0])
+    content = _read_pipe(found[0], found[0].stat().st_ino) if found[0].is_fifo() else read_document(found[0])
     if not isinstance(content, (dict, type(None))):
         raise InputError(f'{found[0]} must hold keys and values, such as "http: http://localhost:8000/ask".')
     return ConfigFile(found[0], content or {})
+
+
+@functools.cache
+def _read_pipe(path: Path, inode: int) -> object:
+    """A call reads its configuration several times, and a pipe would be empty after the first."""
+    return read_document(path)
