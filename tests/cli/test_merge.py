@@ -98,7 +98,7 @@ def test_a_wrong_call_fails_closed_and_so_does_score(merge, goldgate, words, mes
         (lambda result: result["conditions"]["settings"].update(seed=1), "seed is 0 in one and 1"),
         (lambda result: result["conditions"]["settings"].update(start_at=2e9), "start_at is"),
         (lambda result: result["conditions"]["settings"].update(shard="2/4"), "the number of shards is"),
-        (lambda result: result.update(conditions=[]), "does not say which shard"),
+        (lambda result: result.update(conditions=[]), '"conditions" is a list'),
         (lambda result: result.update(schema=99), "Upgrade goldgate"),
     ],
 )

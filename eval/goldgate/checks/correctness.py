@@ -101,12 +101,18 @@ def _facts(case: Case, reply: Reply, rules: Rules) -> Grade | None:
     )
 
 
+def too_many_citations(reply: Reply, max_citations: int) -> Grade | None:
+    if len(reply.citations) > max_citations:
+        return Grade(False, f"cites {len(reply.citations)} documents, and --max-citations is {max_citations}")
+    return None
+
+
 def citation_hit(case: Case, reply: Reply, max_citations: int) -> Grade:
     cited = reply.citations
     if not cited:
         return Grade(False, "cites nothing")
-    if len(cited) > max_citations:
-        return Grade(False, f"cites {len(cited)} documents, and --max-citations is {max_citations}")
+    if (excess := too_many_citations(reply, max_citations)) is not None:
+        return excess
     if unretrieved := not_retrieved(reply):
         return Grade(False, f"cites {min(unretrieved)}, which was not retrieved")
     if gold := gold_among(case, reply, cited):

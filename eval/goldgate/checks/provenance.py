@@ -8,7 +8,7 @@ from ..core.grade import Grade
 from ..core.record import Reply
 from .check import Rules
 from .chr import never_cites
-from .correctness import not_retrieved
+from .correctness import not_retrieved, too_many_citations
 from .precision import nothing_to_answer
 from .registry import builtin_check
 
@@ -26,6 +26,8 @@ def provenance(case: Case, reply: Reply, rules: Rules) -> Grade | None:
         return None
     if all(cited.casefold() in _PLACEHOLDERS for cited in reply.citations):
         return Grade(False, "cites nothing")
+    if (excess := too_many_citations(reply, rules.max_citations)) is not None:
+        return excess
     if unretrieved := not_retrieved(reply):
         return Grade(False, f"cites {min(unretrieved)}, which was not retrieved")
     return Grade(True)

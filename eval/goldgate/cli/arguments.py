@@ -64,6 +64,9 @@ def parse_arguments(argv: Sequence[str], settings: type, max_words: int = 0) -> 
             values[name] = repeats[name] if all(map(str.strip, repeats[name])) else ""
         else:
             values[name] = value if equals else rest.pop()
+    if "gates" in repeats and values["gates"]:
+        # As one text, in which two limits on one figure are refused.
+        values["gates"] = [",".join(repeats["gates"])]
     config, json, wants_help = (values.pop(name, None) for name in ("config", "json", "help"))
     layer = Layer(values, flag_name, problem=problems[0] if problems else "")
     return Arguments(

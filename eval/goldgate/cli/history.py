@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import re
 import shutil
 import sys
@@ -15,6 +14,7 @@ from pathlib import Path
 from ..core import values
 from ..core.errors import InputError, suggestion
 from ..core.evidence import CLAIMS
+from ..core.jsontext import for_any_reader
 from ..core.options import field_name, option
 from ..core.wording import count
 from ..report.history import entries_json, listing, trend_text
@@ -103,7 +103,7 @@ def main(argv: Sequence[str]) -> int:
 
 
 def _answer(content: dict[str, object], text: str, as_json: bool) -> int:
-    write(sys.stdout, json.dumps({"schema": 1, **content}) + "\n" if as_json else text)
+    write(sys.stdout, for_any_reader({"schema": 1, **content}) + "\n" if as_json else text)
     return 0
 
 

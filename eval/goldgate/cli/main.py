@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import signal
 import sys
 from collections.abc import Sequence
+from typing import TextIO, cast
 
 from ..core.errors import InputError, crash_message, suggestion
 from ..core.version import __version__
+from ..formats.files import pipes_kept
 from ..report.text import printable, wrap, write
 from .output import show_traceback, show_wrong_call
+from .stdout import WatchedOutput
 
 # Each has a module of its name here, with `main(argv) -> int`.
 COMMANDS = {
@@ -53,10 +57,21 @@ invalid, 130 interrupted.
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
+    output = WatchedOutput(sys.stdout) if sys.stdout else None
+    with contextlib.redirect_stdout(cast("TextIO", output)), pipes_kept():
+        code = _call(words)
+        write(sys.stdout, "")
+    if problem := output.problem if output else "it is closed":
+        write(sys.stderr, f"ERROR: Standard output cannot be written ({problem}).\n")
+        return code or 3
+    return code
+
+
+def _call(words: Sequence[str]) -> int:
     name, *rest = words or ["--help"]
     if name in ("--help", "-h", "help"):
         if rest and rest[0] in COMMANDS:
-            return main([*rest, "--help"])
+            return _call([*rest, "--help"])
         print(_HELP.format(commands="\n".join(f"  {key:<10}{about}" for key, about in COMMANDS.items())), end="")
         return 0 if words else 2
     if name == "--version":

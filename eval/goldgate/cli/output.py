@@ -9,11 +9,17 @@ import traceback
 from collections.abc import Iterator
 
 from ..benchmarks.sweeps._cells.figures import SWEEP_FIGURES
+from ..checks.registry import known_checks
+from ..core.figure import UNMEASURED
 from ..core.findings import Concern, Findings
 from ..core.result import Result, build_result
 from ..report.progress import Progress
 from ..report.scorecard import scorecard
 from ..report.text import has_colour, write
+from ..runner.baseline import BASELINE_FIGURES
+from ..runner.checks_config import ChecksConfig
+from ..runner.measure import all_figures
+from ..runner.registry import benchmark_names, find_benchmark
 from ..runner.reports import Reports
 
 
@@ -27,12 +33,12 @@ def show_result(result: Result, json: bool, saved: str = "") -> None:
     # Made first, so that a crash in it cannot be followed by a second object.
     card = scorecard(result, saved, has_colour(stream))
     if machine:
-        write(sys.stdout, result.to_json() + "\n")
+        write(sys.stdout, _failing_closed(result).to_json() + "\n")
     write(stream, card)
 
 
 def show_wrong_call(name: str, message: str, json: bool, reports: Reports | None = None) -> int:
-    """For a call that no benchmark took up. It has a sweep's keys, since jq passes a limit on a missing one."""
+    """For a call that no benchmark took up."""
     findings = Findings(concerns=[Concern(message, fatal=True)])
     result = build_result(name, None, SWEEP_FIGURES, findings, {}, error=True)
     if reports:
@@ -40,6 +46,23 @@ def show_wrong_call(name: str, message: str, json: bool, reports: Reports | None
         reports.write(result, None, Progress())
     show_result(result, json)
     return 2
+
+
+def _failing_closed(result: Result) -> Result:
+    """jq passes an upper limit on a missing key, and a wrong call may not know which figures it was to have.
+
+    So it has each that is better lower, by the name that it has alone and in a suite.
+    """
+    if result["verdict"] != "error":
+        return result
+    names = []
+    for name in benchmark_names():
+        benchmark = find_benchmark(name)()
+        checks = known_checks().values() if issubclass(benchmark.config_type, ChecksConfig) else ()
+        for figure in (*all_figures(benchmark), *(check.figure for check in checks), *BASELINE_FIGURES):
+            if figure.better == "lower":
+                names += [spelt for own in (figure.name, *figure.aliases) for spelt in (own, f"{name}_{own}")]
+    return Result({**result, **{name: UNMEASURED for name in names if name not in result}})
 
 
 def show_traceback(error: BaseException | None) -> None:

@@ -25,6 +25,8 @@ from ..report.text import printable, wrap, write
 from ..runner.checks import grading_rules
 from ..runner.choose_target import choose_service, load_gold
 from ..runner.config import GradingConfig, KnobsConfig
+from ..runner.meant_target import require_demo_meant
+from ..runner.settings import gather
 from ..targets.config import TargetConfig
 from .arguments import parse_arguments
 from .discovery import Exchange, exchange, protocol_forms, wants_model
@@ -57,6 +59,8 @@ def main(argv: Sequence[str]) -> int:
     gold, rules, knobs = load_gold(config.gold, notes), grading_rules(config), config.configurations()[0]
     case = Case("probe", config.question) if config.question else _choose(gold, config.qid)
     with contextlib.closing(choose_service(config, gold, notes)) as service:
+        if service.is_demo:
+            require_demo_meant(gather("probe", ProbeConfig, arguments.flags, arguments.config, _BORROWED))
         service.check([case], [knobs])
         _show("Request", service.show_request(case, knobs).splitlines())
         made = exchange(service, case, knobs, config.timeout)

@@ -10,6 +10,7 @@ from pathlib import Path
 from ..core import values
 from ..core.errors import InputError
 from ..core.options import option
+from ..core.wording import clip
 from ..report.render import FORMATS, render
 from ..report.text import write
 from ..runner.config import RunsDir
@@ -18,6 +19,7 @@ from ..runner.reports import add_to_step_summary, is_report, write_report
 from ..store.run_folder import RunFolder, read_result
 from .arguments import parse_arguments
 from .help import show_help
+from .output import show_traceback
 
 _ABOUT = """Render a run as HTML, Markdown or JUnit XML. RUN is its id, its folder, or a file that holds its result; \
 with none, it is the newest run. The exit code is 0 whatever the run's verdict was."""
@@ -47,7 +49,12 @@ def main(argv: Sequence[str]) -> int:
         folder = RunFolder.find(name, config.runs_dir)
         result = folder.result()
     form = config.format or _SUFFIXES.get(config.out.suffix.lower() if config.out else "", "markdown")
-    text = render(form, result, folder, config.redact)
+    try:
+        text = render(form, result, folder, config.redact)
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        show_traceback(error)
+        problem = f"a key is missing or of the wrong type ({clip(str(error), 100)})"
+        raise InputError(f"The result of {name} is damaged: {problem}. Restore it, or run again.") from None
     if config.out:
         require_free(config.out, "--out", is_report, [Path(name)])
         write_report(config.out, text, "--out")

@@ -38,13 +38,23 @@ class Gate:
 
 
 def read_gates(raw: object) -> tuple[Gate, ...]:
-    pairs: list[tuple[object, object]] = []
+    gates: list[Gate] = []
     for item in values.listed(raw):
         if isinstance(item, Mapping):
-            pairs += item.items()
+            gates += [_gate(str(name).strip(), limit) for name, limit in item.items()]
         else:
-            pairs += [(name, limit) for name, _, limit in (p.partition("=") for p in values.text(item).split(","))]
-    return tuple(_gate(str(name).strip(), limit) for name, limit in pairs)
+            gates += _in_one_text(values.text(item))
+    return tuple(gates)
+
+
+def _in_one_text(text: str) -> list[Gate]:
+    """The later of two limits would win, and hide the earlier one."""
+    gates = [_gate(name.strip(), limit) for name, _, limit in (part.partition("=") for part in text.split(","))]
+    first: dict[tuple[str, float | None], Gate] = {}
+    for gate in gates:
+        if (earlier := first.setdefault((gate.figure, gate.rps), gate)) != gate:
+            raise ValueError(f"It has both {earlier} and {gate}. Keep one.")
+    return gates
 
 
 def _gate(name: str, raw: object) -> Gate:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
 MAX_DEPTH = 64
 
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
+# An escaped backslash and a whole pair are matched too, so that neither is taken for a half.
+_SURROGATES = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 
 
 def parse_json(text: str) -> Any:
@@ -43,6 +46,11 @@ def _levels(value: object) -> Iterator[list[object]]:
 
 compact = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 canonical = json.JSONEncoder(separators=(",", ":"), allow_nan=False, sort_keys=True).encode
+
+
+def for_any_reader(value: object) -> str:
+    """Half of a surrogate pair, as in an answer that was cut inside an emoji, would stop jq 1.6 and other parsers."""
+    return _SURROGATES.sub(lambda found: "?" if found[1] else found[0], json.dumps(value, allow_nan=False))
 
 
 def require_text(value: object) -> str:

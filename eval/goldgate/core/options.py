@@ -97,6 +97,8 @@ class Layer:
     place: Callable[[str], str] = str
     folder: Path | None = None
     problem: str = ""
+    # The configuration file, which has more in it than these values.
+    file: Path | None = None
 
 
 def field_name(key: str) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ from .evidence import Evidence, evidence_json
 from .figure import Figure, Metric
 from .findings import Findings, Miss, Table, validity, verdict
 from .gates import GateResult
+from .jsontext import for_any_reader
 
 SCHEMA = 1
 MAX_MISSES = 2000
@@ -50,7 +50,7 @@ class Result(Mapping[str, Any]):
         return _EXIT_CODES[self["verdict"]]
 
     def to_json(self) -> str:
-        return json.dumps(self._content, allow_nan=False)
+        return for_any_reader(self._content)
 
 
 def base_name(result: Result) -> str:

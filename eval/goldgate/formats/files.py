@@ -7,8 +7,9 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 from ..core.errors import InputError
 
@@ -16,12 +17,38 @@ MB = 1 << 20
 MAX_TABLE_MB = 256
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_PIPES: ContextVar[dict[Path, bytes]] = ContextVar("pipes")
+
+
+@contextmanager
+def pipes_kept() -> Iterator[None]:
+    """A pipe can be read only once, so within this its content is kept for each further reader."""
+    token = _PIPES.set({})
+    try:
+        yield
+    finally:
+        _PIPES.reset(token)
+
+
+def _opened(path: Path) -> io.BufferedReader:
+    if not (path.is_fifo() or path.is_char_device()):
+        return open(path, "rb")
+    kept = _PIPES.get({})
+    if path not in kept:
+        with open(path, "rb") as pipe:
+            content = pipe.read(MAX_TABLE_MB * MB + 1)
+        if len(content) > MAX_TABLE_MB * MB:
+            raise InputError(f"{path} gives more than the limit of {MAX_TABLE_MB} MB. Name a file.")
+        kept[path] = content
+    return io.BufferedReader(cast("io.RawIOBase", io.BytesIO(kept[path])))
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
     try:
-        with open(path, "rb") as raw:
+        with _opened(path) as raw:
+            if raw.peek(4)[:4] == bytes(4):
+                raise InputError(f"{path} starts with zero bytes, so it is not text. Check that it is the right file.")
             yield raw
     except FileNotFoundError:
         raise InputError(f"{path}: no such file. Check the path; the working folder is {Path.cwd()}.") from None

@@ -5,16 +5,18 @@ from __future__ import annotations
 import importlib
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
+from pathlib import Path
 
 from ..core.case import Case
 from ..core.errors import InputError
 from ..core.registry import modules_in
+from ..formats.files import MAX_TABLE_MB, MB, open_bytes
 from ..formats.lists import CellText, NumberText, pieces
 from ..formats.tables import read_table
 from .cells import is_prose
 from .dataset import with_the_rest
-from .rows import COLUMNS, PlacedRow, TooManyQuestions, placed_cases
+from .rows import COLUMNS, MAX_CASES, PlacedRow, TooManyQuestions, placed_cases
 from .source import Importer, Source
 from .table import gold_rows
 
@@ -52,9 +54,7 @@ def read_source(source: Source, importer: Importer | None = None) -> list[tuple[
         try:
             return _as_written(source)
         except InputError as error:
-            if source.path.is_fifo():
-                raise InputError(f"{error} Other names for the columns are read from a file, but not a pipe.") from None
-            if isinstance(error, TooManyQuestions) or not source.path.is_file():
+            if isinstance(error, TooManyQuestions) or not (source.path.is_file() or source.path.is_fifo()):
                 raise
     importer = importer or detect(source)
     source.keys += importer.keys
@@ -71,6 +71,7 @@ def _row_number(fault: InputError) -> int:
 
 def _as_written(source: Source) -> list[tuple[str, Case]]:
     """A file that is a sound gold set is never guessed at, since manifests and baselines hold its hash."""
+    _require_few_lines(source.path)
     warnings: list[str] = []
     rows = read_table(source.path, COLUMNS, sheet=source.sheet, note=warnings.append)
     if source.importing:
@@ -83,6 +84,20 @@ def _as_written(source: Source) -> list[tuple[str, Case]]:
             command = source.import_command("--map", "reference_answers=COLUMN")
             source.warn(doubt.format(rows=source.some(found), command=command))
     return placed
+
+
+def _require_few_lines(path: Path) -> None:
+    """Counting takes a second, where reading a million questions only to refuse the next would take a minute."""
+    is_table = path.suffix.lower() in (".csv", ".tsv")
+    if not (is_table or path.suffix.lower() in (".jsonl", ".ndjson")):
+        return
+    rows, in_quotes = -1 if is_table else 0, False
+    with open_bytes(path) as file:
+        for number, line in enumerate(iter(partial(file.readline, MAX_TABLE_MB * MB), b""), 1):
+            rows += not in_quotes and bool(line.strip(b'",;|\0 \t\r\n'))
+            in_quotes ^= is_table and line.count(b'"') % 2 == 1
+            if rows > MAX_CASES:
+                raise TooManyQuestions(f"{path}, line {number}")
 
 
 def _watched(rows: Iterable[PlacedRow], doubts: Mapping[str, list[tuple[str, str]]]) -> Iterator[PlacedRow]:

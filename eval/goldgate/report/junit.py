@@ -91,4 +91,4 @@ def _add(parent: ElementTree.Element, tag: str, **attributes: object) -> Element
 
 
 def _safe(text: str) -> str:
-    return _NOT_XML.sub("\ufffd", printable(text))
+    return _NOT_XML.sub("?", printable(text))

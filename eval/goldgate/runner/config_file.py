@@ -35,7 +35,9 @@ class ConfigFile:
 
     def top(self, names: Collection[str]) -> Layer:
         values = {key: value for key, value in self.content.items() if field_name(key) in names}
-        return Layer(values, lambda key: f"{self.path}: {key}", self.path.parent)
+        return Layer(
+            values, lambda key: f"{self.path}: {key}", self.path.parent, file=self.path if self.content else None
+        )
 
     def gold(self) -> Layer:
         """`gold` at the top names the gold set, unless it has the settings of `goldgate gold` under it."""

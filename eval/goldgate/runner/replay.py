@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import dataclasses
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..core.errors import InputError
+from ..core.jsontext import canonical
 from ..core.options import Layer, options_for
+from ..core.record import Record
 from ..core.wording import clip
+from ..targets.secret_knobs import revealed, secrets_in
+from .config import KnobsConfig
 
 _OF_COMPARISON = ("regressions", "breaches")
 
@@ -36,3 +41,13 @@ def changed_figures(original: Mapping[str, Any], now: Mapping[str, float | None]
     """The figures of a result that have other values `now`, in words; empty if none has."""
     was = {name: metric["value"] for name, metric in original["metrics"].items() if name not in _OF_COMPARISON}
     return clip(", ".join(f"{name} {was[name]} to {now.get(name)}" for name in was if now.get(name) != was[name]), 300)
+
+
+def with_masked_knobs(batches: Iterable[Record | list[Record]], config: object) -> Iterable[Record | list[Record]]:
+    """goldgate 0.1.0 recorded a knob's credential as it was, and its records must find their configuration."""
+    configurations = config.configurations() if isinstance(config, KnobsConfig) else ()
+    masks = {canonical(revealed(knobs)): knobs for knobs in configurations if any(secrets_in(knobs))}
+    if not masks:
+        return batches
+    records = (record for batch in batches for record in (batch if isinstance(batch, list) else [batch]))
+    return (dataclasses.replace(one, knobs=masks.get(canonical(one.knobs), one.knobs)) for one in records)

@@ -17,12 +17,14 @@ from ..core.gates import Gates
 from ..core.options import Layer, configure, field_name, settings_json
 from ..core.record import Record, RequestFailed
 from ..core.result import Result, build_result
+from ..formats.files import pipes_kept
 from ..regression.sides import Side
 from ..report.progress import Progress
 from ..store.checkpoint import Checkpoint
 from ..store.history import index_run
 from ..store.run_folder import RunFolder, new_run_id
 from ..store.trace import forget_newest
+from ..targets.base import Service, Target
 from .baseline import BASELINE_FIGURES, load_baseline, with_baseline
 from .benchmark import Benchmark
 from .checks import check_settings
@@ -33,11 +35,13 @@ from .context import Context
 from .fail_fast import GatesLost, GateWatch, partial_findings
 from .giving_up import FailureWatch
 from .loop_state import LoopContext
+from .meant_target import require_demo_meant
 from .measure import all_figures, declare_figures, measure
+from .named_gates import require_gated_fields, skipped_concerns
 from .predictions import PredictionsFile
 from .record_order import restore_order
 from .recording import add_trace, save_records, save_scores, writing
-from .replay import changed_figures, replayed_conditions
+from .replay import changed_figures, replayed_conditions, with_masked_knobs
 from .reports import Reports
 from .settings import gather, read_lenient
 
@@ -65,8 +69,9 @@ def call(benchmark: Benchmark[Any], settings: Mapping[str, object]) -> Result:
     """A run from Python: quiet, and with errors raised once the result is saved."""
     given = {name: value for name, value in settings.items() if value is not None}
     file = str(given.pop("config")) if "config" in given else None
-    layers = gather(benchmark.name, benchmark.config_type, Layer(given), file, benchmark._borrows)
-    ending = perform(benchmark, layers, Progress())
+    with pipes_kept():
+        layers = gather(benchmark.name, benchmark.config_type, Layer(given), file, benchmark._borrows)
+        ending = perform(benchmark, layers, Progress())
     if ending.error:
         raise ending.error
     return ending.result
@@ -106,6 +111,14 @@ def dry_run(benchmark: Benchmark[Any], layers: Sequence[Layer]) -> Iterator[Benc
         yield run._benchmark
 
 
+def require_meant(context: Context, target: Target, layers: Sequence[Layer]) -> None:
+    """Refuses a call that would pass without measuring what its user had in mind."""
+    if target.is_demo and isinstance(target, Service):
+        require_demo_meant(layers)
+    if context.gold:
+        require_gated_fields(context.gates, context.gold)
+
+
 class _Run:
     def __init__(self, benchmark: Benchmark[Any], progress: Progress) -> None:
         self._benchmark, self._progress = benchmark, progress
@@ -127,7 +140,7 @@ class _Run:
                 forget_newest(read_lenient(RunsDir, layers).runs_dir)
             context = self._configure(layers, is_live=replay is None)
             self._prepare(context)
-            batches = iter(self._replayed(context, replay) if replay else self._live(context, closed_first))
+            batches = iter(self._replayed(context, replay) if replay else self._live(context, layers, closed_first))
             closed_first.callback(getattr(batches, "close", lambda: None))
             save_records(context, batches)
             restore_order(context)
@@ -137,6 +150,8 @@ class _Run:
                 findings = measure(self._benchmark)
                 if self._lost:
                     findings = partial_findings(findings, self._lost, context.config.max_error_rate)
+                if context.is_live:
+                    context.concerns += skipped_concerns(context.gates, findings.gate_results or ())
                 save_scores(context, findings.scores)
                 if replay and replay.original is not None:
                     context.notes.append(_regraded(replay.original, findings))
@@ -216,12 +231,15 @@ class _Run:
         self._open(context)
         if replay.traced:
             add_trace(context)
-        return replay.batches
+        return with_masked_knobs(replay.batches, context.config)
 
-    def _live(self, context: LoopContext, cleanup: contextlib.ExitStack) -> Iterable[Record | list[Record]]:
+    def _live(
+        self, context: LoopContext, layers: Sequence[Layer], cleanup: contextlib.ExitStack
+    ) -> Iterable[Record | list[Record]]:
         benchmark, config = self._benchmark, context.config
         target = benchmark._target(config)
         cleanup.callback(target.close)
+        require_meant(context, target, layers)
         self._conditions.update(target=target.name, demo=target.is_demo)
         if getattr(config, "http", None):
             self._conditions["transport"] = getattr(config, "transport", "urllib")

@@ -10,12 +10,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import InputError
+from ..core.jsontext import kind_of
 from ..core.record import Record
 from ..core.result import SCHEMA, Result
 from ..core.version import check_format
 from ..formats.appender import replace_file
 from .rows import from_row
 from .texts import NumberedTexts
+
+_KINDS: dict[str, type] = {
+    **dict.fromkeys(("benchmark", "verdict", "validity"), str),
+    **dict.fromkeys(("reasons", "notes", "gates", "diagnoses", "misses", "tables"), list),
+    **dict.fromkeys(("metrics", "conditions"), dict),
+}
 
 
 def new_run_id() -> str:
@@ -81,4 +88,7 @@ def read_result(path: Path) -> Result:
     check_format(content.get("schema"), SCHEMA, path)
     if not content.keys() >= {"benchmark", "run_id", "verdict", "validity", "reasons", "metrics", "conditions"}:
         raise InputError(f"{path} is not a whole result. Restore it, or run again.")
+    for key, kind in _KINDS.items():
+        if key in content and not isinstance(content[key], kind):
+            raise InputError(f'{path} is damaged: "{key}" is {kind_of(content[key])}. Restore it, or run again.')
     return Result(content)

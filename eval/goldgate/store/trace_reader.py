@@ -12,6 +12,7 @@ from typing import Any
 from ..core import values
 from ..core.case import Case
 from ..core.errors import InputError
+from ..core.jsontext import compact
 from ..core.record import Record, RequestFailed
 from ..core.wording import clip
 from ..formats.jsonl import parse_row, read_lines
@@ -81,15 +82,24 @@ def answer_record(row: Mapping[str, Any], place: str, mapping: ReplyMapping) -> 
     record = Record(qid, "" if question is None else str(question))
     try:
         check_finite(row)
-        elapsed = row.get("e2e_ms")
-        timed = isinstance(elapsed, (int, float)) and not isinstance(elapsed, bool) and 0 <= elapsed < 1e15
         reply = read_reply(row, mapping)
         reply = dataclasses.replace(reply, refused=True) if row.get("refused") is True else reply
         reply = dataclasses.replace(reply, held_secret=True) if row.get("held_secret") is True else reply
-        return dataclasses.replace(record, reply=reply, e2e_ms=elapsed if timed else None)
+        return dataclasses.replace(record, reply=reply, e2e_ms=_elapsed(row.get("e2e_ms"), place))
     except RequestFailed as error:
         failure = dataclasses.replace(error.failure, detail=clip(f"{place}: {error.failure.detail}", 300))
         return dataclasses.replace(record, failure=failure)
+
+
+def _elapsed(raw: object, place: str) -> float | None:
+    """A time that was dropped would leave the percentiles to the other rows."""
+    try:
+        return None if raw in (None, "") else values.between(0, 1e15)(raw)
+    except ValueError:
+        shown = clip(compact(raw), 40)
+        raise InputError(
+            f'{place}: "e2e_ms" is {shown}. Write the milliseconds as a number, or leave it out.'
+        ) from None
 
 
 def check_question(record: Record, case: Case, place: str) -> None:

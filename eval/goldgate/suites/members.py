@@ -20,7 +20,7 @@ from ..runner.conditions import identity
 from ..runner.config import ReportFiles, RunsDir
 from ..runner.engine_benchmark import EngineBenchmark
 from ..runner.measure import all_figures, declare_figures
-from ..runner.run import dry_run
+from ..runner.run import dry_run, require_meant
 from ..runner.settings import section_names
 from ..targets.engines.base import Engine
 from .figures import GPU_MEMORY
@@ -101,6 +101,7 @@ def _checked(kind: type[Benchmark[Any]], layers: Sequence[Layer]) -> Member:
     with dry_run(kind(), layers) as benchmark:
         context = benchmark._context
         with contextlib.closing(benchmark._target(context.config)) as target:
+            require_meant(context, target, layers)
             conditions = {**context.conditions, "target": target.name, "demo": target.is_demo}
     return Member(
         kind, layers, context.config, declared_figures(benchmark), conditions, has_engine=isinstance(target, Engine)

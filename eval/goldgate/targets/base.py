@@ -9,6 +9,7 @@ from typing import NamedTuple, Union
 
 from ..core.case import Case
 from ..core.record import Failure, Knobs, Reply
+from .secret_knobs import secrets_in
 from .secrets import Secrets
 
 # A mapping is a record's `data`, from a target whose replies are not answers to questions.
@@ -54,6 +55,8 @@ class Service(Target, ABC):
 
     def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
         """Raise InputError if one of these cannot be asked."""
+        for secret in secrets_in(configurations):
+            self.secrets.add("token", secret)
         self.secrets.spare(cases)
 
     @abstractmethod

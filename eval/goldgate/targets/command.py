@@ -19,6 +19,7 @@ from .config import Command, TargetConfig
 from .limits import chosen_limit, not_sent
 from .mapping import ReplyMapping
 from .process import Finished, end_group, run_command
+from .secret_knobs import revealed
 from .secrets import Secrets
 from .template import fill_json, require_question
 from .workers import Workers
@@ -62,7 +63,7 @@ class CommandService(Service):
         if len(self._running) >= self._limit.requests:
             self._inbox.put(self._limit.refuse(ticket))
             return
-        variables = {KNOBS_VARIABLE: compact(knobs)} if self._template is None else {}
+        variables = {KNOBS_VARIABLE: compact(revealed(knobs))} if self._template is None else {}
         job = partial(self._run, ticket, self._input(case, knobs), variables)
         self._running[ticket] = None
         try:

@@ -25,6 +25,7 @@ from .base import Arrival, Inbox, Service
 from .body import read_text
 from .config import FunctionName, TargetConfig
 from .limits import chosen_limit
+from .secret_knobs import revealed
 from .secrets import Secrets
 from .template import fill_json, row_fields
 
@@ -100,9 +101,8 @@ class FunctionService(Service):
 
     def _knobs(self, case: Case, knobs: Knobs) -> Knobs:
         """A function has no request, so the keys of the filled template are added to its second argument."""
-        if self._template is None:
-            return knobs
-        return {**knobs, **cast(Knobs, fill_json(self._template, case, knobs))}
+        filled = {} if self._template is None else cast(Knobs, fill_json(self._template, case, knobs))
+        return {**revealed(knobs), **filled}
 
     def _arrive(self, ticket: int, result: str | Failure, sent: float) -> None:
         if isinstance(result, str) and self.transcript is not None:

@@ -10,6 +10,7 @@ from ..core.errors import InputError
 from ..core.jsontext import canonical
 from ..core.record import Knobs
 from ..formats.document import read_document
+from .secret_knobs import masked
 
 MAX_CONFIGURATIONS = 1000
 
@@ -50,7 +51,7 @@ def parse_knobs(raw: object) -> tuple[Knobs, ...]:
             raise ValueError(f"Configuration {number} cannot be sent as JSON. Use plain, finite values.") from None
         if first != number:
             raise ValueError(f"Configurations {first} and {number} are the same. Remove one.")
-    return tuple(raw)
+    return masked(raw)
 
 
 def _require_few(configurations: int) -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import json
 import os
 import re
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from ..core.case import Case
 from ..core.errors import InputError
@@ -68,12 +68,10 @@ class Secrets:
             # A server may echo the token without its scheme, or one cookie of several.
             secrets += [part for part in re.split(r"[\s;,=]+", value)[1:] if len(part) >= 6 or " " in value]
         for secret in secrets:
-            spellings = {secret, quote(secret, safe=""), quote_plus(secret), json.dumps(secret)[1:-1]}
-            spellings |= {quote(secret), secret.replace("/", "\\/")}
             if len(secret) >= (3 if credential else 8):
-                self._in_messages = sorted({*self._in_messages, *spellings}, key=len, reverse=True)
+                self._in_messages = sorted({*self._in_messages, secret}, key=len, reverse=True)
             if len(secret) >= (6 if credential else 20):
-                self._in_answers = sorted({*self._in_answers, *spellings}, key=len, reverse=True)
+                self._in_answers = sorted({*self._in_answers, secret}, key=len, reverse=True)
 
     def add_command(self, command: str) -> None:
         """Remember the credentials in a command's flags and variables, which a program may print when it fails."""
@@ -160,5 +158,26 @@ def _graded(case: Case) -> tuple[object, ...]:
 
 def _masked(text: str, secrets: list[str]) -> str:
     for secret in secrets:
-        text = text.replace(secret, MASK)
+        text = _echo_of(secret).sub(MASK, text)
     return text
+
+
+@functools.lru_cache(maxsize=1024)
+def _echo_of(secret: str) -> re.Pattern[str]:
+    return re.compile("".join(map(_spellings, secret)))
+
+
+def _spellings(character: str) -> str:
+    """A server may escape each sign in its own way, for JSON, HTML or a URL, and a proxy may do so again."""
+    if character.isascii() and character.isalnum():
+        return character
+    code, plain = ord(character), re.escape(character)
+    in_url = "".join(f"%(?:25)?{byte:02x}" for byte in character.encode(errors="surrogatepass"))
+    escapes = [
+        rf"\\{{1,4}}(?:{plain}|u{code:04x}|x{code:02x})",
+        re.escape(json.dumps(character)[1:-1]),
+        rf"&(?:amp;)?(?:#x0*{code:x}|#0*{code}|[a-z]{{2,8}});",
+        in_url,
+        r"\+" if character == " " else plain,
+    ]
+    return f"(?i:{'|'.join(escapes)})"

@@ -10,6 +10,7 @@ from ..core.case import Case
 from ..core.errors import InputError, suggestion
 from ..core.jsontext import compact, is_finite, parse_json
 from ..core.record import Knobs
+from .secret_knobs import revealed
 
 PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
 _GRADED = (
@@ -55,7 +56,7 @@ def _value(name: str, case: Case, knobs: Knobs) -> object:
     if name in ("question", "q"):
         return case.question
     if name == "knobs":
-        return knobs
+        return revealed(knobs)
     offered = _offered(case, knobs)
     if name not in offered and name in _GRADED:
         raise InputError(f"The request uses {{{{{name}}}}}, which would tell the system its answer. Remove it.")
@@ -64,7 +65,7 @@ def _value(name: str, case: Case, knobs: Knobs) -> object:
         advice = suggestion(name, [*offered, "question", "knobs"])
         default = f"For rows that lack it, give a default, as in {{{{{name}|VALUE}}}}."
         raise InputError(f"The request uses {{{{{name}}}}}, which cannot be filled from {source}. {advice} {default}")
-    return offered[name]
+    return revealed(offered[name])
 
 
 def _offered(case: Case, knobs: Knobs) -> dict[str, object]:

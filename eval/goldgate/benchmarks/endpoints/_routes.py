@@ -141,8 +141,14 @@ class Site:
             return False
         deadline = time.monotonic() + (config.wait_ready or 0)
         while failure := ask(self.service, self._benchmark.cases[-1], BUILTIN[0], config.timeout).failure:
-            if failure.cause in _NO_POST or time.monotonic() >= deadline:
-                return failure.cause in _NO_POST
+            if failure.cause in _NO_POST:
+                return True
+            if time.monotonic() >= deadline:
+                advice = "If the service was still starting, add --wait-ready 60."
+                self._context.concerns.append(
+                    Concern(f"A first question, before the run, failed ({failure}). {advice}")
+                )
+                return False
             time.sleep(0.5)
         return False
 
