@@ -80,7 +80,8 @@ class Inbox:
     """Arrivals on their way from other threads to `poll`."""
 
     def __init__(self) -> None:
-        self._queue: queue.SimpleQueue[Arrival] = queue.SimpleQueue()
+        # Not SimpleQueue: on Python 3.11 its `get` waits for ever if the timeout runs out as the wait begins.
+        self._queue: queue.Queue[Arrival] = queue.Queue()
         self.put = self._queue.put
 
     def take(self, wait: float) -> list[Arrival]:
