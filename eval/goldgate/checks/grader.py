@@ -28,7 +28,7 @@ ABOUT_A_LEAK = "the reason is left out, since it would show what leaked"
 # A mean says too little of a run in which more than this share of the replies gave no number.
 _MOST_UNMARKED = 0.1
 # These differ from one reply to the next, so a reply is known again by all its other fields.
-_VARYING = ("stage_ms", "usage")
+_VARYING = ("stage_ms", "usage", "session", "cookie")
 _content = operator.attrgetter(*(field.name for field in dataclasses.fields(Reply) if field.name not in _VARYING))
 _MAX_REMEMBERED, _MAX_REMEMBERED_CHARACTERS = 10_000, 20_000_000
 

@@ -196,16 +196,12 @@ def scores(tallies: Iterable[Tally], names: Collection[str], arm: str = "") -> I
                 value = sum(question.mean(name) or 0.0 for question in graded) / len(graded)
                 wrong = (answer for question in graded for answer, _ in question.examples(name))
                 answer = "" if name in amounts else min(wrong, default=graded[0].answer)
-                yield Score(
-                    qid,
-                    arm,
-                    graded[0].case.category,
-                    name,
-                    round(value, FINE_PLACES) if name in amounts else value,
-                    answer,
-                )
+                value = round(value, FINE_PLACES) if name in amounts else value
+                case, replies = graded[0].case, sum(question.sums[name].replies for question in graded)
+                score = Score(qid, arm, case.category, name, value, answer, case.cluster, replies)
+                yield score
                 if unsure := sum(one.sums[name].unsure / one.sums[name].replies for one in graded):
-                    yield Score(qid, arm, graded[0].case.category, UNSURE_SCORE + name, unsure / len(graded))
+                    yield score._replace(metric=UNSURE_SCORE + name, value=unsure / len(graded), answer="")
 
 
 def miss(case: Case, kind: str, reason: str, answer: str = "", span: tuple[int, int] | None = None) -> Miss:

@@ -4,12 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .fact import Fact, FactGroup
+
+# A chat message: its `role` and `content`, with whatever else the gold row gave it.
+Message = Mapping[str, object]
+
+
+class Session(NamedTuple):
+    """How a service knows one conversation: by the id made up for it, or by the id or cookie of an earlier reply."""
+
+    made_up: str
+    given: str = ""
+    cookie: str = ""
 
 
 @dataclass(frozen=True)
 class Case:
+    """A turn of a live conversation has its `conversation`, and its `turn` from 1. As it is asked, it gets the
+    conversation so far as its `history`, and the `session`.
+    """
+
     qid: str
     question: str
     answerable: bool = True
@@ -22,6 +38,11 @@ class Case:
     category: str = ""
     must_pass: bool = False
     extra: Mapping[str, object] = field(default_factory=dict)
+    cluster: str = ""
+    history: tuple[Message, ...] = ()
+    conversation: str = ""
+    turn: int = 0
+    session: Session | None = None
 
     @property
     def alternatives(self) -> tuple[Fact, ...]:

@@ -23,7 +23,10 @@ class Concern:
 
 @dataclass(frozen=True)
 class Miss:
-    """An item that was handled wrongly. `span` marks the part of the answer that decided it."""
+    """An item that was handled wrongly. `span` marks the part of the answer that decided it.
+
+    `history` has the conversation before the question, as pairs of role and text.
+    """
 
     qid: str
     kind: str
@@ -35,6 +38,7 @@ class Miss:
     category: str = ""
     must_pass: bool = False
     where: tuple[str, ...] = ()
+    history: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,7 @@ UNSURE_SCORE = "unsure:"
 
 
 class Score(NamedTuple):
-    """One item's value on one measure, for comparing two runs item by item."""
+    """One item's value on one measure, for comparing two runs item by item. It is the mean of `replies`."""
 
     qid: str
     arm: str
@@ -101,6 +105,8 @@ class Score(NamedTuple):
     metric: str
     value: float
     answer: str = ""
+    cluster: str = ""
+    replies: int = 1
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from .case import Message
+
 Knobs = Mapping[str, object]
 
 REFUSAL = "not in context"
@@ -30,6 +32,13 @@ class Usage(NamedTuple):
         return None if self.input_tokens is None else self.total_tokens - self.input_tokens
 
 
+class ToolCall(NamedTuple):
+    """`arguments` is JSON text as the model wrote it, which need not be valid."""
+
+    name: str
+    arguments: str = "{}"
+
+
 @dataclass(frozen=True)
 class Reply:
     """A pipeline's answer. `retrieved_ids` is None when the service is declared not to give them.
@@ -37,6 +46,7 @@ class Reply:
     `held_secret` says that a secret of the run came back in the answer, where it is now masked.
     `cut_off` says that the model reached its limit of tokens.
     `never_cites` says that the service is declared not to cite.
+    `session` and `cookie` are what the service gave for the conversation's next turn. They are never saved.
     """
 
     claim: str
@@ -50,6 +60,9 @@ class Reply:
     held_secret: bool = False
     cut_off: bool = False
     never_cites: bool = False
+    tool_calls: tuple[ToolCall, ...] = ()
+    session: str = field(default="", compare=False, repr=False)
+    cookie: str = field(default="", compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -68,6 +81,7 @@ class Record:
     """One request. `ts` is when it was due, in Unix seconds; `e2e_ms` and `lag_ms` count from then.
 
     `data` holds whatever else a benchmark needs for its figures, as JSON values.
+    `history` is what a live conversation's turn was asked with.
     """
 
     qid: str
@@ -81,6 +95,7 @@ class Record:
     rps: float | None = None
     warmup: bool = False
     data: Mapping[str, object] = field(default_factory=dict)
+    history: tuple[Message, ...] = ()
 
 
 class RequestFailed(Exception):

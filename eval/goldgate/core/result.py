@@ -172,4 +172,6 @@ def _most_telling(misses: Sequence[Miss]) -> list[Miss]:
 
 def _miss_json(miss: Miss) -> dict[str, object]:
     row = {key: value[:MAX_TEXT] if isinstance(value, str) else value for key, value in vars(miss).items()}
+    if row.pop("history"):
+        row["history"] = [{"role": role, "content": text[:MAX_TEXT]} for role, text in miss.history]
     return {**row, "span": list(miss.span) if miss.span and miss.span[1] <= MAX_TEXT else None, "where": [*miss.where]}

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.errors import InputError
 from ..core.jsontext import require_text
-from ..core.record import REFUSAL, Failure, Record, Reply, Usage
+from ..core.record import REFUSAL, Failure, Record, Reply, ToolCall, Usage
 from ..core.version import check_format
 from .texts import TextNumbers
 
@@ -46,6 +46,8 @@ def to_row(record: Record, run_id: str, planned: int | None = None) -> dict[str,
         row["warmup"] = True
     if record.data:
         row["data"] = record.data
+    if record.history:
+        row["history"] = record.history
     if reply:
         if reply.refused != (reply.claim == REFUSAL):
             row["refused"] = reply.refused
@@ -61,6 +63,8 @@ def to_row(record: Record, run_id: str, planned: int | None = None) -> dict[str,
             row["cut_off"] = True
         if reply.never_cites:
             row["never_cites"] = True
+        if reply.tool_calls:
+            row["tool_calls"] = [call._asdict() for call in reply.tool_calls]
     return row
 
 
@@ -93,8 +97,9 @@ def from_row(row: Mapping[str, Any], place: str) -> Record:
         ts, rps = _number(row["ts"]), _number(row["rps"])
         e2e_ms, lag_ms = _number(row["e2e_ms"]), _number(row["lag_ms"])
         knobs, warmup, data = {**row["knobs"]}, row.get("warmup", False), row.get("data") or {}
+        history = tuple({**message} for message in row["history"]) if "history" in row else ()
         # By position, here and in `_reply`: keywords are measurably slower over a million rows.
-        return Record(qid, question, reply, failure, ts, e2e_ms, lag_ms, knobs, rps, warmup, data)
+        return Record(qid, question, reply, failure, ts, e2e_ms, lag_ms, knobs, rps, warmup, data, history)
     except (KeyError, TypeError, AttributeError, ValueError, OverflowError):
         raise InputError(f"{place} was changed after goldgate wrote it. Restore the file, or run again.") from None
 
@@ -108,7 +113,12 @@ def _reply(row: Mapping[str, Any]) -> Reply:
     provider, contexts = row.get("provider"), tuple(row.get("contexts", ()))
     usage = _usage(**row["usage"]) if "usage" in row else None
     flags = "held_secret" in row, "cut_off" in row, "never_cites" in row
-    return Reply(claim, citations, retrieved_ids, refused, stage_ms, provider, contexts, usage, *flags)
+    calls = tuple(map(_tool_call, row["tool_calls"])) if "tool_calls" in row else ()
+    return Reply(claim, citations, retrieved_ids, refused, stage_ms, provider, contexts, usage, *flags, calls)
+
+
+def _tool_call(call: Mapping[str, object]) -> ToolCall:
+    return ToolCall(require_text(call["name"]), require_text(call["arguments"]))
 
 
 def _usage(total_tokens: int, input_tokens: int | None, cached_tokens: int) -> Usage:

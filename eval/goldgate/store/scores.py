@@ -22,6 +22,7 @@ SCORES = "scores.csv"
 MAX_ANSWER = 500
 MAX_VALUE = 1e15
 
+_COLUMNS = Score._fields[:6]
 _NEEDED = ("qid", "metric", "value")
 _TRUTH = {"true": 1.0, "false": 0.0}
 # 1,250 may be over a thousand, so it takes a value such as 0,82 to show how a table writes its numbers.
@@ -35,7 +36,7 @@ def scores_csv(scores: Iterable[Score]) -> str:
         if not math.isfinite(score.value):
             raise ValueError(f"the score {score.metric} of {score.qid} is not a finite number")
         alike.setdefault(tuple(str(part).strip() for part in score[:4]), []).append(score)
-    lines = [csv_line(Score._fields)]
+    lines = [csv_line(_COLUMNS)]
     for key in sorted(alike, key=lambda key: (_natural(key[0]), key)):
         score = mean_score(alike[key])
         # A cell that is only #N/A or the like would be read back as a spreadsheet's error.
@@ -49,7 +50,7 @@ def read_scores(path: Path) -> list[Score]:
     with contextlib.suppress(OSError, ValueError, csv.Error):
         return _plain_scores(path)
     found: dict[tuple[object, ...], Score] = {}
-    rows = list(read_table(path, Score._fields))
+    rows = list(read_table(path, _COLUMNS))
     has_decimal_commas = any(_DECIMAL_COMMA.fullmatch(_text(row.get("value"))) for _, row in rows)
     for place, row in rows:
         score = _score(place, row, has_decimal_commas)
@@ -65,20 +66,20 @@ def _plain_scores(path: Path) -> list[Score]:
     """Five times faster than the reader of any table, to which it leaves every file that has the least oddity."""
     with open(path, encoding="utf-8", newline="") as file:
         header = tuple(file.readline(100).strip().split(","))
-        if header not in (Score._fields, Score._fields[:-1]) or path.stat().st_size > MAX_TABLE_MB * MB:
+        if header not in (_COLUMNS, _COLUMNS[:-1]) or path.stat().st_size > MAX_TABLE_MB * MB:
             raise ValueError("another header")
         rows = [[cell.strip() for cell in row] for row in csv.reader(file, strict=True, skipinitialspace=True)]
     if any(len(row) != len(header) or not (row[0] and row[3]) or row[0][0] == "#" for row in rows):
         raise ValueError("a row that is not whole")
     unmarked = (list(map(_text, row)) if "'" in "".join(row) else row for row in rows)
-    scores = [Score(row[0], row[1], row[2], row[3], float(row[4]), *row[5:]) for row in unmarked]
+    scores = [Score(row[0], row[1], row[2], row[3], float(row[4]), "".join(row[5:])) for row in unmarked]
     if len({score[:4] for score in scores}) < len(scores) or not all(abs(one.value) <= MAX_VALUE for one in scores):
         raise ValueError("a doubled row, or no finite number")
     return scores
 
 
 def _score(place: str, row: Mapping[str, Any], has_decimal_commas: bool) -> Score:
-    qid, arm, stratum, metric, raw, answer = (_text(row.get(name)) for name in Score._fields)
+    qid, arm, stratum, metric, raw, answer = (_text(row.get(name)) for name in _COLUMNS)
     if not (qid and metric and raw):
         lacking = next(name for name, text in zip(_NEEDED, (qid, metric, raw)) if not text)
         raise InputError(f'{place} has no "{lacking}". Each row needs qid, arm, stratum, metric and value.')
