@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 from calling import gold_rows, item, reply, right, write_rows
+from goldgate.formats.csv_writer import csv_line
 from goldgate.report.markdown import _code, _table, _text
+from goldgate.report.review_page import review_page
 
 HOSTILE = (
     '</script><img src=x onerror="document.title=1">\x00 ]]> | `x` @team #1 [a](b) www.example.com **b** ' + "w" * 200
@@ -28,18 +30,24 @@ def reports(goldgate, serve, tmp_path):
 
 
 @pytest.fixture
-def page(reports):
+def tab():
+    """`events` has every request, message and error."""
     api = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs Chromium")
     with api.sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 360, "height": 700})
-        page.events = []
-        page.on("request", lambda request: page.events.append(request.url))
-        page.on("console", lambda message: page.events.append(message.text))
-        page.on("pageerror", lambda error: page.events.append(str(error)))
-        page.goto((reports / "r.html").as_uri())
-        yield page
+        tab = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 360, "height": 700})
+        tab.events = []
+        tab.on("request", lambda request: tab.events.append(request.url))
+        tab.on("console", lambda message: tab.events.append(message.text))
+        tab.on("pageerror", lambda error: tab.events.append(str(error)))
+        yield tab
+
+
+@pytest.fixture
+def page(reports, tab):
+    tab.goto((reports / "r.html").as_uri())
+    return tab
 
 
 def test_the_page_in_chromium(page):
@@ -68,6 +76,71 @@ def test_the_page_in_chromium(page):
     assert paper(color_scheme="light") == "rgb(255, 255, 255)" != paper(color_scheme="dark")
     assert paper(color_scheme="dark", media="print") == "rgb(255, 255, 255)"
     assert not page.locator("#filter").is_visible()
+
+
+COLUMNS = ("qid", "question", "expected", "answer", "retrieved", "verdict", "key")
+ROWS = [
+    ("=1+1", "How long?", "24 months", HOSTILE, "[1] One.\r\n\r\n[2] Two; three.", "", "k1"),
+    ("q2", "Wie groß? 何", "-5", ' @SUM("a", 1)', "", "", "k2"),
+    ("q3", "Who?", "'Ana'", "<!--<script>", "", "", "k3"),
+]
+
+
+def open_review(tab, rows=ROWS):
+    Path("review.html").write_text(review_page(COLUMNS, rows, "sheet.csv"), encoding="utf-8")
+    tab.goto(Path("review.html").resolve().as_uri())
+
+
+def press(tab, *keys):
+    for key in keys:
+        tab.keyboard.press(key)
+    return tab.get_by_role("status").inner_text()
+
+
+def saved(tab):
+    with tab.expect_download() as download:
+        tab.get_by_role("button", name="Save the sheet").click()
+    download.value.save_as(download.value.suggested_filename)
+    return Path(download.value.suggested_filename)
+
+
+def test_the_review_page_shows_one_answer_at_a_time_and_saves_the_sheet(tab):
+    open_review(tab)
+    assert '</script><img src=x onerror="document.title=1">' in tab.locator("article:visible").inner_text()
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    assert press(tab, "ArrowLeft", "y", "ArrowRight") == "Answer 3 of 3 · 1 of 3 marked"
+    assert "Who?" in tab.locator("article:visible").inner_text()
+    assert press(tab, "N", "y", "ArrowRight") == "End · 2 of 3 marked"
+    filled = [(*row[:5], verdict, row[6]) for row, verdict in zip(ROWS, ("yes", "", "no"))]
+    assert saved(tab) == Path("sheet.csv")
+    assert Path("sheet.csv").read_bytes() == "".join(map(csv_line, [COLUMNS, *filled])).encode("utf-8-sig")
+    tab.get_by_role("button", name="first unmarked").click()
+    assert press(tab, "ArrowLeft", "c") == "Answer 1 of 3 · 1 of 3 marked"
+    assert tab.events == [tab.url]
+
+
+def test_progress_survives_a_reload_and_stays_with_its_own_sheet(tab):
+    open_review(tab)
+    press(tab, "n", "y", "ArrowLeft")
+    tab.reload()
+    assert press(tab) == "Answer 2 of 3 · 2 of 3 marked"
+    assert tab.locator("[aria-pressed=true]").get_attribute("id") == "yes"
+    open_review(tab, [*ROWS[:2], ("q3", "Who?", "'Ana'", "Another answer", "", "", "k3")])
+    assert press(tab) == "Answer 1 of 3 · 0 of 3 marked"
+
+
+def test_a_held_key_marks_one_answer_and_a_shortcut_none(tab):
+    open_review(tab)
+    tab.keyboard.down("y")
+    tab.keyboard.down("y")
+    assert press(tab, "Alt+n") == "Answer 2 of 3 · 1 of 3 marked"
+
+
+def test_a_browser_that_stores_nothing_says_so(tab):
+    tab.add_init_script("Object.defineProperty(window, 'localStorage', {get() { throw new Error('denied'); }})")
+    open_review(tab)
+    assert press(tab, "y") == "Answer 2 of 3 · 1 of 3 marked"
+    assert tab.get_by_text("keeps no progress").is_visible()
 
 
 def test_markdown_keeps_text_as_text(reports):

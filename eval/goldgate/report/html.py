@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..core.wording import clip, count
 from . import phrases
 from .charts import table_pictures
-from .html_assets import SCRIPT, STYLE
+from .html_assets import SCRIPT
+from .markup import document, pairs
 from .phrases import Json
 from .svg import escape
 
@@ -37,21 +36,14 @@ def page(result: Json, pictures: Sequence[str] = (), passages: Mapping[int, Sequ
             f"{phrases.misses_heading(result)}: {result['misses_total']:,}", _misses(result, passages or {}), "misses"
         ),
         _section("Notes", _list(result["notes"])),
-        _section("Conditions", _pairs([(key, escape(text)) for key, text in phrases.condition_rows(result)], "wide")),
+        _section("Conditions", pairs([(key, escape(text)) for key, text in phrases.condition_rows(result)], "wide")),
     ]
-    verdict, title = result["verdict"], escape(phrases.title(result))
-    digest = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
-    return f"""<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy"
- content="default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}'">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{verdict.upper()} {title}</title><style>{STYLE}</style></head>
-<body><header class="{verdict}"><p class="quiet">{title}</p>
+    verdict, title = result["verdict"], phrases.title(result)
+    body = f"""<header class="{verdict}"><p class="quiet">{escape(title)}</p>
 <h1><span class="word">{verdict.upper()}:</span> {phrases.summary(result)}</h1>
 {_list(result["reasons"])}<p class="quiet">{escape(phrases.requests_text(result))}</p></header>
-<main>{"".join(sections)}</main><script>{SCRIPT}</script></body></html>
-"""
+<main>{"".join(sections)}</main>"""
+    return document(f"{verdict.upper()} {title}", body, SCRIPT)
 
 
 def _section(heading: str, content: str, name: str = "") -> str:
@@ -65,13 +57,8 @@ def _list(texts: Sequence[str]) -> str:
     return f"<ul>{''.join(f'<li>{escape(clip(text, 2000))}</li>' for text in texts[:100])}</ul>" if texts else ""
 
 
-def _pairs(pairs: Iterable[tuple[str, str]], kind: str = "") -> str:
-    """The values are markup already."""
-    return f'<dl class="pairs {kind}">{"".join(f"<dt>{escape(k)}</dt><dd>{v}</dd>" for k, v in pairs)}</dl>'
-
-
 def _diagnosis(found: Json) -> str:
-    fix = _pairs([("fix", escape(found["remedy"])), ("manual", escape(found["see"]))])
+    fix = pairs([("fix", escape(found["remedy"])), ("manual", escape(found["see"]))])
     return f"<article><h3>{escape(found['finding'])}</h3>{fix}</article>"
 
 
@@ -144,7 +131,7 @@ def _miss(miss: Json, aside: str) -> str:
         f'<article data-kind="{escape(miss["kind"])}" data-category="{escape(miss["category"])}">'
         f'<p class="quiet">{tags}{must_pass}</p>'
         + (f"<h3>{escape(miss['question'])}</h3>" if miss["question"] else "")
-        + f"{_pairs(parts)}{aside}</article>"
+        + f"{pairs(parts)}{aside}</article>"
     )
 
 
