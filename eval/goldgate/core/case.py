@@ -20,10 +20,20 @@ class Session(NamedTuple):
     cookie: str = ""
 
 
+class ExpectedCall(NamedTuple):
+    """An argument is a JSON value, or `{"any_of": [...], "optional": true}`. One that is not named is free."""
+
+    name: str
+    arguments: Mapping[str, object]
+
+
 @dataclass(frozen=True)
 class Case:
     """A turn of a live conversation has its `conversation`, and its `turn` from 1. As it is asked, it gets the
     conversation so far as its `history`, and the `session`.
+
+    `expect_calls` is None where the row does not say, and empty where it expects no call.
+    `extra` also holds the fields from `cluster` on, as the row gave them, since hashes and placeholders rest on that.
     """
 
     qid: str
@@ -43,6 +53,10 @@ class Case:
     conversation: str = ""
     turn: int = 0
     session: Session | None = None
+    expect_calls: tuple[ExpectedCall, ...] | None = None
+    calls_in_order: bool = False
+    more_calls: bool = False
+    forbid_calls: tuple[str, ...] = ()
 
     @property
     def alternatives(self) -> tuple[Fact, ...]:
@@ -52,3 +66,12 @@ class Case:
     @property
     def has_facts(self) -> bool:
         return bool(self.must_all or self.alternatives or self.reference_answers)
+
+    @property
+    def checks_calls(self) -> bool:
+        return self.expect_calls is not None or bool(self.forbid_calls)
+
+    @property
+    def only_calls(self) -> bool:
+        """Whether the row expects nothing but of the tool calls, so that a reply needs no text and no source."""
+        return self.checks_calls and self.answerable and not (self.has_facts or self.gold_citations)

@@ -15,7 +15,9 @@ from ..formats.files import MAX_TABLE_MB, MB, open_bytes
 from ..formats.lists import CellText, NumberText, pieces
 from ..formats.tables import read_table
 from .cells import is_prose
+from .conversations import linked, turn_rows
 from .dataset import with_the_rest
+from .further import slips_by_kind
 from .rows import COLUMNS, MAX_CASES, PlacedRow, TooManyQuestions, placed_cases
 from .source import Importer, Source
 from .table import gold_rows
@@ -50,6 +52,15 @@ def detect(source: Source) -> Importer:
 
 def read_source(source: Source, importer: Importer | None = None) -> list[tuple[str, Case]]:
     """Each sound row's case with its place. What is wrong with the others goes to `source.faults`."""
+    placed = linked(source, _read_rows(source, importer))
+    for slip, found in slips_by_kind(placed).items():
+        source.warn(
+            f'"{slip.field}" is kept as a further field, and has no effect, in {source.some(found)}. {slip.remedy}'
+        )
+    return placed
+
+
+def _read_rows(source: Source, importer: Importer | None) -> list[tuple[str, Case]]:
     if importer is None or (importer is TABLE and not (source.pairs or source.separator)):
         try:
             return _as_written(source)
@@ -73,7 +84,7 @@ def _as_written(source: Source) -> list[tuple[str, Case]]:
     """A file that is a sound gold set is never guessed at, since manifests and baselines hold its hash."""
     _require_few_lines(source.path)
     warnings: list[str] = []
-    rows = read_table(source.path, COLUMNS, sheet=source.sheet, note=warnings.append)
+    rows = turn_rows(read_table(source.path, COLUMNS, sheet=source.sheet, note=warnings.append))
     if source.importing:
         rows = ((place, with_the_rest({}, row, ())) for place, row in rows)
     doubts: dict[str, list[tuple[str, str]]] = {_SPLIT: [], _ROUNDED: []}

@@ -83,6 +83,9 @@ NAMES = {
         *_names("question_type query_type question_category topic type"),
     ],
 }
+# The two columns that mark the rows of a conversation.
+CONVERSATION = _names("conversation") + _names("conversation conv dialog dialogue chat thread", "id")
+TURN = _names("turn") + _names("turn", "id number no index")
 # Objects that only wrap a row's fields: promptfoo's `vars`, and `item` in OpenAI's Evals API.
 WRAPPERS = ("vars", "item")
 # Who speaks in a chat message, as OpenAI, LangChain, Gemini and transcripts name them.

@@ -17,6 +17,7 @@ from ..core.jsontext import canonical, is_finite
 from ..core.wording import clip
 from ..formats.headers import bare, quoted
 from ..formats.lists import CellText, cell_list, cell_value, pieces
+from .further import slips, with_known_fields
 
 T = TypeVar("T")
 
@@ -105,6 +106,7 @@ def _parse(row: Mapping[str, Any], place: str, number: int) -> tuple[Case, list[
         # An empty cell is how a table leaves a field out.
         extra={name: value for name, value in extra.items() if value != "" or not isinstance(row[name], CellText)},
     )
+    case = with_known_fields(case)
     return case, faults or list(_gaps(case, place))
 
 
@@ -112,10 +114,15 @@ def _gaps(case: Case, place: str) -> Iterator[str]:
     further = f" Grading does not use {quoted(case.extra)}; see `goldgate gold import --help`." if case.extra else ""
     if not case.question:
         yield f'{place} has no question. Add one under "question".{further}'
-    elif case.answerable and not (case.has_facts or case.gold_citations):
+    elif case.answerable and not (case.has_facts or case.gold_citations or case.checks_calls):
+        slip = next((slip for slip in slips(case) if slip.field in ("expect_calls", "forbid_calls")), None)
         yield (
-            f"{place} has nothing to check, so any answer would pass. Add must_all, answer_any, reference_answers "
-            f'or gold_citations, or write "answerable": false if the right reply is a refusal.{further}'
+            f'{place}: "{slip.field}" cannot be read. {slip.remedy}'
+            if slip
+            else (
+                f"{place} has nothing to check, so any answer would pass. Add must_all, answer_any, reference_answers "
+                f'or gold_citations, or write "answerable": false if the right reply is a refusal.{further}'
+            )
         )
 
 

@@ -41,7 +41,7 @@ class Source:
     @cached_property
     def columns(self) -> LooseColumns:
         mapped = [name for _, column in self.pairs for name in (column, re.split(r"[.\[]", column)[0]) if name]
-        keys = ("q", *NAMES["question"], *NAMES["messages"], *self.keys, *mapped)
+        keys = ("q", "turns", *NAMES["question"], *NAMES["messages"], *self.keys, *mapped)
         command = self.import_command("--map", "question=COLUMN,reference_answers=COLUMN")
         remedy = f'Name two columns "question" and "expected answer", or say which they are:\n  {command}'
         return LooseColumns(COLUMNS, keys, (name for names in NAMES.values() for name in names), remedy)

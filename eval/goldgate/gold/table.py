@@ -19,6 +19,7 @@ from .asides import aside
 from .chats import messages
 from .column_map import SINGLE
 from .columns import EXPECTATIONS, Chosen, Column, choose_columns, map_text
+from .conversations import turn_rows
 from .dataset import with_the_rest
 from .rows import FIELDS, SET_ASIDE, PlacedRow
 from .source import Source
@@ -48,6 +49,8 @@ _WHOLE = re.compile(r"\d+\.0+")
 def gold_rows(source: Source, rows: Sequence[PlacedRow] | None = None, *, replies: bool = False) -> list[PlacedRow]:
     """An importer may give `rows` that it has prepared, in place of the file's."""
     rows = source.rows if rows is None else rows
+    if not any(column.startswith("turns") for _, column in source.pairs):
+        rows = list(turn_rows(rows))
     if not rows:
         return []
     table = _Table(source, choose_columns(source, rows, replies=replies), rows)

@@ -1,0 +1,132 @@
+"""Live conversations in a gold set. A row with `turns` becomes a row for each turn, marked as a table marks them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..core import values
+from ..core.case import Case
+from ..core.errors import InputError
+from ..formats.headers import Columns, bare
+from ..formats.lists import cell_list, cell_structure
+from .cells import is_empty
+from .names import CONVERSATION, TURN, role_of
+from .rows import COLUMNS, PlacedRow
+from .source import Source
+
+_SPELLING = Columns((*COLUMNS, "turns", "conversation", "turn", "history", "forbid_calls"))
+_NAMES, _NUMBERS = tuple(map(bare, CONVERSATION)), tuple(map(bare, TURN))
+_TURN_NUMBER = values.whole(0)
+_FORM = 'Write "turns": [{"question": "Which port?", "must_all": ["8443"]}, ...].'
+
+
+class _Turn(NamedTuple):
+    number: int
+    place: str
+    case: Case
+
+
+def turn_rows(rows: Iterable[PlacedRow]) -> Iterator[PlacedRow]:
+    """`turns` is a further field in a row that has a question of its own."""
+    for number, (place, row) in enumerate(rows, 1):
+        if any(bare(name) == "turns" and not is_empty(row[name]) for name in row) and not _asks(row):
+            yield from _turns(place, _filled(row), number)
+        else:
+            yield place, row
+
+
+def _asks(row: Mapping[str, Any]) -> bool:
+    return any((name == "q" or role_of(name) in ("question", "messages")) and not is_empty(row[name]) for name in row)
+
+
+def _filled(row: Mapping[str, Any]) -> dict[str, Any]:
+    return _SPELLING.respell({name: value for name, value in row.items() if value not in (None, "")})
+
+
+def _turns(place: str, shared: dict[str, Any], number: int) -> Iterator[PlacedRow]:
+    turns, start = cell_structure(shared.pop("turns")), shared.pop("history", None)
+    if not isinstance(turns, list) or not all(isinstance(turn, dict) for turn in turns):
+        raise InputError(f'{place} has no question, and its "turns" is no list of rows. {_FORM}')
+    ids = [shared.pop(key) for key in ("qid", "id", "conversation", "conversation_id") if key in shared]
+    try:
+        name = values.identifier(ids[0] if ids else number)
+    except ValueError as error:
+        raise InputError(f"{place}: the id of the conversation cannot be read. {error}") from None
+    for turn, given in enumerate(map(_filled, turns), 1):
+        here = f"{place}, turn {turn}"
+        if turn > 1 and not is_empty(given.get("history")):
+            raise InputError(f'{here} has a "history", but its history is the turns before it. Remove it.')
+        row = {**shared, **({"history": start} if start and turn == 1 else {}), **given}
+        # What a whole conversation forbids is not lifted by a turn that forbids more.
+        for field in {"must_not", "forbid_calls"} & shared.keys() & given.keys():
+            try:
+                row[field] = [*cell_list(shared[field]), *cell_list(given[field])]
+            except ValueError as error:
+                raise InputError(f'{here}: "{field}" cannot be read. {error}') from None
+        if not given.keys() & {"qid", "id"}:
+            row["qid"] = f"{name}/{turn}"
+        yield here, {**row, "conversation": name, "turn": turn}
+
+
+def linked(source: Source, placed: Sequence[tuple[str, Case]]) -> list[tuple[str, Case]]:
+    """The turns of each conversation come together and in order, where the first of its rows was."""
+    groups: dict[str | int, list[_Turn]] = {}
+    halves, last = [], ("", 0)
+    for index, (place, case) in enumerate(placed):
+        name, number = _marks(case)
+        # A sheet may name a conversation once, in a merged cell.
+        if not name and number == last[1] + 1:
+            name = last[0]
+        last = (name, number or 0)
+        if bool(name) != (number is not None):
+            halves.append((place, ""))
+        groups.setdefault(name if name and number is not None else index, []).append(_Turn(number or 0, place, case))
+    if halves and any(isinstance(name, str) for name in groups):
+        source.warn(
+            f'a row is asked alone unless it has a "conversation" and a number as "turn": {source.some(halves)}.'
+        )
+    found = []
+    doubts: dict[str, list[tuple[str, str]]] = {}
+    for key, turns in groups.items():
+        if isinstance(key, str):
+            turns.sort(key=lambda turn: turn.number)
+            found += _conversation(key, turns, doubts)
+        else:
+            found.append((turns[0].place, turns[0].case))
+    for doubt, rows in doubts.items() if not source.faults else ():
+        source.warn(doubt.format(rows=source.some(rows)))
+    return found
+
+
+def _marks(case: Case) -> tuple[str, int | None]:
+    """The row's conversation and the number of its turn, as far as it has them."""
+    given = {bare(name): value for name, value in case.extra.items()}
+    name, number = (next((given[key] for key in keys if key in given), None) for keys in (_NAMES, _NUMBERS))
+    try:
+        turn = _TURN_NUMBER(number)
+    except ValueError:
+        turn = None
+    try:
+        return values.identifier(name), turn
+    except ValueError:
+        return "", turn
+
+
+def _conversation(name: str, turns: Sequence[_Turn], doubts: _Doubts) -> list[tuple[str, Case]]:
+    cluster = next((turn.case.cluster for turn in turns if turn.case.cluster), name)
+    alone = [(place, replace(case, cluster=case.cluster or cluster)) for _, place, case in turns]
+    first = turns[0]
+    start = first.case.history if first.number <= 1 else ()
+    # Rows that each bring the messages before them are excerpts of a conversation that is already over.
+    if any(turn.case.history not in ((), start) for turn in turns):
+        return alone
+    steps = [(turn.number - before.number, turn) for before, turn in zip(turns, turns[1:])]
+    if doubles := [(turn.place, name) for step, turn in steps if step == 0]:
+        doubts[_DOUBLE] += doubles
+        return alone
+    doubts[_GAP] += [(turn.place, name) for step, turn in [(first.number, first), *steps] if step > 1]
+    return [
+        (place, replace(case, conversation=name, turn=number, cluster=cluster, history=start if number == 1 else ()))
+        for number, (_, place, case) in enumerate(turns, 1)
+    ]
