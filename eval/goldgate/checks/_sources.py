@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from ..core.case import Case
 from ..core.record import Reply
 from ..grading.amounts import Amount, gives_amount, read_amounts
 from ..grading.quantities import read
+from ._history import earlier_messages
 from ._statements import Statement
 from ._values import Value, held_keys
 from ._words import root_of
@@ -94,10 +95,7 @@ _READ_TEXTS = _ReadTexts()
 
 def conversation(case: Case) -> Iterator[str]:
     yield case.question
-    history = case.extra.get("history")
-    for message in history if isinstance(history, (list, tuple)) else ():
-        if isinstance(message, Mapping) and isinstance(message.get("content"), str):
-            yield message["content"]
+    yield from (text for _, text in earlier_messages(case))
 
 
 def _lacked(roots: Iterable[str], sources: Iterable[Source]) -> set[str]:

@@ -59,6 +59,7 @@ class Check:
     - `share`: of the grades that are correct, or, where lower is better, of those that are not.
     - `count`: of the replies that fail it, in the whole run.
     - `mean`: of the numbers that it gives. The run's total, and the amount for each right answer, are figures too.
+    - `agreement`: of the questions whose replies all get one verdict. The wordings of a cluster are one question.
     """
 
     figure: Figure
@@ -73,7 +74,7 @@ class Check:
     uses_texts: bool = False
     # Whether it reads the reply's usage.
     needs_usage: bool = False
-    adds_up: Literal["share", "count", "mean"] = "share"
+    adds_up: Literal["share", "count", "mean", "agreement"] = "share"
     # Whether a gold row turns it on. A field of its name with another shape is the user's own, and does not.
     # A ValueError says what is wrong with the row's field.
     asked_by: Callable[[Case], bool] | None = None

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..core.case import Case
+from ..core.case import Case, Message
 from ..core.figure import FINE_PLACES, Metric
 from ..core.findings import Concern
 from ..core.grade import Grade
@@ -54,15 +54,18 @@ class Grader:
         self._of_usage = [check for check in self.checks if check.needs_usage]
         self._reads_varying = False
         self._remembered: dict[object, Mapping[str, Mark]] = {}
+        self._masked: dict[str, str] = {}
         self._room = _MAX_REMEMBERED_CHARACTERS
 
     def new_tally(self) -> Tally:
-        return Tally([check.figure for check in self.checks])
+        agreements = [check.name for check in self.checks if check.adds_up == "agreement"]
+        return Tally([check.figure for check in self.checks], agreements)
 
     def add(self, tally: Tally, record: Record) -> Mapping[str, Mark]:
         """Returns the reply's marks, of which a failed request has none."""
+        case = self.as_asked(record.qid, record.history)
         if record.reply is None:
-            tally.add_failure(self.cases[record.qid], record.failure)
+            tally.add_failure(case, record.failure)
             return {}
         if record.reply.contexts and COPIED_TEXTS not in record.data:
             self.has_texts = True
@@ -70,25 +73,38 @@ class Grader:
             self.has_usage = True
         if record.reply.cut_off:
             self.cut_off += 1
-        marks = self.marks(record.qid, record.reply)
-        tally.add(
-            self.cases[record.qid], shown_answer(record.reply, marks) if self.added else record.reply.claim, marks
-        )
+        marks = self._marks(case, record.reply)
+        tally.add(case, shown_answer(record.reply, marks) if self.added else record.reply.claim, marks)
         return marks
 
-    def marks(self, qid: str, reply: Reply) -> Mapping[str, Mark]:
-        key = qid, _content(reply)
+    def as_asked(self, qid: str, history: Sequence[Message] = ()) -> Case:
+        """A live turn has the `history` of its record. What an earlier turn leaked is masked in it, and so excuses
+        no later turn.
+        """
+        if not history:
+            return self.cases[qid]
+        shown = ({**one, "content": self._masked.get(str(one.get("content")), one.get("content"))} for one in history)
+        return dataclasses.replace(self.cases[qid], history=tuple(shown))
+
+    def marks(self, qid: str, reply: Reply, history: Sequence[Message] = ()) -> Mapping[str, Mark]:
+        return self._marks(self.as_asked(qid, history), reply)
+
+    def _marks(self, case: Case, reply: Reply) -> Mapping[str, Mark]:
+        history = repr(case.history) if case.turn else ""
+        key = case.qid, history, _content(reply)
         if (marks := self._remembered.get(key)) is not None and not self._reads_varying:
             if not self._of_usage:
                 return marks
-            return {**marks, **{check.name: self._mark(check, self.cases[qid], reply) for check in self._of_usage}}
+            return {**marks, **{check.name: self._mark(check, case, reply) for check in self._of_usage}}
         self.has_ids &= reply.retrieved_ids is not None
         self.has_citations &= not reply.never_cites
-        marks = {check.name: self._mark(check, self.cases[qid], reply) for check in self.checks}
+        marks = {check.name: self._mark(check, case, reply) for check in self.checks}
         if (shown := shown_answer(reply, marks)) != reply.claim:
+            if case.turn:
+                self._masked[reply.claim] = shown
             masked = dataclasses.replace(reply, claim=shown)
-            marks = {one.name: self._safe(one, self.cases[qid], masked, marks[one.name]) for one in self.checks}
-        size = len(reply.claim) + sum(map(len, reply.contexts))
+            marks = {one.name: self._safe(one, case, masked, marks[one.name]) for one in self.checks}
+        size = len(history) + len(reply.claim) + sum(map(len, reply.contexts))
         if len(self._remembered) < _MAX_REMEMBERED and size <= self._room:
             self._remembered[key] = marks
             self._room -= size
@@ -128,6 +144,8 @@ class Grader:
             return Metric(None, 0, why=why)
         if check.adds_up == "share":
             return tally.rate(check.name, check.unmeasured)
+        if check.adds_up == "agreement":
+            return tally.agreement(check.name, check.unmeasured)
         if check.adds_up == "count":
             return tally.count(check.name, check.unmeasured)
         if (unmarked := tally.unmarked(check.name)) > _MOST_UNMARKED * tally.replies:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import copy
 import dataclasses
+import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..core.case import Case
 from ..core.figure import FINE_PLACES, Figure, Metric
-from ..core.findings import UNSURE_SCORE, Miss, Score
+from ..core.findings import UNSURE_SCORE, Miss, Score, mean_score
 from ..core.grade import Grade
 from ..core.record import Failure
 from ..core.wording import clip
 from ..stats.change import Spread
+from ..stats.proportions import wilson
+from ._history import earlier_messages
 from .check import Mark
 from .correctness import Assessment, Outcome, expectation
 
@@ -29,6 +32,15 @@ class Sum:
     replies: int = 0
     total: float = 0.0
     unsure: int = 0
+
+    @property
+    def none_wrong(self) -> bool:
+        return self.total + self.unsure == self.replies
+
+    @property
+    def agree(self) -> bool:
+        """Whether all are right, all wrong, or all unsure."""
+        return self.replies in (self.total, self.unsure) or not (self.total or self.unsure)
 
 
 @dataclass
@@ -64,10 +76,14 @@ class Question:
 
 
 class Tally:
-    """`figures` tell which way is better. One that they lack counts the correct grades."""
+    """`figures` tell which way is better. One that they lack counts the correct grades.
 
-    def __init__(self, figures: Collection[Figure] = ()) -> None:
+    Those named in `agreements` say whether a question's grades agree, and not whether they are correct.
+    """
+
+    def __init__(self, figures: Collection[Figure] = (), agreements: Collection[str] = ()) -> None:
         self.questions: dict[str, Question] = {}
+        self.agreements = agreements
         self._counts_faults = {figure.name for figure in figures if figure.better == "lower"}
         # What a reply uses up. Such a score goes without its answer, which would not explain it.
         self.amounts = {figure.name for figure in figures if figure.is_spending}
@@ -91,6 +107,9 @@ class Tally:
             if mark.unsure:
                 found.unsure += 1
             if not mark.correct:
+                if not question.wrong:
+                    # A live turn is shown within the conversation in which it first went wrong.
+                    question.case = case
                 _note_wrong(question.wrong.get(name) or question.wrong.setdefault(name, Wrong()), answer, mark)
 
     def add_failure(self, case: Case, failure: Failure | None) -> None:
@@ -103,6 +122,9 @@ class Tally:
         weight = sum(found.replies / replies for found, replies in counted)
         total = sum(found.total / replies for found, replies in counted)
         metric = Metric.rate(total / weight * len(counted) if counted else 0, len(counted), why)
+        if clusters := _clusters(one.case for one in self.questions.values() if name in one.sums):
+            ci95 = wilson(min(total / weight, 1) * clusters, clusters)
+            metric = dataclasses.replace(metric, ci95=ci95, clusters=round(clusters))
         if not (unsure := sum(found.unsure / replies for found, replies in counted)):
             return metric
         at_best = total - unsure if name in self._counts_faults else total + unsure
@@ -116,13 +138,41 @@ class Tally:
         return Metric(round(sum(one.total for one in found)), sum(one.replies for one in found))
 
     def mean(self, name: str, why: str) -> Metric:
-        """Of the questions' own means, with Student's interval."""
-        means = [mean for one in self.questions.values() if (mean := one.mean(name)) is not None]
-        if not means:
+        """Of the questions' own means, with Student's interval over the clusters."""
+        clusters: dict[str, list[float]] = {}
+        for one in self.questions.values():
+            if (own := one.mean(name)) is not None:
+                clusters.setdefault(one.case.cluster or one.case.qid, []).append(own)
+        if not (n := sum(map(len, clusters.values()))):
             return Metric(None, 0, why=why)
-        spread = Spread.of(means)
+        mean = math.fsum(map(math.fsum, clusters.values())) / n
+        # Each cluster's distance from the mean weighs as much as the cluster does in that mean.
+        spread = Spread.of([mean + (sum(own) - mean * len(own)) * len(clusters) / n for own in clusters.values()])
         low, high = spread.ci95 or (None, None)
-        return Metric(spread.mean, spread.n, (low and max(low, 0), high), places=FINE_PLACES)
+        fewer = len(clusters) if len(clusters) < n else None
+        return Metric(mean, n, (low and max(low, 0), high), places=FINE_PLACES, clusters=fewer)
+
+    def agreement(self, name: str, why: str) -> Metric:
+        verdicts = [verdicts for _, verdicts in self.wordings(name)]
+        metric = Metric.rate(sum(one.agree for one in verdicts), len(verdicts), why)
+        if not any(one.unsure for one in verdicts):
+            return metric
+        return dataclasses.replace(metric, at_best=sum(one.agree or one.none_wrong for one in verdicts) / len(verdicts))
+
+    def wordings(self, name: str) -> Iterator[tuple[list[Question], Sum]]:
+        """The wordings of each question that has several replies, with the sum of all their grades.
+
+        The turns of a conversation share a cluster, and are different questions all the same.
+        """
+        groups: dict[tuple[str, int], list[Question]] = {}
+        for one in self.questions.values():
+            if name in one.sums:
+                groups.setdefault((one.case.cluster or one.case.qid, one.case.turn), []).append(one)
+        for group in groups.values():
+            sums = [one.sums[name] for one in group]
+            whole = Sum(*(sum(getattr(one, part) for one in sums) for part in ("replies", "total", "unsure")))
+            if whole.replies > 1:
+                yield group, whole
 
     def unmarked(self, name: str) -> int:
         """The number of replies that got no mark."""
@@ -170,13 +220,12 @@ class Tally:
     def check_misses(self, names: Collection[str]) -> Iterator[Miss]:
         """The replies that failed added checks. The gold row expects nothing of these, and `must_pass` neither."""
         for question in self.questions.values():
-            case = question.case
             for name in names:
-                for (answer, reason), grade in question.examples(name).items():
+                for (answer, reason), grade in question.examples(name).items() if name not in self.agreements else ():
                     said = f"{name}: {reason}" if reason else f"fails {name}"
-                    yield Miss(
-                        case.qid, name, said, case.question, answer=answer, span=grade.span, category=case.category
-                    )
+                    yield _check_miss(question.case, name, said, answer, grade)
+        for name in filter(self.agreements.__contains__, names):
+            yield from (_flaky(name, *wordings) for wordings in self.wordings(name) if not wordings[1].agree)
 
     def _question(self, case: Case) -> Question:
         return self.questions.get(case.qid) or self.questions.setdefault(case.qid, Question(case))
@@ -186,12 +235,17 @@ def scores(tallies: Iterable[Tally], names: Collection[str], arm: str = "") -> I
     """Each question's value on each figure, as the mean over the tallies. Its answer is a wrong one, if any was."""
     alike: dict[str, list[Question]] = {}
     amounts: set[str] = set()
+    agreed: dict[tuple[str, str], list[Score]] = {}
     for tally in tallies:
         amounts |= tally.amounts
+        for score in _agreement_scores(tally, names, arm):
+            agreed.setdefault((score.qid, score.metric), []).append(score)
+        of_replies = [name for name in names if name not in tally.agreements]
         for qid, question in tally.questions.items():
             alike.setdefault(qid, []).append(question)
+    yield from map(mean_score, agreed.values())
     for qid, questions in alike.items():
-        for name in names:
+        for name in of_replies:
             if graded := [question for question in questions if name in question.sums]:
                 value = sum(question.mean(name) or 0.0 for question in graded) / len(graded)
                 wrong = (answer for question in graded for answer, _ in question.examples(name))
@@ -202,6 +256,31 @@ def scores(tallies: Iterable[Tally], names: Collection[str], arm: str = "") -> I
                 yield score
                 if unsure := sum(one.sums[name].unsure / one.sums[name].replies for one in graded):
                     yield score._replace(metric=UNSURE_SCORE + name, value=unsure / len(graded), answer="")
+
+
+def _agreement_scores(tally: Tally, names: Collection[str], arm: str) -> Iterator[Score]:
+    for name in filter(tally.agreements.__contains__, names):
+        for group, verdicts in tally.wordings(name):
+            for case in (one.case for one in group):
+                yield Score(case.qid, arm, case.category, name, float(verdicts.agree), cluster=case.cluster)
+
+
+def _clusters(cases: Iterable[Case]) -> float | None:
+    """Kish's effective number, which is that of the clusters if they are of one size. None if there are none."""
+    sizes = Counter(case.cluster or case.qid for case in cases).values()
+    return sum(sizes) ** 2 / sum(size**2 for size in sizes) if max(sizes, default=1) > 1 else None
+
+
+def _flaky(name: str, wordings: Sequence[Question], verdicts: Sum) -> Miss:
+    question = next(one for one in wordings if one.examples(name))
+    (answer, reason), grade = next(iter(question.examples(name).items()))
+    among = f" to {len(wordings):,} wordings" if len(wordings) > 1 else ""
+    said = f"{name}: right in {verdicts.total:,.0f} of {verdicts.replies:,} replies{among}; this one: {reason}"
+    return _check_miss(question.case, name, said, answer, grade)
+
+
+def _check_miss(case: Case, name: str, reason: str, answer: str, grade: Grade) -> Miss:
+    return dataclasses.replace(miss(case, name, reason, answer, grade.span), expected="", must_pass=False)
 
 
 def miss(case: Case, kind: str, reason: str, answer: str = "", span: tuple[int, int] | None = None) -> Miss:
@@ -215,6 +294,7 @@ def miss(case: Case, kind: str, reason: str, answer: str = "", span: tuple[int, 
         span=span,
         category=case.category,
         must_pass=case.must_pass,
+        history=tuple(earlier_messages(case)),
     )
 
 

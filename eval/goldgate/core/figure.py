@@ -60,7 +60,8 @@ class Figure:
 @dataclass(frozen=True)
 class Metric:
     """`value` is None when it could not be measured, and `why` then says so. A bound of None is not known.
-    `at_best` is the value if every unsure answer were right, where there is one.
+    `at_best` is the value if every unsure answer were right, where there is one. `clusters` is how many independent
+    questions the `n` are worth, where some stand or fall together; the interval rests on that.
 
     Numbers are rounded here, once, so that a gate judges the value that the result shows.
     """
@@ -73,6 +74,7 @@ class Metric:
     quantile: float | None = None
     at_best: float | None = None
     places: int = 6
+    clusters: int | None = None
 
     def __post_init__(self) -> None:
         if self.value is not None and not math.isfinite(self.value):

@@ -194,7 +194,7 @@ def _apply(figure: Figure, limit: float, metric: Metric, strict: bool) -> GateRe
     if bound is not None and passed.admits(bound):
         return passed
     needs = _samples_needed(passed, bound)
-    rests = f"rests on {count(metric.n or 0, 'sample')}"
+    rests = f"rests on {count(metric.clusters, 'cluster') if metric.clusters else count(metric.n or 0, 'sample')}"
     found = "too few for a 95% bound" if bound is None else f"and its 95% bound is {_apart(bound, limit, unit)}, {side}"
     remedy = f"--strict needs {needs:,}" if needs else "--strict needs more samples, or more room under the limit"
     return GateResult(figure, limit, metric, "fail", f"{name} {rests}, {found}; {remedy}.", needs)
@@ -208,7 +208,7 @@ def _samples_needed(gate: GateResult, bound: float | None) -> int | None:
     if gate.figure.unit != "rate" or metric.value is None or gate.limit in (0, 1):
         return None
     needs = trials_to_exclude(metric.value, gate.limit)
-    return needs if needs and needs > (metric.n or 0) else None
+    return needs if needs and needs > (metric.clusters or metric.n or 0) else None
 
 
 def limit_text(limit: float, unit: str) -> str:

@@ -133,6 +133,7 @@ def metric_json(metric: Metric, figure: Figure | None = None) -> dict[str, objec
         "ci95": list(metric.ci95) if metric.ci95 else None,
         **({"unit": figure.unit, "better": figure.better, "about": figure.about} if figure else {}),
         **({"why": metric.why} if metric.why else {}),
+        **({"clusters": metric.clusters} if metric.clusters else {}),
         **({"at_best": metric.at_best} if metric.at_best is not None else {}),
     }
 

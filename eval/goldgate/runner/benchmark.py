@@ -23,6 +23,7 @@ from .config import Config, RunConfig, predictions_path
 from .each_case import ask_case
 from .loop_state import LoopContext
 from .predictions import AnswersFile
+from .selection import selected
 
 C = TypeVar("C", bound=RunConfig)
 # A figure as `_measure` may give it. A mapping holds the grade of each item, by its qid.
@@ -70,7 +71,8 @@ class Benchmark(ABC, Generic[C]):
     @cached_property
     def gold(self) -> GoldSet:
         """The gold questions: those of --gold, or the demo's."""
-        return self._context.use_gold(load_gold(self._context.config.gold, self._context.notes))
+        context = self._context
+        return context.use_gold(selected(load_gold(context.config.gold, context.notes), context, self.name))
 
     @cached_property
     def cases(self) -> Sequence[Case]:

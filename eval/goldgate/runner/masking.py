@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 
 from ..checks.check import Rules
 from ..checks.leaks import masked
-from ..core.findings import Findings, Table
+from ..core.findings import Findings, Miss, Table
 
 # The columns that hold users' text. Ids and names stay, since rows are matched by them.
 _TEXTS = {"question", "answer", "before", "now", "baseline_answer", "current_answer", "sources", "shown", "reasons"}
@@ -19,17 +19,23 @@ _TEXTS = {"question", "answer", "before", "now", "baseline_answer", "current_ans
 
 def without_leaks(found: Findings, rules: Rules) -> Findings:
     mask: Callable[[str], str] = functools.lru_cache(maxsize=1024)(lambda text: masked(text, rules))
-    misses = [
-        dataclasses.replace(miss, reason=mask(miss.reason), question=mask(miss.question), expected=mask(miss.expected))
-        for miss in found.misses
-    ]
     return dataclasses.replace(
         found,
-        misses=misses,
+        misses=[_miss(miss, mask) for miss in found.misses],
         tables=[_table(table, mask) for table in found.tables],
         failures=list(map(mask, found.failures)),
         concerns=[dataclasses.replace(concern, text=mask(concern.text)) for concern in found.concerns],
         diagnoses=[dataclasses.replace(one, finding=mask(one.finding)) for one in found.diagnoses],
+    )
+
+
+def _miss(miss: Miss, mask: Callable[[str], str]) -> Miss:
+    return dataclasses.replace(
+        miss,
+        reason=mask(miss.reason),
+        question=mask(miss.question),
+        expected=mask(miss.expected),
+        history=tuple((role, mask(text)) for role, text in miss.history),
     )
 
 
