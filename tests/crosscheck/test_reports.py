@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from calling import gold_rows, item, reply, right, write_rows
+from calling import ROOT, gold_rows, item, reply, right, write_rows
 from goldgate.formats.csv_writer import csv_line
 from goldgate.report.markdown import _code, _table, _text
 from goldgate.report.review_page import review_page
@@ -191,6 +191,16 @@ def test_junit_under_the_jenkins_schema(reports, goldgate, tmp_path):
 def test_the_workflow_passes_actionlint(goldgate, flags):
     goldgate("init", *flags)
     assert subprocess.run(["actionlint", ".github/workflows/goldgate.yml"]).returncode == 0
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint")
+def test_the_manuals_comment_step_fits_the_workflow(goldgate):
+    goldgate("init")
+    path = Path(".github/workflows/goldgate.yml")
+    step = re.search(r"(?s)```yaml\n(.*?gh pr comment.*?)```", (ROOT / "ProblemMap/ci.md").read_text("utf-8"))[1]
+    assert "--markdown " + re.search(r"--body-file (\S+)", step)[1] in path.read_text()
+    path.write_text(path.read_text() + step)
+    assert subprocess.run(["actionlint", path]).returncode == 0
 
 
 def test_the_other_files_of_init_are_yaml(goldgate):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 
@@ -37,6 +38,8 @@ _REPLY_EXAMPLE = """\
 #   citations: "data.sources[*].id"
 #   retrieved_ids: "data.retrieved[*].id"   # or "off" if the service gives none"""
 _REFUSAL_EXAMPLE = '#   refusal_phrases: ["I could not find*"]   # its own words for a refusal'
+
+_FIRST_STAGE = ".pre   # every pipeline has it; name a later one if the service must be built first"
 
 
 def configuration(
@@ -118,11 +121,11 @@ jobs:
   gate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       # If the job has to start your service, do that here, and set wait_ready in goldgate.yaml.
       - name: Gate the release
         run: {_value(command)}{env}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: goldgate-report
@@ -130,11 +133,14 @@ jobs:
 """
 
 
-def gitlab_job(command: str, secrets: Sequence[str]) -> str:
+def gitlab_job(command: str, secrets: Sequence[str], pipeline: str = "") -> str:
+    """`pipeline` is the text of the file that is to include the job."""
     needs = f"# Define {', '.join(secrets)} as masked CI/CD variables.\n" if secrets else ""
     return f"""\
 {needs}goldgate:
+  stage: {"test" if _has_test_stage(pipeline) else _FIRST_STAGE}
   image: python:3.13-slim
+  before_script: []   # a pipeline's default one may need another image
   script:
     # If the job has to start your service, do that here, and set wait_ready in goldgate.yaml.
     - {_value(command)}
@@ -144,6 +150,14 @@ def gitlab_job(command: str, secrets: Sequence[str]) -> str:
     reports:
       junit: runs/junit.xml
 """
+
+
+def _has_test_stage(pipeline: str) -> bool:
+    """GitLab refuses a whole pipeline for a stage that it lacks. An included file may set the stages too."""
+    text = re.sub(r"#.*", "", pipeline)
+    if stages := re.search(r"(?m)^stages:(.*(?:\n(?!\S).*|\n-.*)*)", text):
+        return "test" in re.split(r"""\s*(?:\n\s*-|[\n,\[\]'"])\s*""", stages[1] + "\n")
+    return not re.search(r"(?m)^include:", text)
 
 
 def shell_job(command: str, secrets: Sequence[str]) -> str:
@@ -159,7 +173,8 @@ exec {command} "$@"
 
 def command(program: str, settings: str) -> str:
     """It names the settings, since without them a sweep would measure the demo, and pass."""
-    return f"python3 {shlex.quote(program)} sweep --config {settings} --html runs/report.html --junit runs/junit.xml"
+    reports = "--html runs/report.html --markdown runs/report.md --junit runs/junit.xml"
+    return f"python3 {shlex.quote(program)} sweep --config {settings} {reports}"
 
 
 def _value(value: object) -> str:
