@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..core import values
@@ -19,6 +20,10 @@ _SPELLING = Columns((*COLUMNS, "turns", "conversation", "turn", "history", "forb
 _NAMES, _NUMBERS = tuple(map(bare, CONVERSATION)), tuple(map(bare, TURN))
 _TURN_NUMBER = values.whole(0)
 _FORM = 'Write "turns": [{"question": "Which port?", "must_all": ["8443"]}, ...].'
+_HALF = 'a row is asked alone unless it has a "conversation" and a number as "turn": {rows}.'
+_DOUBLE = "a conversation has a turn twice, so each of its rows is asked alone: {rows}. Give each turn its own number."
+_GAP = "a conversation lacks the turn before {rows}, and is asked without it. Add it, or number the turns 1, 2, 3."
+_Doubts = dict[str, list[tuple[str, str]]]
 
 
 class _Turn(NamedTuple):
@@ -82,20 +87,17 @@ def linked(source: Source, placed: Sequence[tuple[str, Case]]) -> list[tuple[str
         if bool(name) != (number is not None):
             halves.append((place, ""))
         groups.setdefault(name if name and number is not None else index, []).append(_Turn(number or 0, place, case))
-    if halves and any(isinstance(name, str) for name in groups):
-        source.warn(
-            f'a row is asked alone unless it has a "conversation" and a number as "turn": {source.some(halves)}.'
-        )
     found = []
-    doubts: dict[str, list[tuple[str, str]]] = {}
+    doubts: _Doubts = {_HALF: halves if any(isinstance(key, str) for key in groups) else [], _DOUBLE: [], _GAP: []}
     for key, turns in groups.items():
         if isinstance(key, str):
             turns.sort(key=lambda turn: turn.number)
             found += _conversation(key, turns, doubts)
         else:
             found.append((turns[0].place, turns[0].case))
-    for doubt, rows in doubts.items() if not source.faults else ():
-        source.warn(doubt.format(rows=source.some(rows)))
+    for doubt, rows in doubts.items():
+        if rows and not source.faults:
+            source.warn(doubt.format(rows=source.some(rows)))
     return found
 
 

@@ -20,6 +20,7 @@ from .chats import messages
 MAX_CALLS = 100
 MAX_DEPTH = 20
 
+_HISTORY_FORM = 'Write [{"role": "user", "content": "..."}], or import the file with --map history=history.'
 _CALLS_FORM = 'Write a list such as [{"name": "book_leave", "arguments": {"days": 3}}], or [] for no call.'
 
 
@@ -65,9 +66,7 @@ def _given(case: Case) -> Iterator[tuple[str, object]]:
 
 def _history(raw: object) -> tuple[Message, ...]:
     if not isinstance(raw, list) or not all(map(_is_message, raw)):
-        raise ValueError(
-            'Write [{"role": "user", "content": "..."}], or convert it with `goldgate gold import --map history=history`.'
-        )
+        raise ValueError(_HISTORY_FORM)
     return tuple(raw)
 
 

@@ -54,9 +54,7 @@ def read_source(source: Source, importer: Importer | None = None) -> list[tuple[
     """Each sound row's case with its place. What is wrong with the others goes to `source.faults`."""
     placed = linked(source, _read_rows(source, importer))
     for slip, found in slips_by_kind(placed).items():
-        source.warn(
-            f'"{slip.field}" is kept as a further field, and has no effect, in {source.some(found)}. {slip.remedy}'
-        )
+        source.warn(f'"{slip.field}" is not used in {source.some(found)}. {slip.remedy}')
     return placed
 
 
