@@ -30,8 +30,9 @@ def reports(goldgate, serve, tmp_path):
 
 
 @pytest.fixture
-def tab():
+def tab(tmp_path, monkeypatch):
     """`events` has every request, message and error."""
+    monkeypatch.chdir(tmp_path)
     api = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs Chromium")
