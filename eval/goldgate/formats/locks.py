@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
 from typing import IO, Any
 
 
-def lock(file: IO[Any], wait: bool = True) -> bool:
+def lock(file: IO[Any] | int, wait: bool = True) -> bool:
     """False only if another process holds the lock and `wait` is false."""
     try:
         import fcntl
@@ -22,3 +25,14 @@ def unlock(file: IO[Any]) -> None:
         import fcntl
 
         fcntl.flock(file, fcntl.LOCK_UN)
+
+
+@contextlib.contextmanager
+def folder_locked(path: Path) -> Iterator[None]:
+    """For replacing a file in it, since a lock on that file would stay with the old one."""
+    with contextlib.ExitStack() as cleanup:
+        with contextlib.suppress(OSError):
+            folder = os.open(path, os.O_RDONLY)
+            cleanup.callback(os.close, folder)
+            lock(folder)
+        yield
