@@ -27,6 +27,7 @@ FORMAT = 1
 SUFFIX = ".verdicts.jsonl"
 
 _CONFLICT_MARKS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+_WORDS = {True: "yes", False: "no", None: "unsure"}
 _TEXTS = ("qid", "by", "model", "prompt", "check", "reason")
 
 
@@ -42,10 +43,11 @@ class Verdict:
     """A person's has their name under `by`, and a judge's has its `model` and a hash of its `prompt`.
 
     `check` is empty for a verdict on whether the answer is right. `sample` is set if the answer was drawn at random.
+    `right` is None where a judge replied and could not tell.
     """
 
     key: str
-    right: bool
+    right: bool | None
     qid: str = ""
     by: str = ""
     model: str = ""
@@ -82,7 +84,7 @@ class Verdicts:
     def of_judge(self, model: str, prompt: str) -> dict[str, Verdict]:
         """Where a merge left both a yes and a no, the no holds."""
         own = (one for one in self.stored if (one.model, one.prompt) == (model, prompt))
-        return {one.key: one for one in sorted(own, key=lambda one: not one.right)}
+        return {one.key: one for one in sorted(own, key=lambda one: (None, True, False).index(one.right))}
 
     @property
     def draws(self) -> set[Draw]:
@@ -127,7 +129,7 @@ def add_verdicts(path: Path, verdicts: Iterable[Verdict]) -> None:
 def _line(verdict: Verdict) -> str:
     texts = {name: getattr(verdict, name) for name in _TEXTS if getattr(verdict, name)}
     sample = {"sample": verdict.sample._asdict()} if verdict.sample else {}
-    row = {"key": verdict.key, "verdict": "yes" if verdict.right else "no", **texts, **sample, "schema": FORMAT}
+    row = {"key": verdict.key, "verdict": _WORDS[verdict.right], **texts, **sample, "schema": FORMAT}
     return json_line(row) + "\n"
 
 
@@ -151,4 +153,5 @@ def _verdict(row: dict[str, Any]) -> Verdict:
     sample = Draw(**row["sample"]) if "sample" in row else None
     if bool(texts["by"]) == bool(texts["model"]) or not all(isinstance(n, int) and n >= 0 for n in sample or ()):
         raise ValueError("it names neither a person nor a judge, or no sample")
-    return Verdict(require_text(row["key"]), {"yes": True, "no": False}[row["verdict"]], sample=sample, **texts)
+    right = {word: value for value, word in _WORDS.items() if value is not None or texts["model"]}[row["verdict"]]
+    return Verdict(require_text(row["key"]), right, sample=sample, **texts)
