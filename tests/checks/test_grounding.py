@@ -18,8 +18,8 @@ QUESTION = "At what pressure does the relief valve of line 77 open?"
 FACT = "The relief valve opens at 16.2 bar."
 
 
-def grade(check, answer, history=None, contexts=PASSAGES, **reply):
-    case = Case("q", QUESTION, extra={"history": history})
+def grade(check, answer, history=(), contexts=PASSAGES, **reply):
+    case = Case("q", QUESTION, history=history)
     return check.grade(case, Reply(answer, contexts=contexts, **reply), Rules())
 
 
@@ -140,8 +140,9 @@ def test_grounded_names_the_sentence_with_the_least_support():
 def test_the_history_is_a_source(check):
     answer = "Your ticket 5150 concerns the Norland compressor."
     assert grade(check, answer, [{"role": "user", "content": "Ticket 5150, concerning a Norland compressor."}]).correct
-    for other_shape in (None, "5150", [5150], [{"content": None}]):
-        assert not grade(check, answer, other_shape).correct
+    in_parts = [{"type": "text", "text": "Ticket 5150, concerning a Norland compressor."}, {"type": "image_url"}]
+    assert grade(check, answer, [{"role": "user", "content": in_parts}]).correct
+    assert not grade(check, answer, [{"role": "assistant", "content": None}]).correct
 
 
 def test_the_name_of_a_retrieved_source_is_no_value_but_vouches_for_no_number():

@@ -42,3 +42,28 @@ def test_one_wrong_reply_or_failed_request_keeps_a_question_from_passing():
     assert tally.passed(["one"]) == {"a"}
     assert [(miss.qid, miss.kind) for miss in tally.misses(["one"])] == [("b", "one"), ("c", "request failed")]
     assert {name: part.rate("one").value for name, part in tally.by_category().items()} == {"x": 0.75, "y": 1}
+
+
+def clustered(grades, size):
+    """One question for each grade, with so many in a cluster."""
+    cases = (Case(f"q{number}", "?", cluster=f"c{number // size}") for number in range(len(grades)))
+    return tally_of(*zip(cases, grades))
+
+
+def test_a_cluster_counts_as_one_in_an_interval():
+    together, alone = (
+        clustered([GOOD] * 80 + [BAD] * 20, 10).rate("one"),
+        clustered([GOOD] * 8 + [BAD] * 2, 1).rate("one"),
+    )
+    assert (together.value, together.n, together.clusters) == (0.8, 100, 10)
+    assert (together.ci95, alone.clusters) == (alone.ci95, None)
+
+
+def test_a_cluster_counts_as_one_in_the_interval_of_a_mean():
+    together = clustered([10.0] * 5 + [20.0] * 5 + [60.0] * 5, 5).mean("one", "")
+    assert (together.value, together.n, together.clusters) == (30, 15, 3)
+    assert together.ci95 == clustered([10.0, 20.0, 60.0], 1).mean("one", "").ci95
+
+
+def test_a_large_cluster_is_not_worth_as_much_as_its_questions():
+    assert clustered([GOOD] * 52, 50).rate("one").clusters == 1

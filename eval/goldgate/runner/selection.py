@@ -81,6 +81,10 @@ def _part(cases: Sequence[Case], gold: Path, context: Context, benchmark: str) -
     """A conversation is asked whole, since a turn means nothing without those before it."""
     names = _Names(cases)
     given = list(names.split(context.config.only))
+    if context.is_live and "only" in context.pinned:
+        raise InputError("With `only` in a file, every run would be partial. Give --only on the command line.")
+    if not given:
+        raise InputError("--only names no question. Give failed, an id or a category.")
     wanted: set[str] = set()
     for name in given:
         if name == FAILED:
