@@ -3,7 +3,8 @@
 import pytest
 
 from goldgate.core.errors import InputError
-from goldgate.store.scores import read_scores
+from goldgate.core.findings import Score
+from goldgate.store.scores import read_scores, scores_csv
 
 
 def values(tmp_path, *cells):
@@ -21,3 +22,18 @@ def test_decimal_commas(tmp_path):
 def test_what_may_be_thousands_is_refused(tmp_path, cells):
     with pytest.raises(InputError, match=f'row 2: "value" is "{cells[0]}"'):
         values(tmp_path, *cells)
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_clusters_and_replies_add_columns_only_where_a_score_has_them(tmp_path, mark):
+    plain = Score("q1", "", "", "correct", 1.0, "Yes.")
+    assert scores_csv([plain]).splitlines() == ["qid,arm,stratum,metric,value,answer", "q1,,,correct,1,Yes."]
+    scores = [plain, Score("q2", "", "", "correct", 0.5, "", "=pumps", 4)]
+    (tmp_path / "scores.csv").write_text(mark + scores_csv(scores), encoding="utf-8")
+    assert read_scores(tmp_path / "scores.csv") == scores
+
+
+def test_another_tools_clusters_and_replies(tmp_path):
+    path = tmp_path / "scores.csv"
+    path.write_text("Cluster;QID;Replies;Metric;Value\n7;a;3,0;f1;0,5\n;b;Yes, it is.;f1;1\n")
+    assert [(score.cluster, score.replies) for score in read_scores(path)] == [("7", 3), ("", 1)]

@@ -24,12 +24,15 @@ _TWO_SIDED = 1.96 / 1.645
 
 @dataclass(frozen=True)
 class ArmFigures:
-    """The figures of one arm at one rate. `times` are its requests' in order, if the records are at hand."""
+    """The figures of one arm at one rate. If the records are at hand, `times` are its requests' in order, and
+    `timeline` has when requests were due and how long they took, both in ms.
+    """
 
     arm: str
     rps: float | None
     metrics: Mapping[str, Metric]
     times: Sequence[float] = ()
+    timeline: Sequence[tuple[float, float]] = ()
 
 
 @dataclass(frozen=True)

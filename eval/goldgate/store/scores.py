@@ -6,7 +6,7 @@ import contextlib
 import csv
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ MAX_ANSWER = 500
 MAX_VALUE = 1e15
 
 _COLUMNS = Score._fields[:6]
+# These follow only where a score has one, so that any other file has the six columns that programs know.
+_ALL_COLUMNS = (*_COLUMNS, "cluster", "replies")
 _NEEDED = ("qid", "metric", "value")
 _TRUTH = {"true": 1.0, "false": 0.0}
 # 1,250 may be over a thousand, so it takes a value such as 0,82 to show how a table writes its numbers.
@@ -36,21 +38,24 @@ def scores_csv(scores: Iterable[Score]) -> str:
         if not math.isfinite(score.value):
             raise ValueError(f"the score {score.metric} of {score.qid} is not a finite number")
         alike.setdefault(tuple(str(part).strip() for part in score[:4]), []).append(score)
-    lines = [csv_line(_COLUMNS)]
+    is_wide = any(score.cluster or score.replies > 1 for scores in alike.values() for score in scores)
+    columns = _ALL_COLUMNS if is_wide else _COLUMNS
+    lines = [csv_line(columns)]
     for key in sorted(alike, key=lambda key: (_natural(key[0]), key)):
         score = mean_score(alike[key])
         # A cell that is only #N/A or the like would be read back as a spreadsheet's error.
         answer = re.sub(r"^#", "'#", clip(score.answer, MAX_ANSWER))
-        lines.append(csv_line([*key, int(score.value) if score.value.is_integer() else score.value, answer]))
+        value = int(score.value) if score.value.is_integer() else score.value
+        lines.append(csv_line([*key, value, answer, score.cluster, score.replies][: len(columns)]))
     return "".join(lines)
 
 
 def read_scores(path: Path) -> list[Score]:
-    """`arm`, `stratum` and `answer` may be left out."""
+    """Only `qid`, `metric` and `value` are needed."""
     with contextlib.suppress(OSError, ValueError, csv.Error):
         return _plain_scores(path)
     found: dict[tuple[object, ...], Score] = {}
-    rows = list(read_table(path, _COLUMNS))
+    rows = list(read_table(path, _ALL_COLUMNS))
     has_decimal_commas = any(_DECIMAL_COMMA.fullmatch(_text(row.get("value"))) for _, row in rows)
     for place, row in rows:
         score = _score(place, row, has_decimal_commas)
@@ -66,20 +71,31 @@ def _plain_scores(path: Path) -> list[Score]:
     """Five times faster than the reader of any table, to which it leaves every file that has the least oddity."""
     with open(path, encoding="utf-8", newline="") as file:
         header = tuple(file.readline(100).strip().split(","))
-        if header not in (_COLUMNS, _COLUMNS[:-1]) or path.stat().st_size > MAX_TABLE_MB * MB:
+        if header not in (_ALL_COLUMNS, _COLUMNS, _COLUMNS[:-1]) or path.stat().st_size > MAX_TABLE_MB * MB:
             raise ValueError("another header")
         rows = [[cell.strip() for cell in row] for row in csv.reader(file, strict=True, skipinitialspace=True)]
     if any(len(row) != len(header) or not (row[0] and row[3]) or row[0][0] == "#" for row in rows):
         raise ValueError("a row that is not whole")
     unmarked = (list(map(_text, row)) if "'" in "".join(row) else row for row in rows)
-    scores = [Score(row[0], row[1], row[2], row[3], float(row[4]), "".join(row[5:])) for row in unmarked]
+    scores = list(map(_plain_score, unmarked))
     if len({score[:4] for score in scores}) < len(scores) or not all(abs(one.value) <= MAX_VALUE for one in scores):
         raise ValueError("a doubled row, or no finite number")
     return scores
 
 
+def _plain_score(row: Sequence[str]) -> Score:
+    answer, cluster, replies = (*row[5:], "", "", "")[:3]
+    return Score(row[0], row[1], row[2], row[3], float(row[4]), answer, cluster, _replies(replies))
+
+
+def _replies(cell: str) -> int:
+    """Another tool's column of this name may hold something else, such as the replies themselves."""
+    whole = cell and re.fullmatch(r"([1-9][0-9]{0,5})(?:[.,]0+)?", cell)
+    return int(whole[1]) if whole else 1
+
+
 def _score(place: str, row: Mapping[str, Any], has_decimal_commas: bool) -> Score:
-    qid, arm, stratum, metric, raw, answer = (_text(row.get(name)) for name in _COLUMNS)
+    qid, arm, stratum, metric, raw, answer, cluster, replies = (_text(row.get(name)) for name in _ALL_COLUMNS)
     if not (qid and metric and raw):
         lacking = next(name for name, text in zip(_NEEDED, (qid, metric, raw)) if not text)
         raise InputError(f'{place} has no "{lacking}". Each row needs qid, arm, stratum, metric and value.')
@@ -89,7 +105,7 @@ def _score(place: str, row: Mapping[str, Any], has_decimal_commas: bool) -> Scor
     except ValueError:
         remedy = f"Write a number within {MAX_VALUE:g} of 0, such as 1 or 0.5."
         raise InputError(f'{place}: "value" is "{clip(raw, 40)}". {remedy}') from None
-    return Score(qid, arm, stratum, metric, value, answer)
+    return Score(qid, arm, stratum, metric, value, answer, cluster, _replies(replies))
 
 
 def _text(raw: object) -> str:
