@@ -35,7 +35,7 @@ def closed_loop(
                 flights.launch(send._replace(at=due), now)
         if not (free or flights.flying):
             return
-        records = flights.collect(free[0] if free else math.inf)
+        records = list(flights.collect(free[0] if free else math.inf).values())
         for record in records:
             # A request that never left ends at once, and its user would otherwise fill the disk with more.
             rest = max(pause, HEARTBEAT_SECONDS) if record.failure and record.failure.cause == NOT_SENT else pause

@@ -7,7 +7,6 @@ import math
 from dataclasses import dataclass, field
 
 from ..core.case import Case
-from ..core.jsontext import canonical
 from ..core.record import Failure, Knobs, Record
 from ..core.wording import count, duration
 from ..targets.base import Service
@@ -38,7 +37,7 @@ class Lane:
         self._clock, self._on_retry = clock, on_retry
         self._flights, self._throttle = Flights(service, timeout, REAL_CLOCK), Throttle()
         self._queued: list[_Request] = []
-        self._flying: dict[tuple[str, str], _Request] = {}
+        self._flying: dict[int, _Request] = {}
         self._has_answered = False
         # Once a request has used up its retries, no other gets any until the service stops turning them away.
         self._has_given_up = False
@@ -62,16 +61,16 @@ class Lane:
             self._queued.remove(request)
             request.was_spaced = self._throttle.gap > 0
             self._throttle.sent(now)
-            self._flying[request.case.qid, canonical(request.knobs)] = request
             sent = REAL_CLOCK.now()
-            self._flights.launch(Send(sent - self._flights.start, request.case, request.knobs), sent)
+            ticket = self._flights.launch(Send(sent - self._flights.start, request.case, request.knobs), sent)
+            self._flying[ticket] = request
         return math.inf
 
     def collect(self, wait: float) -> list[tuple[int, Record]]:
         """The requests that have ended for good, each timed by its last try alone."""
         ended = []
-        for record in self._flights.collect(REAL_CLOCK.now() - self._flights.start + wait):
-            request, failure = self._flying.pop((record.qid, canonical(record.knobs))), record.failure
+        for ticket, record in self._flights.collect(REAL_CLOCK.now() - self._flights.start + wait).items():
+            request, failure = self._flying.pop(ticket), record.failure
             self.timeouts_in_a_row = self.timeouts_in_a_row + 1 if failure and failure.cause == TIMEOUT else 0
             if not (failure and failure.cause in BUSY and self._on_retry):
                 self._has_answered |= failure is None

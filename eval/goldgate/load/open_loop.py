@@ -46,26 +46,28 @@ class Flights:
         self._service, self._timeout, self._clock = service, timeout, clock
         self._timed_out = Failure("timeout", f"no whole reply within {duration(timeout)}")
 
-    def launch(self, send: Send, now: float) -> None:
+    def launch(self, send: Send, now: float) -> int:
+        """Returns the request's ticket."""
         ticket = next(_tickets)
         self.flying[ticket] = send, now
         self._service.submit(ticket, send.case, send.knobs)
+        return ticket
 
-    def collect(self, until: float) -> list[Record]:
-        """Those that have ended or timed out. If there is none, it waits at most until the next send is due."""
+    def collect(self, until: float) -> dict[int, Record]:
+        """Those that have ended or timed out, by ticket. With none, it waits at most until the next send is due."""
         flying = self.flying
         if flying:
             until = min(until, next(iter(flying.values()))[0].at + self._timeout)
         # Deadlines are judged by the time before the poll, so a reply that was in time is always collected first.
         now = self._clock.now()
         arrivals = self._service.poll(min(self.start + until - now, HEARTBEAT_SECONDS))
-        records = [self._record(arrival) for arrival in arrivals if arrival.ticket in flying]
+        records = {arrival.ticket: self._record(arrival) for arrival in arrivals if arrival.ticket in flying}
         while flying:
             ticket, (send, sent) = next(iter(flying.items()))
             if self.start + send.at + self._timeout > now:
                 break
             self._service.cancel(ticket)
-            records.append(self._record(Arrival(ticket, self._timed_out, sent, now)))
+            records[ticket] = self._record(Arrival(ticket, self._timed_out, sent, now))
         return records
 
     def _record(self, arrival: Arrival) -> Record:
@@ -100,7 +102,7 @@ def open_loop(
                 break
             flights.launch(upcoming, now)
             upcoming = next(sends, None)
-        yield flights.collect(upcoming.at if upcoming else math.inf)
+        yield list(flights.collect(upcoming.at if upcoming else math.inf).values())
 
 
 def ask(service: Service, case: Case, knobs: Knobs, timeout: float, clock: Clock = REAL_CLOCK) -> Record:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import hashlib
 import heapq
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..core.case import Case
 
@@ -13,6 +14,25 @@ from ..core.case import Case
 def shuffle_key(seed: int, *names: str) -> bytes:
     """A sort key that shuffles. It is a hash, so the order is the same on every Python and survives a new item."""
     return hashlib.sha256(ascii((seed, *names)).encode()).digest()
+
+
+def asking_order(cases: Sequence[Case], seed: int, limit: int | None = None) -> list[Case]:
+    """The balanced order, cut to `limit` items. A conversation is one item, with its turns together and in order."""
+    items = {turns[0].qid: turns for turns in conversations(cases)}
+    # The first turn stands for its conversation, which comes early if any turn must pass.
+    openers = [
+        dataclasses.replace(turns[0], must_pass=any(turn.must_pass for turn in turns)) if turns[1:] else turns[0]
+        for turns in items.values()
+    ]
+    return [turn for opener in balanced_order(openers, seed)[:limit] for turn in items[opener.qid]]
+
+
+def conversations(cases: Iterable[Case]) -> list[list[Case]]:
+    """The turns of each conversation, in order. Any other question stands alone."""
+    found: dict[tuple[str, int], list[Case]] = {}
+    for place, case in enumerate(cases):
+        found.setdefault((case.conversation, 0 if case.conversation else place), []).append(case)
+    return [sorted(turns, key=lambda case: case.turn) if turns[1:] else turns for turns in found.values()]
 
 
 def balanced_order(cases: Sequence[Case], seed: int) -> list[Case]:

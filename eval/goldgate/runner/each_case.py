@@ -48,17 +48,22 @@ def each_case(
     job: Callable[[Case, Knobs], Job] = one_request,
     noun: str = "question",
     asks_others: bool = False,
+    repeat: int = 1,
 ) -> Iterator[list[Record]]:
-    """Each item's record, from the checkpoint or from its job. With `asks_others`, jobs call further services."""
+    """Each item's record, from the checkpoint or from its job. With `asks_others`, jobs call further services.
+
+    Every item is done once before any is repeated.
+    """
     loop = CaseLoop(context, target, job, asks_others)
-    context.expect(items)
+    context.expect([*items] * repeat)
     if loop.is_live:
         cases = len({case.qid for case, _ in items})
         arms = f" in {len(items) // cases} arms" if len(items) > cases else ""
+        times = f" {repeat:,} times each" if repeat > 1 else ""
         at_once = "one" if loop.concurrency == 1 else f"{loop.concurrency:,}"
         apart = f", {duration(loop.pace)} apart" if loop.pace else ""
-        context.progress.say(f"Asking {target.name} {count(cases, noun)}{arms}, {at_once} at a time{apart}.")
-    return loop.records(items)
+        context.progress.say(f"Asking {target.name} {count(cases, noun)}{arms}{times}, {at_once} at a time{apart}.")
+    return loop.records(context.items)
 
 
 def ask_case(context: LoopContext, target: Target, case: Case, knobs: Knobs, is_patient: bool) -> Record:

@@ -70,12 +70,18 @@ class _Sum:
     total: float = 0
     quantile: float | None = None
     ranked: list[float] = field(default_factory=list)
+    counted: set[str] = field(default_factory=set)
 
-    def add(self, metric: Metric) -> None:
+    def add(self, qid: str, metric: Metric) -> None:
         """Takes one item's metric. A rate with no interval is no share of the items, but such as a mean of means."""
         is_share = self.figure.unit != "rate" or metric.ci95 is not None
         if metric.value is None or not (self.figure.unit == "count" or (metric.n == 1 and is_share)):
             return
+        if self.figure.unit == "count" and metric.value:
+            # A count may be of questions, to which a repeat adds nothing.
+            if qid in self.counted:
+                return
+            self.counted.add(qid)
         self.n += 1
         self.total += metric.value
         if metric.quantile is not None:
@@ -109,6 +115,7 @@ class ItemMeans:
         self._measure = measure or (lambda record: benchmark._measure(iter([record]), self._context.config))
         items, figures = self._context.items, {figure.name: figure for figure in all_figures(benchmark)}
         self._cases = {case.qid: case for case, _ in items}
+        self._has_repeats = len({(case.qid, canonical(knobs)) for case, knobs in items}) < len(items)
         self._can_improve = _can_improve(self._context.gold.cases if self._context.gold else ())
         self._sums: dict[str, dict[str, _Sum]] = {}
         for figure in (figures[name] for name in self._context.standard.limits() if name != MUST_PASS.name):
@@ -124,11 +131,13 @@ class ItemMeans:
         assert isinstance(found, Findings)
         traffic.add(record)
         metrics = {**traffic.metrics(), **found.metrics}
+        # The weight of a repeat that failed goes to the question's other replies, which may be right.
+        stays_open = self._has_repeats and record.failure is not None
         for name, one in self._sums.get(canonical(record.knobs), {}).items():
             # A grade that does not stand yet may come to, so its item stays open.
-            if not (context.grader and context.grader.obstacle(name)):
+            if not (stays_open or (context.grader and context.grader.obstacle(name))):
                 one.left -= self._improves(one.figure, self._cases[record.qid])
-                one.add(metrics.get(name, Metric(None)))
+                one.add(record.qid, metrics.get(name, Metric(None)))
         if record.qid in self._must_pass and record.qid not in found.passed:
             self._missed.add(record.qid)
         best = {MUST_PASS.name: Metric(len(self._missed))}

@@ -137,7 +137,7 @@ class Checkpoint:
 
 def _without_unset(identity: Identity) -> dict[str, object]:
     """A setting that a later release added, and that is not set, must not keep a run from being resumed."""
-    return {key: value for key, value in identity.items() if value is not None}
+    return {key: value for key, value in identity.items() if value is not None and value is not False}
 
 
 def _run_id(path: Path) -> str:

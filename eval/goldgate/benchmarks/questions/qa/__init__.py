@@ -1,4 +1,4 @@
-"""Asks each gold question once, and keeps retrieval, accuracy and provenance apart."""
+"""Asks each gold question, and keeps retrieval, accuracy and provenance apart."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ from ....runner.config import AnswerRulesConfig
 from ....runner.each_case import Job, each_case
 from ....runner.predictions import AnswersFile, uncollected
 from ....runner.registry import register_benchmark
+from ....runner.repeat import RepeatConfig
 from ....targets.base import Target
 from ....targets.knobs import BUILTIN
 from ....targets.search_reply import read_found
@@ -41,7 +42,7 @@ _NEVER_REFUSES = Concern(
 
 
 @dataclass(frozen=True)
-class QaConfig(RoutingConfig, AnswerRulesConfig, ChecksConfig):
+class QaConfig(RepeatConfig, RoutingConfig, AnswerRulesConfig, ChecksConfig):
     retrieval_only: bool = option(
         False, values.yes_no, "grade only the context; the gate is retrieval >= 0.8", must_match="always"
     )
@@ -115,7 +116,7 @@ class Qa(Benchmark[QaConfig]):
                 context, target, [(case, {}) for case in self.cases if case.qid not in context.out_of_scope]
             )
         job = partial(_routed, self._router, config.retrieval_only)
-        return each_case(context, target, [(case, BUILTIN[0]) for case in self.cases], job)
+        return each_case(context, target, [(case, BUILTIN[0]) for case in self.cases], job, repeat=config.repeat or 1)
 
     @uncollected()
     def _measure(self, records: Iterator[Record], config: QaConfig) -> Findings:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+import statistics
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -22,7 +24,7 @@ from ....core.record import Reply
 from ....core.requests import LATENCY, Traffic, remedy_for
 from ....core.result import metric_json
 from ....core.wording import count
-from .graded import Graded
+from .graded import Graded, by_question
 
 
 def _right_or_refused(case: Case, reply: Reply, rules: Rules) -> Mark:
@@ -61,11 +63,14 @@ def qa_findings(questions: Sequence[Graded], tally: Tally, grader: Grader, timeo
     """Without `accuracy` among the grader's checks, only retrieval is measured."""
     has_answers = accuracy in grader.checks
     replies = [one.record.reply for one in questions if one.record.reply]
-    refusals = [one for one in questions if has_answers and one.record.reply and one.record.reply.refused]
+    asked = by_question(questions)
+    refusing = (one for one in questions if has_answers and one.record.reply and one.record.reply.refused)
+    refusals = [askings[0] for askings in by_question(refusing)]
     metrics = {**grader.metrics(tally, accuracy), **_mean_time(questions, timeout)}
-    metrics["degraded"] = Metric(sum(bool(one.gathered.degraded) for one in questions))
+    metrics["degraded"] = Metric(len({one.case.qid for one in questions if one.gathered.degraded}))
     if has_answers:
-        metrics.update(refused=Metric(len(refusals)), unsure=Metric(tally.unsure(accuracy.name)))
+        sums = (one.sums[accuracy.name] for one in tally.questions.values() if accuracy.name in one.sums)
+        metrics.update(refused=Metric(len(refusals)), unsure=Metric(sum(one.unsure > 0 for one in sums)))
     providers = Counter(reply.provider for reply in replies if reply.provider)
     notes = list(_context_notes(questions, grader, metrics.get(retrieval.name)))
     if len(providers) > 1:
@@ -78,12 +83,12 @@ def qa_findings(questions: Sequence[Graded], tally: Tally, grader: Grader, timeo
         metrics,
         concerns=[*concerns, *grader.concerns(tally)],
         notes=notes,
-        misses=[*(found for one in questions for found in _misses(one)), *tally.check_misses(added)],
+        misses=[*filter(None, map(_question_miss, asked)), *tally.check_misses(added)],
         diagnoses=diagnoses,
         tables=[
             _by_category(tally, grader),
             Table("refusals", "Refusals, with the sources at hand", _REFUSAL_COLUMNS, list(map(_refusal, refusals))),
-            Table("questions", "Questions", (), list(map(_question, questions))),
+            Table("questions", "Questions", (), list(map(_question, asked))),
         ],
         details={"context_sent": any(one.gathered.sent for one in questions), "providers": dict(providers)},
         scores=list(scores([tally], [*grader.standing(_MAIN), *added])),
@@ -124,7 +129,7 @@ def _degraded(questions: Sequence[Graded]) -> tuple[list[Concern], list[Diagnosi
     concerns, diagnoses = [], []
     for name, among in lost.items():
         failure = among[0].gathered.degraded[name]
-        found = f'The source "{name}" failed on {count(len(among), "question")}'
+        found = f'The source "{name}" failed on {count(len(by_question(among)), "question")}'
         concerns.append(Concern(f"{found}, which went on without it. Fix it; --gates degraded=0 fails such a run."))
         remedy = remedy_for(failure.partition(": ")[0]).replace("--http", f"context_sources.{name}")
         finding = f"{found}, such as {among[0].case.qid}: {failure}"
@@ -132,8 +137,18 @@ def _degraded(questions: Sequence[Graded]) -> tuple[list[Concern], list[Diagnosi
     return concerns, diagnoses
 
 
+def _question_miss(askings: Sequence[Graded]) -> Miss | None:
+    """One entry for a question, however often it was asked. A wrong answer says more than any other fault."""
+    misses = [found for one in askings for found in _misses(one)]
+    if not misses or len(askings) == 1:
+        return misses[0] if misses else None
+    shown = next((found for one in askings if one.fault(accuracy.name) for found in _misses(one)), misses[0])
+    times = sum(found.kind == shown.kind for found in misses)
+    return dataclasses.replace(shown, reason=f"{shown.reason.rstrip('.')} ({times:,} of {len(askings):,} times)")
+
+
 def _misses(one: Graded) -> Iterator[Miss]:
-    """One entry for a question, under the gravest check that it missed, with every reason."""
+    """One entry for a reply, under the gravest check that it missed, with every reason."""
     faults: list[tuple[str, str]] = []
     if one.record.failure:
         faults.append((Outcome.FAILED.value, f"the request failed ({one.record.failure})"))
@@ -178,13 +193,19 @@ def _refusal(one: Graded) -> dict[str, object]:
     }
 
 
-def _question(one: Graded) -> dict[str, object]:
+def _question(askings: Sequence[Graded]) -> dict[str, object]:
+    """A question that was repeated has passed a check only if every reply did."""
+    times = [one.record.e2e_ms for one in askings if one.record.e2e_ms is not None]
     return {
-        "qid": one.case.qid,
-        "category": one.case.category,
-        **{check.name: one.passed(check.name) for check in _MAIN},
-        "unsure": any(isinstance(mark, Grade) and mark.unsure for mark in one.marks.values()),
-        "provider": one.record.reply.provider if one.record.reply else None,
-        "e2e_ms": one.record.e2e_ms,
-        "degraded": list(one.gathered.degraded),
+        "qid": askings[0].case.qid,
+        "category": askings[0].case.category,
+        **{check.name: _passed(askings, check.name) for check in _MAIN},
+        "unsure": any(isinstance(mark, Grade) and mark.unsure for one in askings for mark in one.marks.values()),
+        "provider": next((one.record.reply.provider for one in askings if one.record.reply), None),
+        "e2e_ms": statistics.median_low(times) if times else None,
+        "degraded": list(dict.fromkeys(name for one in askings for name in one.gathered.degraded)),
     }
+
+
+def _passed(askings: Sequence[Graded], name: str) -> bool | None:
+    return min((one.fault(name) is None for one in askings if name in one.marks), default=None)

@@ -18,7 +18,7 @@ from .routing import Gathered
 
 @dataclass(frozen=True)
 class Graded:
-    """One question. `marks` has the checks that applied, and whose grades stand."""
+    """One asking of a question. `marks` has the checks that applied, and whose grades stand."""
 
     case: Case
     record: Record
@@ -33,9 +33,6 @@ class Graded:
         """The check's grade, if the reply failed it."""
         mark = self.marks.get(name)
         return mark if isinstance(mark, Grade) and not mark.correct else None
-
-    def passed(self, name: str) -> bool | None:
-        return self.fault(name) is None if name in self.marks else None
 
 
 def grade_records(records: Iterable[Record], grader: Grader) -> tuple[list[Graded], Tally]:
@@ -54,6 +51,14 @@ def grade_records(records: Iterable[Record], grader: Grader) -> tuple[list[Grade
         for case, record, gathered, marks in found
     ]
     return graded, tally
+
+
+def by_question(graded: Iterable[Graded]) -> list[list[Graded]]:
+    """The askings of each question."""
+    found: dict[str, list[Graded]] = {}
+    for one in graded:
+        found.setdefault(one.case.qid, []).append(one)
+    return list(found.values())
 
 
 def _routed(case: Case, record: Record, gathered: Gathered) -> Reply:

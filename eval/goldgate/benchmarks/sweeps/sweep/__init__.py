@@ -65,14 +65,16 @@ class Sweep(Benchmark[SweepConfig]):
         rates = config.rps or (_DEMO_RPS if demo else 1.0,)
         context.gates.require_rates(rates)
         seed = config.seed if config.arrivals == "poisson" else None
-        sizes = len(self.cases), len(self._knobs)
+        sizes = len(self.cases) * (config.repeat or 1), len(self._knobs)
         self._steps = [
             Step(rps, rounds_for(rps, config.duration, *sizes), self.cases, self._knobs, seed, config.shard)
             for rps in rates
         ]
         context.planned = self._planned = sum(step.requests for step in self._steps)
         if self._planned + config.warmup > MAX_REQUESTS:
-            raise InputError(f"That is over the limit of {MAX_REQUESTS:,} requests. Lower --rps or --duration.")
+            raise InputError(
+                f"That is over the limit of {MAX_REQUESTS:,} requests. Lower --rps, --duration or --repeat."
+            )
         if not all(step.requests for step in self._steps):
             raise InputError(f"--shard {config.shard} has nothing to send. Use fewer shards, or a longer --duration.")
         if config.shard != WHOLE:

@@ -9,10 +9,11 @@ from ....core.options import option
 from ....load.shard import WHOLE, Shard, read_moment, read_shard
 from ....runner.checks_config import ChecksConfig
 from ....runner.config import ArrivalsConfig, GradingConfig, KnobsConfig, PipelineConfig
+from ....runner.repeat import RepeatConfig
 
 
 @dataclass(frozen=True)
-class SweepConfig(KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig, ChecksConfig):
+class SweepConfig(RepeatConfig, KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig, ChecksConfig):
     rps: tuple[float, ...] | None = option(
         None, values.rates, "requests a second; one rate or a list such as 1,5,20 (default 1; demo 20)", "RATES"
     )
