@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from ..core.case import Case
@@ -13,6 +13,7 @@ from ..core.record import Reply
 from ..grading.answer import grade_answer
 from ..grading.sources import counts_for, may_be_same
 from ..targets.markers import MAX_COMPARISONS, is_unresolved
+from ._calls import call_text, first_difference, forbidden_call, forbidden_tools
 from .check import Rules
 
 
@@ -21,6 +22,7 @@ class Outcome(str, Enum):
     WRONG_FACTS = "wrong facts"
     WRONG_CITATION = "wrong citation"
     WRONG_BOTH = "wrong facts and citation"
+    WRONG_CALLS = "wrong tool calls"
     OVER_REFUSAL = "refused an answerable question"
     UNDER_REFUSAL = "answered an unanswerable question"
     UNSURE = "unsure"
@@ -39,6 +41,32 @@ _grade_answer = functools.lru_cache(maxsize=1)(grade_answer)
 
 
 def assess(case: Case, reply: Reply, rules: Rules) -> Assessment:
+    if not (case.checks_calls or reply.tool_calls):
+        return _assess_text(case, reply, rules)
+    calls = assess_calls(case, reply, rules)
+    if case.only_calls and (reply.tool_calls or not reply.refused or not case.needs_answer):
+        if calls.correct and (said := _forbidden(case, reply, rules)):
+            return Assessment(False, said.reason, said.span, outcome=Outcome.WRONG_FACTS)
+        return calls
+    text = _assess_text(case, reply, rules)
+    if not calls.correct:
+        # A refusal explains why no call was made.
+        is_cause = text.outcome is Outcome.OVER_REFUSAL and not reply.tool_calls
+        return replace(text, reason=f"{text.reason}; {calls.reason}") if is_cause else calls
+    if text.correct or reply.claim.strip() or not reply.tool_calls:
+        return text
+    return replace(text, reason=f"only calls a tool, and has no text; {text.reason}")
+
+
+def assess_calls(case: Case, reply: Reply, rules: Rules) -> Assessment:
+    made = reply.tool_calls
+    if fault := forbidden_call(made, forbidden_tools(case, rules)) or first_difference(case, made):
+        cut_off = "; the reply was cut off at the model's token limit" if reply.cut_off else ""
+        return Assessment(False, fault + cut_off, outcome=Outcome.WRONG_CALLS)
+    return Assessment(True, "makes the expected tool calls" if case.expect_calls else "makes no wrong tool call")
+
+
+def _assess_text(case: Case, reply: Reply, rules: Rules) -> Assessment:
     if not case.answerable:
         grade = rightly_refused(case, reply, rules)
         outcome = Outcome.CORRECT if grade.correct else Outcome.UNDER_REFUSAL
@@ -150,7 +178,7 @@ def _where_the_answer_is(case: Case, reply: Reply) -> str:
 def expectation(case: Case) -> str:
     """What a right reply holds, in words."""
     if not case.answerable:
-        return "a refusal"
+        return "; ".join(["a refusal", *_expected_calls(case)])
     parts = [
         joint.join(f'{prefix}"{fact}"' for fact in facts)
         for prefix, joint, facts in (
@@ -163,4 +191,17 @@ def expectation(case: Case) -> str:
     ]
     if case.gold_citations:
         parts.append(f"citing {' or '.join(case.gold_citations)}")
-    return "; ".join(parts)
+    return "; ".join([*parts, *_expected_calls(case)])
+
+
+def _expected_calls(case: Case) -> list[str]:
+    parts = []
+    if case.expect_calls:
+        parts.append(
+            "calling " + (", then " if case.calls_in_order else " and ").join(map(call_text, case.expect_calls))
+        )
+    elif case.expect_calls is not None:
+        parts.append("no tool call")
+    if case.forbid_calls:
+        parts.append(f"never calling {' or '.join(case.forbid_calls)}")
+    return parts

@@ -75,3 +75,13 @@ class Case:
     def only_calls(self) -> bool:
         """Whether the row expects nothing but of the tool calls, so that a reply needs no text and no source."""
         return self.checks_calls and self.answerable and not (self.has_facts or self.gold_citations)
+
+    @property
+    def needs_answer(self) -> bool:
+        """Whether a refusal is wrong. A row that only rules calls out is met by a refusal too."""
+        return self.answerable and not (self.only_calls and not self.expect_calls)
+
+    @property
+    def needs_source(self) -> bool:
+        """Whether an answer must cite something. One that rests on a tool has no document to cite."""
+        return bool(self.gold_citations) or not (self.only_calls or self.expect_calls is not None)

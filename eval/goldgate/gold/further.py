@@ -110,7 +110,7 @@ def _require_argument(raw: object, depth: int) -> None:
         _require_argument(item, depth + 1)
 
 
-def _tool_names(raw: object) -> tuple[str, ...]:
+def tool_names(raw: object) -> tuple[str, ...]:
     items = cell_list(raw)
     if not all(isinstance(item, str) for item in items):
         raise ValueError('Write the names of tools, such as ["delete_account"].')
@@ -128,7 +128,7 @@ _READERS: dict[str, Callable[[object], object]] = {
     "expect_calls": _calls,
     "calls_in_order": _yes_no,
     "more_calls": _yes_no,
-    "forbid_calls": _tool_names,
+    "forbid_calls": tool_names,
 }
 KNOWN = tuple(_READERS)
 _BY_BARE = {bare(name): name for name in KNOWN}
