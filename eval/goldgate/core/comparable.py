@@ -19,6 +19,8 @@ _INCIDENTAL = {
 UNDER_TEST = ("commit", "dirty", "predictions_sha256")
 # Only a run that --fail-fast stopped has this condition: the number of items that it had done.
 STOPPED_AFTER = "fail_fast_after"
+# Only a run that asked a chosen part of its gold set has this condition: what chose it, such as "--only failed".
+PARTIAL = "partial"
 
 # For results of goldgate 0.1.0 and other tools' metadata, which record no roles. A new setting never goes here.
 _UNRECORDED_ROLES = {
@@ -64,6 +66,15 @@ def comparable_conditions(conditions: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def require_whole(name: object, conditions: Mapping[str, object], use: str) -> None:
+    require_finished(name, conditions, use)
+    if PARTIAL in conditions:
+        raise InputError(
+            f"The run {name} is partial ({clip(str(conditions[PARTIAL]), 80)}), so it cannot be {use}. "
+            "Run it again on all questions."
+        )
+
+
+def require_finished(name: object, conditions: Mapping[str, object], use: str) -> None:
     if STOPPED_AFTER in conditions:
         raise InputError(
             f"The run {name} was stopped by --fail-fast, so its figures are partial and it cannot be {use}. "

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..checks.check import Rules
 from ..checks.leaks import leaks
 from ..core import values
-from ..core.comparable import require_whole, settings_conditions
+from ..core.comparable import require_finished, require_whole, settings_conditions
 from ..core.errors import InputError
 from ..core.evidence import Evidence
 from ..core.figure import FAILED, Figure, Metric
@@ -55,7 +55,8 @@ def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[R
     """The comparison is saved like a run, if the runs folder can be written."""
     old, new = (load_side(name, config.runs_dir) for name in (baseline, current))
     for side in (old, new):
-        require_whole(side.name, side.conditions, "compared")
+        require_finished(side.name, side.conditions, "compared")
+    require_whole(old.name, old.conditions, "a baseline")
     found = compare(old, new, config.rule, _limits(config), config.seed, config.lower_is_better)
     if any(leaks.name in side.figures for side in (old, new)):
         found = without_leaks(found, Rules())

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core import values
-from ..core.comparable import require_whole
+from ..core.comparable import require_finished
 from ..core.errors import InputError
 from ..core.fact import Fact
 from ..core.findings import Concern
@@ -120,7 +120,7 @@ def _as_it_ran(result: Result, folder: RunFolder, plugins: Sequence[Path]) -> tu
         raise InputError(f"The run {name} is invalid, and grading cannot fix that. {reason}")
     if not isinstance(settings, Mapping) or not folder.records_path.is_file():
         raise InputError(f"{folder.path} has no records to grade. Name a run of a benchmark.")
-    require_whole(name, conditions, "graded again")
+    require_finished(name, conditions, "graded again")
     if conditions.get("sweep"):
         raise InputError(f"The run {name} only graded the sweep {conditions['sweep']}. Name that sweep instead.")
     # A benchmark file only gave settings to its base, and those are recorded.
