@@ -15,7 +15,7 @@ from ..core.grade import Grade
 from ..core.record import Knobs, Record
 from ..core.result import Result
 from ..gold.reader import GoldSet
-from ..load.order import balanced_order
+from ..load.order import asking_order
 from ..targets.base import Target
 from ..targets.knobs import BUILTIN
 from .choose_target import choose_service, load_gold, start_target
@@ -77,7 +77,7 @@ class Benchmark(ABC, Generic[C]):
     @cached_property
     def cases(self) -> Sequence[Case]:
         """The questions to ask, in the seeded order and within --limit."""
-        return balanced_order(self.gold.cases, self._context.config.seed)[: self._context.config.limit]
+        return asking_order(self.gold.cases, self._context.config.seed, self._context.config.limit)
 
     def _ask(self, target: Target, case: Case, knobs: Knobs = BUILTIN[0]) -> Record:
         """One question's record, from the checkpoint if it is there."""

@@ -59,7 +59,7 @@ def selected(gold: GoldSet, context: Context, benchmark: str) -> GoldSet:
     if not isinstance(config, SelectionConfig):
         return gold
     cases: Sequence[Case] = _perturbed(gold, context) if config.perturb else gold.cases
-    if config.perturb or getattr(config, "repeat", 1) > 1:
+    if config.perturb or getattr(config, "repeat", None):
         context.config = context.config.with_check(stable.name, {})
     if config.only:
         cases = _part(cases, gold.path, context, benchmark)
