@@ -185,18 +185,21 @@ class Certificates:
     def __getitem__(self, name):
         return str(self.folder / name)
 
-    def server_context(self, ask_client=False):
+    def server_context(self, ask_client=False, name="server"):
         import ssl
 
         context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=self["ca.pem"])
-        context.load_cert_chain(self["server.pem"], self["server.key"])
+        context.load_cert_chain(self[f"{name}.pem"], self[f"{name}.key"])
         context.verify_mode = ssl.CERT_REQUIRED if ask_client else ssl.CERT_NONE
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         return context
 
 
 def make_certificates(folder):
-    """The server's certificate is good for 127.0.0.1 and rag.invalid, and for no other name."""
+    """The server's certificate is good for 127.0.0.1 and rag.invalid, and for no other name.
+
+    `branch.pem` is another for that server, with its chain: the intermediate authority `middle.pem` signed it.
+    """
     pytest.importorskip("ssl")
     if not shutil.which("openssl"):
         pytest.skip("needs the openssl program")
@@ -210,4 +213,10 @@ def make_certificates(folder):
     for serial, name in enumerate(("server", "client"), 1):
         openssl(f"req {key} -keyout {name}.key -out request -subj /CN={name}")
         openssl(f"x509 -req -in request -CA ca.pem -CAkey ca.key -set_serial {serial} -extfile names -out {name}.pem")
+    (folder / "authority").write_text("basicConstraints=critical,CA:TRUE\n")
+    for name, signer, extensions in (("middle", "ca", "authority"), ("branch", "middle", "names")):
+        openssl(f"req {key} -keyout {name}.key -out request -subj /CN={name}")
+        signed = f"-CA {signer}.pem -CAkey {signer}.key -set_serial 3"
+        openssl(f"x509 -req -in request {signed} -extfile {extensions} -out {name}.pem")
+    (folder / "branch.pem").write_text((folder / "branch.pem").read_text() + (folder / "middle.pem").read_text())
     return Certificates(folder)

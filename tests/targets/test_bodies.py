@@ -26,6 +26,9 @@ FRAMINGS = {
     "gzip in chunks": chunked(PACKED[:5], PACKED[5:], Content_Encoding="GZIP"),
     "gzip in two members": whole(gzip.compress(BODY[:9]) + gzip.compress(BODY[9:]), Content_Encoding="gzip"),
     "deflate": whole(zlib.compress(BODY), Content_Encoding="deflate"),
+    "raw deflate": whole(zlib.compress(BODY)[2:-4], Content_Encoding="deflate"),
+    "raw deflate, stored": whole(zlib.compress(BODY, 0)[2:-4], Content_Encoding="deflate"),
+    "gzip called deflate": whole(PACKED, Content_Encoding="deflate"),
     "byte-order mark": whole(b"\xef\xbb\xbf" + BODY),
     "UTF-16": whole(BODY.decode().encode("utf-16")),
     "status 201": whole(status=201),
@@ -62,6 +65,8 @@ FAILURES = {
     "two lengths": (head(Content_Length=3, content_length=4) + BODY, "b"),
     "cut gzip": (whole(PACKED[:-4], Content_Encoding="gzip"), "broken reply: its compressed body is cut short"),
     "false gzip": (whole(Content_Encoding="gzip"), "broken reply: it is marked as compressed"),
+    "cut raw deflate": (whole(zlib.compress(BODY)[2:-6], Content_Encoding="deflate"), "broken reply: its compressed"),
+    "one byte of deflate": (whole(b"x", Content_Encoding="deflate"), "broken reply: its compressed"),
     "brotli": (whole(Content_Encoding="br"), "broken reply: it is compressed with br"),
 }
 

@@ -207,6 +207,13 @@ def test_without_its_authority_the_error_names_the_flag(serve, connect, certific
     assert not server.requests
 
 
+def test_an_intermediate_authority_vouches_for_what_it_signed_and_no_more(serve, connect, certificates):
+    branch, other = (serve(tls=certificates.server_context(name=name)) for name in ("branch", "server"))
+    for authority in ("middle.pem", "ca.pem"):
+        assert said(ask(connect(branch.url, ca_file=certificates[authority]))) == "16.2 bar"
+    assert "is not trusted" in said(ask(connect(other.url, ca_file=certificates["middle.pem"])))
+
+
 def test_https_to_a_plain_server_suggests_http(connect):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         service = connect(f"https://127.0.0.1:{listener.getsockname()[1]}/")

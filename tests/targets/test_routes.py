@@ -60,11 +60,22 @@ def test_loopback_is_never_proxied(serve, connect, monkeypatch):
 
 @pytest.mark.parametrize(
     ("url", "proxied"),
-    [("http://rag.invalid/", True), ("http://a.inside.invalid:81/", False), ("http://[::1]/", False)],
+    [
+        ("http://rag.invalid/", True),
+        ("http://a.inside.invalid:81/", False),
+        ("http://[::1]/", False),
+        ("http://192.0.2.127:81/", False),
+        ("http://192.0.2.128/", True),
+        ("http://198.51.100.200/", False),
+        ("http://[2001:db8:0:7::1]:81/", False),
+        ("http://[2001:db8:1::1]/", True),
+        ("http://[2001:db8:2:0::5]/", False),
+    ],
 )
 def test_no_proxy_is_honoured(monkeypatch, url, proxied):
     monkeypatch.setenv("http_proxy", "http://proxy.invalid")
-    monkeypatch.setenv("no_proxy", "other.invalid,.inside.invalid")
+    ranges = "192.0.2.0/25, 198.51.100.7/24,0.0.0.0/99,2001:db8::/48,2001:db8:2::5"
+    monkeypatch.setenv("no_proxy", f"other.invalid,.inside.invalid,{ranges}")
     assert bool(proxy_for(url, Secrets())) == proxied
 
 

@@ -20,7 +20,7 @@ from ...core.wording import duration
 from ..base import Arrival, Service
 from ..http.address import is_loopback, origin, read_address, with_header
 from ..http.call import BROKEN, Call, Head, Reader
-from ..http.network import proxy_for
+from ..http.network import proxy_for, settle
 from ..http.service import open_transport
 from ..http.status import raised
 from ..reply import BAD_REPLY
@@ -139,6 +139,7 @@ class Engine(Service):
 
     def start(self, wait: float) -> None:
         """Wait until the server lists its models, launching it if it is down. No prompt is sent."""
+        settle(self.address.url, self.secrets)
         began, launched = time.perf_counter(), None
         while True:
             try:

@@ -79,7 +79,7 @@ class Transport(Protocol):
 
 
 class Unpacker:
-    """A reader that undoes gzip for another, and stops at the size limit without expanding what lies past it."""
+    """A reader that decompresses for another, and stops at the size limit without expanding what lies past it."""
 
     def __init__(self, call: Call, head: Head, max_mb: float) -> None:
         self._reader = call.reader(head)
@@ -90,6 +90,8 @@ class Unpacker:
             raise RequestFailed(BROKEN, f"it is compressed with {encoding}; have the service use gzip or nothing")
         self._inflater = None if encoding in ("identity", "") else _inflater()
         self._inflating = False
+        # A body's first bytes, until there are enough to tell which kind of deflate it is.
+        self._start = b"" if encoding == "deflate" else None
 
     def feed(self, data: bytes) -> bool:
         if self._inflater is not None:
@@ -108,6 +110,12 @@ class Unpacker:
         return self._reader.finish()
 
     def _inflate(self, packed: bytes) -> bytes:
+        if self._start is not None:
+            packed = self._start = self._start + packed
+            self._inflating = bool(packed)
+            if len(packed) < 2:
+                return b""
+            self._inflater, self._start = _deflate_inflater(packed[:2]), None
         plain = bytearray()
         while packed and len(plain) <= self._room and self._inflater is not None:
             try:
@@ -122,3 +130,12 @@ class Unpacker:
 
 def _inflater() -> zlib._Decompress:
     return zlib.decompressobj(32 + zlib.MAX_WBITS)
+
+
+def _deflate_inflater(start: bytes) -> zlib._Decompress:
+    """Some servers leave out zlib's header (RFC 9110, section 8.4.1.2)."""
+    try:
+        _inflater().decompress(start)
+    except zlib.error:
+        return zlib.decompressobj(-zlib.MAX_WBITS)
+    return _inflater()

@@ -18,7 +18,7 @@ from ..template import PLACEHOLDER
 from .address import Address, origin, read_address, with_header
 from .call import Call
 from .expectation import ExpectationReader
-from .network import proxy_for
+from .network import proxy_for, settle
 from .service import CarriedService, filled, open_transport, with_tokens
 
 KNOB = "endpoint"
@@ -38,6 +38,11 @@ class EndpointService(CarriedService):
         self._transport = open_transport(max(address.url for address in addresses), config, self.secrets)
         if self._home:
             self._transport = with_tokens(self._transport, self._home.url, config, self.secrets)
+
+    def start(self, wait: float) -> None:
+        for url in {_root(address.url) for _, address in self._routes.values()}:
+            settle(url, self.secrets)
+        super().start(wait)
 
     def asks_questions(self, name: str) -> bool:
         endpoint, address = self._routes[name]

@@ -12,7 +12,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from .call import Terms
-from .network import look_up, most_telling
+from .hosts import connecting, in_order, look_up, most_telling
 from .reuse import RESET_CHECK_SECONDS, broke_on_send, is_quiet, reset_wait, was_reset
 
 
@@ -153,9 +153,9 @@ class KeepAliveHandler(urllib.request.BaseHandler):
 def _dial(address: tuple[str, int], timeout: float, _source: object) -> socket.socket:
     """As `socket.create_connection`, which raises only the last address's error."""
     errors = []
-    for endpoint in look_up(*address):
+    for endpoint in in_order(look_up(*address)):
         try:
-            with contextlib.ExitStack() as stack:
+            with connecting(endpoint), contextlib.ExitStack() as stack:
                 sock = stack.enter_context(socket.socket(endpoint.family, socket.SOCK_STREAM))
                 sock.settimeout(timeout)
                 sock.connect(endpoint.address)

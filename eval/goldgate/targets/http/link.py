@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator
 from selectors import EVENT_READ, EVENT_WRITE
 from typing import TYPE_CHECKING, TypeVar
 
-from .network import Endpoint
+from .hosts import Endpoint
 
 if TYPE_CHECKING:
     import ssl

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
+import ipaddress
 import socket
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -15,26 +16,15 @@ from ..config import TargetConfig
 from ..secrets import Secrets
 from .address import basic_login, is_loopback, origin
 from .call import BROKEN
+from .hosts import look_up, try_all
 
 if TYPE_CHECKING:
     import ssl
 
 # OpenSSL's codes for a certificate that lacks the host's name, and its IP address.
 _WRONG_NAME = (62, 64)
-
-
-class Endpoint(NamedTuple):
-    family: int
-    address: Any
-
-
-def look_up(host: str, port: int) -> list[Endpoint]:
-    return [Endpoint(found[0], found[4]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
-
-
-def most_telling(errors: Sequence[OSError]) -> OSError:
-    """Of the errors from a name's addresses, a refusal says more than that IPv6 is switched off."""
-    return next((error for error in errors if isinstance(error, ConnectionRefusedError)), errors[-1])
+# OpenSSL's X509_V_FLAG_PARTIAL_CHAIN, for which Python 3.9 has no name.
+_PARTIAL_CHAIN = 0x80000
 
 
 def tls_context(config: TargetConfig) -> ssl.SSLContext:
@@ -50,6 +40,8 @@ def tls_context(config: TargetConfig) -> ssl.SSLContext:
     if config.ca_file:
         # Python 3.13 turns this on, and many private authorities lack the extensions that it asks for.
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        # The file may hold an intermediate authority without its root. Only Python 3.13 and later allow that unasked.
+        context.verify_flags |= _PARTIAL_CHAIN
     # Without this, OpenSSL 3 answers a bare close with an alert, whose reset would look like an unread request.
     context.options |= getattr(ssl, "OP_IGNORE_UNEXPECTED_EOF", 0)
     if config.client_key and not config.client_cert:
@@ -71,7 +63,7 @@ def proxy_for(url: str, secrets: Secrets) -> str | None:
     scheme, host, port = origin(url)
     proxies = getproxies()
     proxy = proxies.get(scheme) or proxies.get("all")
-    if not proxy or is_loopback(host) or proxy_bypass(f"{host}:{port}"):
+    if not proxy or is_loopback(host) or proxy_bypass(f"{host}:{port}") or _in_ranges(host, proxies.get("no", "")):
         return None
     proxy = proxy if "://" in proxy else f"http://{proxy}"
     try:
@@ -85,6 +77,21 @@ def proxy_for(url: str, secrets: Secrets) -> str | None:
         secrets.add("password", unquote(parts.password))
         secrets.add("authorization", basic_login(unquote(parts.username or ""), unquote(parts.password)))
     return proxy
+
+
+def _in_ranges(host: str, no_proxy: str) -> bool:
+    """urllib knows no ranges such as 10.0.0.0/8. As in curl, a name is not looked up to see if it lies in one."""
+    for entry in no_proxy.split(","):
+        with contextlib.suppress(ValueError):
+            if ipaddress.ip_address(host) in ipaddress.ip_network(entry.strip(), strict=False):
+                return True
+    return False
+
+
+def settle(url: str, secrets: Secrets) -> None:
+    """Finds a host's dead addresses before any request is timed. An unknown name is left for a request to report."""
+    with contextlib.suppress(OSError, ValueError):
+        try_all(look_up(*origin(proxy_for(url, secrets) or url)[1:]))
 
 
 def explain(error: Exception, where: str, proxy: str | None = None) -> Failure:

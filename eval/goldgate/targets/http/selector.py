@@ -18,8 +18,9 @@ from ..base import Arrival, RequestOutcome
 from ..limits import Limit
 from .address import Origin, origin
 from .call import DRAIN_SECONDS, Call, Terms, Unpacker
+from .hosts import Endpoint, connecting, in_order, look_up, most_telling
 from .link import Link, Waiting
-from .network import Endpoint, explain, look_up, most_telling
+from .network import explain
 from .redirects import REDIRECT, redirected
 from .request import encode_request
 from .response import ResponseParser
@@ -191,11 +192,12 @@ class SelectorTransport:
         scheme, host, port = destination
         endpoints = self._endpoints.get(destination) or look_up(host, port)
         errors = []
-        for endpoint in endpoints:
+        for endpoint in in_order(endpoints):
             began = perf_counter()
             try:
-                self._hold(flight, link := Link(self._selector, endpoint))
-                yield from link.connect()
+                with connecting(endpoint):
+                    self._hold(flight, link := Link(self._selector, endpoint))
+                    yield from link.connect()
                 break
             except OSError as error:
                 errors.append(error)
@@ -205,7 +207,7 @@ class SelectorTransport:
             # A service that is starting may come up at another address.
             self._endpoints.pop(destination, None)
             raise most_telling(errors)
-        self._endpoints[destination] = [endpoint, *(other for other in endpoints if other != endpoint)]
+        self._endpoints[destination] = endpoints
         if scheme == "https":
             yield from link.secure(self._terms.tls(), host)
         link.connect_seconds = perf_counter() - began
