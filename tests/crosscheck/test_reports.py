@@ -38,6 +38,7 @@ def tab(tmp_path, monkeypatch):
         pytest.skip("needs Chromium")
     with api.sync_playwright() as playwright:
         tab = playwright.chromium.launch(executable_path=chromium).new_page(viewport={"width": 360, "height": 700})
+        tab.set_default_timeout(15_000)
         tab.events = []
         tab.on("request", lambda request: tab.events.append(request.url))
         tab.on("console", lambda message: tab.events.append(message.text))
@@ -76,7 +77,41 @@ def test_the_page_in_chromium(page):
 
     assert paper(color_scheme="light") == "rgb(255, 255, 255)" != paper(color_scheme="dark")
     assert paper(color_scheme="dark", media="print") == "rgb(255, 255, 255)"
-    assert not page.locator("#filter").is_visible()
+    assert not page.locator(".filter").is_visible()
+
+
+def test_changed_answers_stand_side_by_side_and_have_a_filter_of_their_own(goldgate, serve, tab, tmp_path):
+    gold = write_rows(tmp_path / "g.jsonl", [row | {"category": "ab"[n % 2]} for n, row in enumerate(gold_rows())])
+    before = {1: reply("It is 7.", ["d1"])}
+    now = {
+        2: reply(f"It is 7. </dd></dl><img src=x> {'w' * 200}", ["d2"]),
+        3: reply("The code is 1003. It is XV-77.", ["d3"]),
+        4: reply("No.", ["d4"]),
+    }
+    runs = []
+    for odd in (before, now):
+        url = serve(lambda r, odd=odd: (odd.get(item(r)) or right(r)) | {"contexts": [f"It is 7 or {1000 + item(r)}."]})
+        flags = ("--checks", "invented", "--html", "r.html", "--baseline", *(runs or ["off"]))
+        runs.append(goldgate("sweep", "--gold", gold, "--http", url, "--rps", 100, *flags).result["run_id"])
+    tab.goto((tmp_path / "r.html").as_uri())
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+    tab.set_viewport_size({"width": 1000, "height": 700})
+    shown = tab.locator("#changes article:visible")
+    left, right_side = (side.bounding_box() for side in shown.first.locator(".sides dl").all())
+    assert left["y"] == right_side["y"] and left["x"] + left["width"] <= right_side["x"]
+
+    def ids(**chosen):
+        for name in ("change", "check", "category"):
+            tab.locator(f"#changes select[name={name}]").select_option(label=chosen.get(name, "all"))
+        return [re.search(r"q\d+", text)[0] for text in shown.all_inner_texts()]
+
+    assert ids() == ["q2", "q3", "q4", "q1"]
+    assert ids(check="invented") == ["q3"]
+    assert ids(change="got worse", category="b") == ["q2", "q4"]
+    assert tab.locator("#misses article:visible").count() == 3
+    tab.locator("#misses select[name=check]").select_option(label="invented")
+    assert tab.locator("#misses article:visible").count() == 1
+    assert tab.events == [tab.url]
 
 
 COLUMNS = ("qid", "question", "expected", "answer", "retrieved", "verdict", "key")

@@ -38,7 +38,7 @@ def sweep(goldgate, serve, gold):
 
 
 def cards(page):
-    return re.findall('<article data-kind="(?:invented|grounded)".*?</article>', page, re.S)
+    return re.findall('<article data-check="[^"]*(?:invented|grounded).*?</article>', page, re.S)
 
 
 def test_the_sentence_is_marked_beside_the_texts_that_lack_it(sweep):

@@ -3,43 +3,54 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from ..core.wording import clip, count
 from . import phrases
+from .changes import Change, changes, without_twins
 from .charts import table_pictures
 from .html_assets import SCRIPT
-from .markup import document, pairs
+from .html_changes import change_card
+from .markup import Card, document, filtered, pairs
 from .phrases import Json
 from .svg import escape
 
 MAX_ROWS = 200
+MAX_MESSAGES = 20
 # With the pictures and the frame, these keep a page under 2 MB.
-_MISSES_BYTES = 1_000_000
+_CARDS_BYTES = 1_000_000
 _TABLES_BYTES = 400_000
-# A part of the misses' room.
+# Parts of the cards' room. Misses get what is left.
+_CHANGES_BYTES = 500_000
 _PASSAGES_BYTES = 500_000
 _MAX_PASSAGES, _MAX_PASSAGE_CHARS = 10, 4000
 
+_Part = TypeVar("_Part", str, Card)
 _TONES = {"pass": "pass", "fail": "fail", "error": "fail", "invalid": "doubt", "skipped": "doubt", "blocked": "doubt"}
 
 
 def page(result: Json, pictures: Sequence[str] = (), passages: Mapping[int, Sequence[str]] | None = None) -> str:
     """`pictures` are drawn from outside the result, and follow its own. `passages` are by the place of a miss."""
     drawn = "".join([*table_pictures(result), *pictures])
+    changed = changes(result)
+    if changed:
+        result = without_twins(result)
+    sides = _changes(changed)
+    misses = _misses(result, passages or {}, _CARDS_BYTES - _size(sides))
     sections = [
         _section("Diagnosis", "".join(map(_diagnosis, result["diagnoses"]))),
         _section("Gates", _gates(result), "gates"),
         _section("Pictures", f'<div class="pictures">{drawn}</div>' if drawn else ""),
         _section("Other figures" if phrases.has_verdict(result) else "Seen, but not to be trusted", _figures(result)),
         *_within(_TABLES_BYTES, _tables(result)),
-        _section(
-            f"{phrases.misses_heading(result)}: {result['misses_total']:,}", _misses(result, passages or {}), "misses"
-        ),
+        _section(f"Answers that changed: {len(changed):,}", sides, "changes"),
+        _section(f"{phrases.misses_heading(result)}: {result['misses_total']:,}", misses, "misses"),
         _section("Notes", _list(result["notes"])),
         _section("Conditions", pairs([(key, escape(text)) for key, text in phrases.condition_rows(result)], "wide")),
     ]
     verdict, title = result["verdict"], phrases.title(result)
-    body = f"""<header class="{verdict}"><p class="quiet">{escape(title)}</p>
+    partial = "".join(f'<p class="partial">{escape(text)}</p>' for text in phrases.partial_notice(result))
+    body = f"""{partial}<header class="{verdict}"><p class="quiet">{escape(title)}</p>
 <h1><span class="word">{verdict.upper()}:</span> {phrases.summary(result)}</h1>
 {_list(result["reasons"])}<p class="quiet">{escape(phrases.requests_text(result))}</p></header>
 <main>{"".join(sections)}</main>"""
@@ -102,36 +113,39 @@ def _toned(text: str, tag: str) -> str:
     return f'<span class="word {tone}">{escape(text)}</span>' if tone else escape(text)
 
 
-def _misses(result: Json, passages: Mapping[int, Sequence[str]]) -> str:
+def _changes(changed: Sequence[Change]) -> str:
+    cards = list(_within(_CHANGES_BYTES, map(change_card, changed)))
+    return _first_of(len(cards), len(changed)) + filtered(cards) if cards else ""
+
+
+def _misses(result: Json, passages: Mapping[int, Sequence[str]], room: int) -> str:
     places = sorted(passages)
     asides = dict(zip(places, _within(_PASSAGES_BYTES, (_passages(passages[place]) for place in places))))
-    cards = list(_within(_MISSES_BYTES, (_miss(miss, asides.get(at, "")) for at, miss in enumerate(result["misses"]))))
+    cards = list(_within(room, (_miss(miss, asides.get(at, "")) for at, miss in enumerate(result["misses"]))))
     if not cards:
         return ""
-    shown = result["misses"][: len(cards)]
-    choices = "".join(_choice(key, sorted({miss[key] for miss in shown} - {""})) for key in ("kind", "category"))
-    more = f'<p class="quiet">The first {len(cards):,} are here.</p>' if len(cards) < result["misses_total"] else ""
+    more = _first_of(len(cards), result["misses_total"])
     if len(asides) < len(places):
         more += f'<p class="quiet">Retrieved texts are shown for the first {len(asides):,}.</p>'
-    search = '<label>search<input type="search"></label>'
-    return f'{more}<div id="filter" role="search" hidden>{search}{choices}<output></output></div>{"".join(cards)}'
+    return more + filtered(cards)
 
 
-def _choice(key: str, names: Sequence[str]) -> str:
-    options = "".join(f'<option value="{escape(name)}">{escape(clip(name, 60))}</option>' for name in names[:100])
-    select = f'<select name="{key}"><option value="">all</option>{options}</select>'
-    return f"<label>{key}{select}</label>" if len(names) > 1 else ""
+def _first_of(shown: int, total: int) -> str:
+    return f'<p class="quiet">The first {shown:,} are here.</p>' if shown < total else ""
 
 
-def _miss(miss: Json, aside: str) -> str:
+def _miss(miss: Json, aside: str) -> Card:
+    turns = [(role, f'<span class="quiet">{escape(text)}</span>') for role, text in phrases.earlier(miss, MAX_MESSAGES)]
+    question = escape(miss["question"])
+    if turns:
+        turns.append(("question", f"<b>{question}</b>"))
     parts = [(key, _marked(miss) if key == "answer" else escape(text)) for key, text in phrases.miss_parts(miss)]
     tags = " · ".join(map(escape, filter(None, (miss["qid"], miss["category"], miss["kind"]))))
     must_pass = ' · <span class="word fail">must pass</span>' if miss["must_pass"] else ""
-    return (
-        f'<article data-kind="{escape(miss["kind"])}" data-category="{escape(miss["category"])}">'
-        f'<p class="quiet">{tags}{must_pass}</p>'
-        + (f"<h3>{escape(miss['question'])}</h3>" if miss["question"] else "")
-        + f"{pairs(parts)}{aside}</article>"
+    heading = f"<h3>{question}</h3>" if question and not turns else ""
+    return Card(
+        {"check": [miss["kind"]], "category": [miss["category"]]},
+        f'<p class="quiet">{tags}{must_pass}</p>{heading}{pairs([*turns, *parts])}{aside}',
     )
 
 
@@ -150,9 +164,13 @@ def _marked(miss: Json) -> str:
     return f"{escape(answer[:start])}{mark}{escape(answer[end:])}"
 
 
-def _within(room: int, parts: Iterable[str]) -> Iterator[str]:
+def _within(room: int, parts: Iterable[_Part]) -> Iterator[_Part]:
     for part in parts:
-        room -= len(part.encode(errors="replace"))
+        room -= _size(str(part))
         if room < 0:
             return
         yield part
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))

@@ -2,10 +2,10 @@
 
 STYLE = """
 :root{color-scheme:light dark;--ink:#1b2129;--quiet:#566170;--paper:#fff;--panel:#f5f7f9;--rule:#d8dee5;
---pass:#12692f;--fail:#b3202c;--doubt:#835400;--mark:#ffe58a;
+--pass:#12692f;--fail:#b3202c;--doubt:#835400;--mark:#ffe58a;--gone:#ffd7d9;--new:#c6f0cf;
 --c0:#1b6ec2;--c1:#c95f00;--c2:#14866d;--c3:#9046b8;--c4:#66717f;--c5:#b8375f}
 @media screen and (prefers-color-scheme:dark){:root{--ink:#e5e9ee;--quiet:#a2adba;--paper:#12161b;--panel:#1b2129;
---rule:#343d48;--pass:#62d084;--fail:#ff8a8f;--doubt:#e9bb56;--mark:#5e4b00;
+--rule:#343d48;--pass:#62d084;--fail:#ff8a8f;--doubt:#e9bb56;--mark:#5e4b00;--gone:#64272c;--new:#1c4d2b;
 --c0:#6cb2f5;--c1:#f5a352;--c2:#4fcfb0;--c3:#cd9bf0;--c4:#a2adba;--c5:#f58cab}}
 *{box-sizing:border-box}
 [hidden]{display:none!important}
@@ -51,31 +51,36 @@ dl{margin:0}dd{margin:0}
 article:has(.passages){display:grid;grid-template-columns:3fr 2fr;gap:0 1rem}
 article:has(.passages)>:is(p,h3){grid-column:1/-1}article>.pairs{align-content:start}}
 mark{background:var(--mark);color:inherit;text-decoration:underline}
-#filter{display:flex;flex-wrap:wrap;gap:.5rem 1rem;align-items:end}
+.sides{display:grid;grid-template-columns:1fr 1fr;gap:.5rem}
+.sides dl{background:var(--panel);border-radius:.3rem;padding:.35rem .6rem;white-space:pre-wrap}
+.sides dt{font-size:.8rem}del{background:var(--gone)}ins{background:var(--new)}
+.partial{background:var(--mark);font-weight:600;padding:.5rem 1.1rem;border-radius:.3rem}
+.filter{display:flex;flex-wrap:wrap;gap:.5rem 1rem;align-items:end}
 label{display:grid;font-size:.875rem;color:var(--quiet);max-width:100%}
 input,select{font:1rem system-ui,sans-serif;padding:.4rem;max-width:100%;color:var(--ink);background:var(--paper);
 border:1px solid var(--quiet);border-radius:.3rem}
-@media screen and (max-width:36rem){h1{font-size:1.3rem}.pairs{display:block}.pairs dd{margin-bottom:.3rem}
+@media screen and (max-width:36rem){h1{font-size:1.3rem}.sides{grid-template-columns:1fr}
+.pairs{display:block}.pairs dd{margin-bottom:.3rem}
 th,td{padding:.3rem .25rem;font-size:.8rem}#gates .n{white-space:normal}
 #gates td:last-child,#gates th:last-child{display:none}}
-@media print{body{max-width:none;padding:0;font-size:10pt;print-color-adjust:exact}#filter{display:none}
+@media print{body{max-width:none;padding:0;font-size:10pt;print-color-adjust:exact}.filter{display:none}
 .scroll{overflow:visible}.passages{max-height:none}
 .pictures{grid-template-columns:1fr 1fr}article,figure,tr{break-inside:avoid}
 h2{break-after:avoid}}
 """
 
 SCRIPT = """
-const filter = document.getElementById("filter");
-if (filter) {
-  const misses = [...document.querySelectorAll("#misses article")];
+for (const filter of document.querySelectorAll(".filter")) {
+  const cards = [...filter.parentNode.querySelectorAll("article")];
   const [words, ...choices] = filter.querySelectorAll("input, select");
+  const has = (card, {name, value}) => !value || JSON.parse(card.dataset[name]).includes(JSON.parse(value));
   filter.hidden = false;
   filter.addEventListener("input", () => {
-    for (const miss of misses) {
-      miss.hidden = !miss.textContent.toLowerCase().includes(words.value.toLowerCase())
-        || choices.some(choice => choice.value && choice.value !== miss.dataset[choice.name]);
+    for (const card of cards) {
+      card.hidden = !card.textContent.toLowerCase().includes(words.value.toLowerCase())
+        || !choices.every(choice => has(card, choice));
     }
-    filter.querySelector("output").value = `${misses.filter(miss => !miss.hidden).length} shown`;
+    filter.querySelector("output").value = `${cards.filter(card => !card.hidden).length} shown`;
   });
 }
 """

@@ -14,6 +14,8 @@ from .phrases import Json
 from .scorecard import scorecard
 from .text import printable
 
+MAX_MESSAGES = 20
+
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
@@ -63,6 +65,8 @@ def _cases(result: Json) -> Iterator[_Case]:
     """The file is red exactly when the run did not pass, so a miss within the gates shows as skipped."""
     judged, reasons = phrases.has_verdict(result), "\n".join(result["reasons"])
     advice = "".join(f"\n\n{one['finding']}\nFix: {one['remedy']}\nSee {one['see']}" for one in result["diagnoses"])
+    for notice in phrases.partial_notice(result):
+        yield _Case("run", "every question is asked", "skipped", notice)
     if not judged:
         yield _Case("run", "the run is valid", "error", reasons, reasons + advice)
     elif result["verdict"] == "fail" and all(gate["status"] != "fail" for gate in result["gates"]):
@@ -78,7 +82,8 @@ def _cases(result: Json) -> Iterator[_Case]:
     for miss in result["misses"]:
         by_item.setdefault(miss["qid"], []).append(miss)
     for qid, misses in by_item.items():
-        detail = "\n\n".join("\n".join(f"{key}: {text}" for key, text in phrases.miss_parts(miss)) for miss in misses)
+        parts = (phrases.parts_in_conversation(miss, MAX_MESSAGES) for miss in misses)
+        detail = "\n\n".join("\n".join(f"{label}: {text}" for label, text in of_miss) for of_miss in parts)
         name = f"{qid}: {clip(misses[0]['question'], 150)}".rstrip(": ")
         outcome = "failure" if result["verdict"] == "fail" else "skipped"
         yield _Case(

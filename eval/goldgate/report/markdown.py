@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+import html
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..core.wording import clip
 from . import phrases
+from .changes import BETTER, REWORDED, WORSE, Change, changes, without_twins
 from .phrases import Json
 from .text import printable
 
 # GitHub refuses a comment of over 65,536 characters.
 MAX_BYTES = 60_000
+MAX_REASONS = 10
 MAX_MISSES = 20
+MAX_CHANGES = 10
 MAX_ROWS = 30
+MAX_MESSAGES = 4
+_MAX_ANSWER = 400
 
 _MARKS = {"pass": "✅", "fail": "❌", "invalid": "⚠️", "error": "⚠️", "skipped": "➖"}
 # What GitHub would turn into a link, a mention or an emoji, even when it is escaped.
-_LIVE = re.compile(r"\S*(?:://|www\.|(?<!\w)@\w|@[\w-]+\.\w|#\d|:\w+:)\S*")
+_LIVE = re.compile(r"\S*(?:://|www\.|@[\w-]|#\d|(?i:gh)-\d|:\w+:)\S*")
 
 
 def markdown(result: Json) -> str:
@@ -25,8 +32,9 @@ def markdown(result: Json) -> str:
     verdict = result["verdict"]
     head = [
         f"## {_MARKS[verdict]} {verdict.upper()}: {_text(phrases.title(result))}",
+        *(f"> **{_text(notice)}**" for notice in phrases.partial_notice(result)),
         _text(phrases.summary(result)[:1].upper() + phrases.summary(result)[1:]),
-        _bullets(map(_text, result["reasons"][:10])),
+        _bullets(map(_text, result["reasons"][:MAX_REASONS])),
     ]
     conditions = _bullets(f"{_text(name)}: {_code(value, 600)}" for name, value in phrases.condition_rows(result)[:40])
     tail = _folded("Conditions", conditions)
@@ -39,34 +47,57 @@ def markdown(result: Json) -> str:
 
 
 def _blocks(result: Json) -> Iterator[str]:
+    """What explains the verdict is open, and the rest is folded."""
     if phrases.has_verdict(result) and result["gates"]:
         rows = [[f"{_MARKS[row.status]} {row.status}", *map(_text, row[1:])] for row in phrases.gate_rows(result)]
         yield _table(phrases.GATE_HEADINGS, [False, False, True, True, True, False], rows)
-    others = [f"{name} {phrases.value_text(one['value'], one['unit'])}" for name, one in phrases.other_figures(result)]
-    lead = "Also" if phrases.has_verdict(result) else "Seen, but not to be trusted"
-    summary = phrases.requests_text(result)
-    if others:
-        summary += f" {lead}: {', '.join(others)}."
-    yield _text(summary)
     if found := result["diagnoses"]:
         items = (f"{_text(one['finding'])} **Fix:** {_text(one['remedy'])} See {_code(one['see'])}." for one in found)
         yield f"### Diagnosis\n\n{_bullets(items)}"
+    if changed := changes(result):
+        result = without_twins(result)
+    for way in (WORSE, BETTER, REWORDED):
+        if some := [one for one in changed if one.way == way]:
+            heading = _counted(way.capitalize(), len(some), MAX_CHANGES)
+            yield _folded(heading, "\n\n".join(map(_change, some[:MAX_CHANGES])))
     if misses := result["misses"][:MAX_MISSES]:
-        total = result["misses_total"]
-        heading = f"{phrases.misses_heading(result)}: {total:,}"
-        if total > len(misses):
-            heading += f", of which the first {len(misses)}"
-        yield _folded(heading, _bullets(map(_miss, misses)), shut=result["verdict"] != "fail")
+        heading = _counted(phrases.misses_heading(result), result["misses_total"], len(misses))
+        yield _folded(heading, _bullets(map(_miss, misses)))
     for table, cells in phrases.shown_tables(result, MAX_ROWS):
         shown = _table(list(map(_text, cells.headings)), cells.numeric, [list(map(_text, row)) for row in cells.rows])
-        yield f"### {_text(table['title'])}\n\n{shown}\n\n{_text(phrases.left_out_text(table, cells))}".rstrip()
-    yield _bullets(map(_text, result["notes"]))
+        content = f"{shown}\n\n{_text(phrases.left_out_text(table, cells))}".rstrip()
+        yield _folded(table["title"], content, shut=not any("fail" in map(str.lower, row) for row in cells.rows))
+    others = [f"{name} {phrases.value_text(one['value'], one['unit'])}" for name, one in phrases.other_figures(result)]
+    lead = "Also" if phrases.has_verdict(result) else "Seen, but not to be trusted"
+    seen = f"{phrases.requests_text(result)} {lead}: {', '.join(others)}." if others else phrases.requests_text(result)
+    yield _folded("Other figures", _text(seen))
+    if notes := result["notes"]:
+        yield _folded(f"Notes: {len(notes):,}", _bullets(map(_text, notes)), shut=result["verdict"] != "pass")
+
+
+def _counted(heading: str, total: int, shown: int) -> str:
+    return f"{heading}: {total:,}" + (f", of which the first {shown}" if total > shown else "")
 
 
 def _miss(miss: Json) -> str:
     mark = "".join(f" **{label}**" for label in phrases.miss_labels(miss))
-    head = f"{_code(miss['qid'], 80)}{mark} {_code(miss['question'])}".rstrip()
-    return "\n".join([head, *(f"  - {label}: {_code(text)}" for label, text in phrases.miss_parts(miss))])
+    question = "" if miss.get("history") else _code(miss["question"])
+    parts = phrases.parts_in_conversation(miss, MAX_MESSAGES)
+    head = f"{_code(miss['qid'], 80)}{mark} {question}".rstrip()
+    return "\n".join([head, *(f"  - {_text(label)}: {_code(text)}" for label, text in parts)])
+
+
+def _change(change: Change) -> str:
+    """GitHub colours a diff. Each of its lines starts with a sign, so no answer can end the block."""
+    about = ", ".join(filter(None, (change.arm, change.moves_text)))
+    head = f"{_code(change.qid, 80)} {_code(change.question)} {_text(f'({about})') if about else ''}".rstrip()
+    answers = [" ".join(answer.split()) for answer in (change.before, change.now)]
+    # Long answers are shown from shortly before they part.
+    alike = len(os.path.commonprefix(answers))
+    if change.before != change.now and alike > _MAX_ANSWER // 2:
+        answers = [f"...{answer[alike - _MAX_ANSWER // 4 :]}" for answer in answers]
+    before, now = (printable(clip(answer, _MAX_ANSWER)) for answer in answers)
+    return f"{head}\n```diff\n- {before}\n+ {now}\n```" if before or now else head
 
 
 def _table(headings: Sequence[str], numeric: Sequence[bool], rows: Sequence[Sequence[str]]) -> str:
@@ -76,7 +107,10 @@ def _table(headings: Sequence[str], numeric: Sequence[bool], rows: Sequence[Sequ
 
 
 def _folded(heading: str, content: str, shut: bool = True) -> str:
-    return f"<details{'' if shut else ' open'}><summary>{heading}</summary>\n\n{content}\n\n</details>"
+    """A summary is HTML, in which Markdown's escapes do nothing."""
+    words = (html.escape(word) for word in printable(clip(heading, 200)).split())
+    summary = " ".join(f"<code>{word}</code>" if _LIVE.match(html.unescape(word)) else word for word in words)
+    return f"<details{'' if shut else ' open'}><summary>{summary}</summary>\n\n{content}\n\n</details>"
 
 
 def _bullets(items: Iterable[str]) -> str:

@@ -38,7 +38,8 @@ def passages_of_misses(result: Json, folder: RunFolder) -> dict[int, Sequence[st
                 continue
             for place in wanted.get((record.qid, record.reply.claim[:MAX_TEXT]), ()):
                 if place not in found:
-                    case = Case(record.qid, misses[place]["question"])
+                    history = record.history or tuple(misses[place].get("history", ()))
+                    case = Case(record.qid, misses[place]["question"], history=history)
                     grade = _CHECKS[misses[place]["kind"]].grade(case, record.reply, Rules())
                     if isinstance(grade, Grade) and not grade.correct:
                         found[place] = [masked(text, Rules()) for text in record.reply.contexts]

@@ -37,6 +37,12 @@ def title(result: Json) -> str:
     return f"goldgate {result['benchmark']}: {result['conditions'].get('target') or ''}".rstrip(": ")
 
 
+def partial_notice(result: Json) -> list[str]:
+    """What stands at the top of a report, if its run asked only some of the questions."""
+    chosen = result["conditions"].get("partial")
+    return [f"PARTIAL RUN ({chosen}): it says nothing about the questions that it left out."] if chosen else []
+
+
 def summary(result: Json) -> str:
     """What follows the word of the verdict."""
     checked = [gate for gate in result["gates"] if gate["status"] != "skipped"]
@@ -124,6 +130,19 @@ def miss_labels(miss: Json) -> list[str]:
 def miss_parts(miss: Json) -> list[tuple[str, str]]:
     parts = {"expected": miss["expected"], "answer": miss["answer"], "reason": miss["reason"]}
     return [(label, text) for label, text in {**parts, "in": "; ".join(miss["where"])}.items() if text]
+
+
+def earlier(miss: Json, limit: int) -> list[tuple[str, str]]:
+    """The role and text of the last messages before a missed turn."""
+    history = miss.get("history", [])
+    left_out = [("...", count(len(history) - limit, "earlier message"))] if len(history) > limit else []
+    return [*left_out, *((clip(message["role"], 20), message["content"]) for message in history[-limit:])]
+
+
+def parts_in_conversation(miss: Json, limit: int) -> list[tuple[str, str]]:
+    """As `miss_parts`. A turn's question is among them, after the messages that led to it."""
+    turns = earlier(miss, limit)
+    return [*turns, ("question", miss["question"]), *miss_parts(miss)] if turns else miss_parts(miss)
 
 
 def condition_rows(result: Json) -> list[tuple[str, str]]:

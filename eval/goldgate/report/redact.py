@@ -28,7 +28,7 @@ def redacted(result: Json) -> Json:
     error = ["The message is left out, since it may quote a question."] if result["verdict"] == "error" else []
     return {
         **{key: result[key] for key in _KEPT if key in result},
-        **{table["key"]: result[table["key"]] for table in tables},
+        **{table["key"]: _rows(table, result[table["key"]]) for table in tables},
         "reasons": error or list(map(_unquoted, result["reasons"])),
         "notes": [*map(_unquoted, result["notes"]), NOTE],
         "gates": [{**gate, "reason": _unquoted(gate.get("reason", ""))} for gate in result["gates"]],
@@ -48,7 +48,8 @@ def redacted(result: Json) -> Json:
 def _miss(miss: Json, number: int) -> Json:
     """A miss that has only an id, such as an entity's name, is its own question."""
     qid = miss["qid"] if miss["question"] or miss["expected"] else str(number)
-    return {**miss, "qid": qid, "question": "", "expected": "", "answer": "", "span": None, "reason": miss["kind"]}
+    kept = {key: miss[key] for key in ("kind", "category", "must_pass", "where")}
+    return {**kept, "qid": qid, "question": "", "expected": "", "answer": "", "span": None, "reason": miss["kind"]}
 
 
 def _plain(settings: Json) -> Json:
@@ -68,6 +69,17 @@ def _columns(table: Json, rows: Json | list[Json]) -> list[Json]:
         return all(row.get(key) in (None, "", True, False, *_VERDICTS) for row in listed)
 
     return [one for one in table["columns"] if one["unit"] or one["key"] in _NAMES or is_safe(one["key"])]
+
+
+def _rows(table: Json, rows: Json | list[Json]) -> Json | list[Json]:
+    """Only what the table's safe columns and its pictures show."""
+    axes = [one for plot in table["plots"] for one in (plot["x"], *plot["y"], {"key": plot["by"]})]
+    keys = {*_NAMES, "value", "ci95", *(one["key"] for one in (*table["columns"], *axes))}
+
+    def kept(row: Json) -> Json:
+        return {key: value for key, value in row.items() if key in keys}
+
+    return {name: kept(row) for name, row in rows.items()} if isinstance(rows, Mapping) else list(map(kept, rows))
 
 
 def _unquoted(text: str) -> str:

@@ -8,10 +8,11 @@ from ..core.wording import clip
 from . import phrases
 from .conditions import conditions_text, evidence_text
 from .phrases import Json, TextTable
-from .text import columns, paint, wrap, wrap_message
+from .text import columns, paint, printable, wrap, wrap_message
 
 MAX_MISSES = 6
 MAX_ROWS = 30
+MAX_MESSAGES = 2
 
 _COLOURS = {"pass": "green", "fail": "red", "invalid": "yellow", "error": "red", "skipped": "yellow"}
 _STATUS = re.compile(r"^ {0,2}(pass|fail|skipped|invalid|error)(?=  |:)", re.I)
@@ -23,7 +24,7 @@ def scorecard(result: Json, saved: str = "", colour: bool = False) -> str:
         errors = (wrap_message(f"ERROR: {reason}", rest="  ") for reason in result["reasons"])
         return "\n".join(line for lines in errors for line in lines) + "\n"
     sections = [
-        wrap(phrases.title(result), rest="  "),
+        [line for text in (phrases.title(result), *phrases.partial_notice(result)) for line in wrap(text, rest="  ")],
         _painted(_gates(result), colour),
         _other_figures(result),
         *(_table(table, cells) for table, cells in phrases.shown_tables(result, MAX_ROWS)),
@@ -95,10 +96,13 @@ def _misses(result: Json) -> list[str]:
     ]
     for miss in misses[:MAX_MISSES]:
         mark = "".join(f" ({label})" for label in phrases.miss_labels(miss))
-        lines += wrap(f"{miss['qid']}{mark}: {clip(miss['question'], 200) or miss['kind']}", "  ", "    ")
-        lines += [
-            line for label, text in phrases.miss_parts(miss) for line in wrap(clip(text, 400), f"    {label:<10}")
-        ]
+        question = clip(miss["question"], 200)
+        turns = [(role, clip(text, 130)) for role, text in phrases.earlier(miss, MAX_MESSAGES)]
+        if turns:
+            turns.append(("question", question))
+        lines += wrap(f"{miss['qid']}{mark}: {question if question and not turns else miss['kind']}", "  ", "    ")
+        for label, text in [*turns, *phrases.miss_parts(miss)]:
+            lines += wrap(clip(text, 400), f"    {printable(label):<9} ")
     return lines
 
 
