@@ -6,7 +6,7 @@ from ..core.case import Case
 from ..core.figure import Figure
 from ..core.grade import Grade
 from ..core.record import Reply
-from .check import Rules
+from .check import Rules, Scope
 from .chr import never_cites
 from .correctness import not_retrieved, too_many_citations
 from .precision import nothing_to_answer
@@ -16,16 +16,22 @@ from .registry import builtin_check
 _PLACEHOLDERS = ("none", "null", "nan", "n/a", "unknown", "-")
 
 
+def _only_tools(scope: Scope) -> str:
+    if scope.applied or any(case.answerable and case.needs_source for case in scope.gold):
+        return ""
+    return "every answer rests on a tool, and needs no source"
+
+
 @builtin_check(
     Figure("provenance", about="answers that cite sources"),
     unmeasured="no question was answered",
-    skipped=lambda scope: nothing_to_answer(scope) or never_cites(scope),
+    skipped=lambda scope: nothing_to_answer(scope) or never_cites(scope) or _only_tools(scope),
 )
 def provenance(case: Case, reply: Reply, rules: Rules) -> Grade | None:
     if reply.refused or reply.never_cites:
         return None
     if all(cited.casefold() in _PLACEHOLDERS for cited in reply.citations):
-        return Grade(False, "cites nothing")
+        return Grade(False, "cites nothing") if case.needs_source else None
     if (excess := too_many_citations(reply, rules.max_citations)) is not None:
         return excess
     if unretrieved := not_retrieved(reply):

@@ -24,6 +24,12 @@ def with_refusal(record: Record, case: Case | None = None, cues: Cues | None = N
     reply = record.reply
     if reply is None or reply.refused:
         return record
+    if case and case.expect_calls and reply.tool_calls:
+        # "I don't know that, so I will look it up" is no refusal, and a hand-over without a word is no answer.
+        if case.only_calls:
+            return record
+        if not case.answerable and not reply.claim.strip():
+            return dataclasses.replace(record, reply=dataclasses.replace(reply, refused=True))
     refuses = _is_known_refusal if len(reply.claim) <= LONGEST_REFUSAL else is_refusal
     if not refuses(reply.claim, record.question) or (case and _is_expected(case, reply, cues)):
         return record

@@ -222,6 +222,8 @@ class Tally:
         for question in self.questions.values():
             for name in names:
                 for (answer, reason), grade in question.examples(name).items() if name not in self.agreements else ():
+                    if isinstance(grade, Assessment):
+                        continue  # It made the row wrong, and is listed there.
                     said = f"{name}: {reason}" if reason else f"fails {name}"
                     yield _check_miss(question.case, name, said, answer, grade)
         for name in filter(self.agreements.__contains__, names):
