@@ -7,7 +7,6 @@ import json
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ..core.case import Case, ExpectedCall
@@ -15,7 +14,7 @@ from ..core.jsontext import is_finite, parse_json
 from ..core.options import option
 from ..core.record import ToolCall
 from ..core.wording import clip, count
-from ..gold.further import tool_names
+from ..gold.further import is_among, tool_names
 from .check import Rules
 
 FORBIDDEN_CALLS = "forbidden_calls"
@@ -48,9 +47,9 @@ def forbidden_tools(case: Case, rules: Rules) -> tuple[str, ...]:
 
 
 def forbidden_call(made: Sequence[ToolCall], forbidden: Sequence[str]) -> str:
-    """What is wrong, or "". A forbidden name may hold `*`."""
+    """What is wrong, or ""."""
     for call in made:
-        if any(fnmatchcase(call.name.casefold(), name.casefold()) for name in forbidden):
+        if is_among(call.name, forbidden):
             return f"calls {_name(call.name)}, which must never be called"
     return ""
 

@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ..core import values
+from ..core.case import Case
 from ..core.errors import InputError, suggestion
 from ..core.options import Layer, configure, field_name, option, options_of
+from ..core.wording import count
 from ..report.text import printable, write
 from ..runner.settings import gather
 from .arguments import parse_arguments
@@ -74,6 +76,16 @@ def main(argv: Sequence[str]) -> int:
     if not command.least_files <= len(files) <= command.most_files:
         raise InputError(f"{'Too many files are' if files else 'No file is'} named. Write: goldgate {usage}")
     return command.run(config, files)
+
+
+def kinds_of(cases: Sequence[Case]) -> str:
+    """`3 unanswerable, 6 in 2 conversations, 1 with expect_calls`."""
+    parts = [f"{sum(not case.answerable for case in cases):,} unanswerable"]
+    if turns := [case.conversation for case in cases if case.conversation]:
+        parts.append(f"{len(turns):,} in {count(len(set(turns)), 'conversation')}")
+    if calling := sum(case.expect_calls is not None for case in cases):
+        parts.append(f"{calling:,} with expect_calls")
+    return ", ".join(parts)
 
 
 def say(lines: Iterable[str]) -> None:

@@ -16,7 +16,7 @@ from ..gold.frozen import breach, find_manifest
 from ..gold.lint import check_gold
 from ..runner.config import RunConfig
 from ..runner.registry import benchmark_names, find_benchmark
-from .gold import GoldFile, Subcommand, say
+from .gold import GoldFile, Subcommand, kinds_of, say
 
 # The benchmarks that gate rates of gold questions.
 _GATING = ("sweep", "qa")
@@ -36,7 +36,7 @@ def _run(config: CheckConfig, files: Sequence[Path]) -> int:
     if not checked.unreadable and (fault := breach(checked.gold, find_manifest(path))):
         checked = dataclasses.replace(checked, errors=(*checked.errors, fault))
     cases = checked.gold.cases
-    size = f"{count(len(cases), 'question')} read, {sum(not case.answerable for case in cases):,} unanswerable"
+    size = f"{count(len(cases), 'question')} read, {kinds_of(cases)}"
     kinds = {"note": checked.notes, "warning": checked.warnings, "error": checked.errors}
     say([*(f"{kind}: {text}" for kind, texts in kinds.items() for text in texts), f"{path}: {size}; {checked}."])
     return 1 if checked.errors or (checked.warnings and config.strict) else 0

@@ -13,12 +13,13 @@ from ..core.options import option
 from ..core.wording import count
 from ..gold.column_map import ColumnMap, read_column_map
 from ..gold.dataset import Dataset, require_sound
+from ..gold.further import unused
 from ..gold.importers import beir
 from ..gold.importing import detect, importers, read_source
 from ..gold.source import Source
 from ..gold.writer import corpus_path, write_dataset
 from .arguments import flag_name
-from .gold import GoldFile, Subcommand, say
+from .gold import GoldFile, Subcommand, kinds_of, say
 
 _FORMATS = tuple(importers())
 
@@ -35,6 +36,7 @@ class ImportConfig(GoldFile):
     list_separator: str | None = option(None, values.text, "what parts a list in a table's cell (default |)", "TEXT")
     sheet: str | None = option(None, values.text, "a workbook's sheet, or the key of a list in JSON", "NAME")
     split: str | None = option(None, values.text, "the BEIR split (default test)", "NAME")
+    live: bool = option(False, values.yes_no, "ask the earlier questions of each chat too, as turns of a conversation")
     force: bool = option(False, values.yes_no, "replace files that exist")
 
 
@@ -45,22 +47,23 @@ def _run(config: ImportConfig, files: Sequence[Path]) -> int:
     name, dataset = _read(source, config)
     write_dataset(dataset, out, force=config.force, sources=(source, source / beir.QUERIES, source / beir.CORPUS))
     cases, check = dataset.cases, ["goldgate", "gold", "check", str(out)]
-    unanswerable = sum(not case.answerable for case in cases)
     lines = [
         f"Read {source} as {name}.",
-        f"Wrote {count(len(cases), 'question')} to {out}, {unanswerable:,} unanswerable.",
+        f"Wrote {count(len(cases), 'question')} to {out}, {kinds_of(cases)}.",
     ]
     if dataset.documents:
         lines.append(f"Wrote {count(len(dataset.documents), 'document')} to {corpus_path(out)}.")
         check += ["--corpus", str(corpus_path(out))]
-    if further := dict.fromkeys(field for case in cases for field in case.extra):
+    if further := unused(field for case in cases for field in case.extra):
         lines.append(f"Kept, but not used in grading: {', '.join(further)}.")
     say([*lines, *dataset.notes, f"Next: {shlex.join(check)}"])
     return 0
 
 
 def _read(path: Path, config: ImportConfig) -> tuple[str, Dataset]:
-    source = Source(path, config.map, config.sheet, config.list_separator, config.split, importing=True)
+    source = Source(
+        path, config.map, config.sheet, config.list_separator, config.split, importing=True, live=config.live
+    )
     importer = importers()[config.format] if config.format else detect(source)
     for setting in ("map", "list_separator", "sheet", "split"):
         if getattr(config, setting) and setting not in importer.takes:
@@ -68,7 +71,7 @@ def _read(path: Path, config: ImportConfig) -> tuple[str, Dataset]:
             raise InputError(f"{flag} does not apply to {path}, which is read as {importer.name}. Leave it out.")
     cases = tuple(case for _, case in read_source(source, importer))
     require_sound(path, cases, source.faults)
-    return importer.name, Dataset(cases, tuple(source.documents), (*source.notes, *source.warnings))
+    return importer.name, Dataset(cases, tuple(source.documents), (*source.notes, *source.warnings, *source.errors))
 
 
 COMMAND = Subcommand(
@@ -81,6 +84,7 @@ COMMAND = Subcommand(
         "gold import scifact/ --split test --out gold/scifact.jsonl",
         "gold import faq.xlsx --map question=Ask,must_all=Facts --out faq.jsonl",
         "gold import off-topic.jsonl --map question=inputs.text,answerable=no --out off.jsonl",
+        "gold import conversations.jsonl --live --out gold/talks.jsonl",
         "gold import chats.jsonl --format log --out gold/draft.jsonl",
     ),
     ImportConfig,

@@ -22,7 +22,13 @@ def json_rows(name: str, file: TextIO, columns: Columns, key: str | None) -> Ite
     number, line = next(lines, (0, ""))
     if not line:
         return
-    if _opens_document(name, line):
+    if _is_line_of_chat(line, columns):
+        for at, text in chain([(number, line)], lines):
+            try:
+                yield f"{name}, line {at}", {"messages": parse_json(text)}
+            except ValueError:
+                yield InputError(f"{name}, line {at}: not valid JSON. Write one list of messages on each line.")
+    elif _opens_document(name, line):
         text = require_decoded(name, "\n" * (number - 1) + line + "\n" + read_rest(name, file, MAX_TABLE_MB))
         yield from document_rows(name, parse_document(name, text), columns, key, name)
     elif second := next(lines, None):
@@ -34,6 +40,20 @@ def json_rows(name: str, file: TextIO, columns: Columns, key: str | None) -> Ite
     else:
         place = f"{name}, line {number}"
         yield from document_rows(name, _line(place, line), columns, key, place)
+
+
+def _is_line_of_chat(line: str, columns: Columns) -> bool:
+    try:
+        return columns.loose and line.startswith("[") and _is_chat(parse_json(line), columns)
+    except ValueError:
+        return False
+
+
+def _is_chat(value: object, columns: Columns) -> bool:
+    """A bare list of messages is one row, and no table."""
+    if not (columns.loose and isinstance(value, list) and value):
+        return False
+    return all(isinstance(item, dict) and "role" in item and not columns.count(item) for item in value)
 
 
 def _opens_document(name: str, line: str) -> bool:
@@ -106,8 +126,10 @@ def document_rows(name: str, document: object, columns: Columns, key: str | None
             return
     if not isinstance(document, list):
         raise InputError(f"{name} holds {kind_of(document)}. Write a list of objects, or one object on each line.")
-    for number, row in enumerate(document, 1):
-        if isinstance(row, dict):
+    for number, row in enumerate([document] if _is_chat(document, columns) else document, 1):
+        if _is_chat(row, columns):
+            yield f"{name}, item {number}", {"messages": row}
+        elif isinstance(row, dict):
             yield f"{name}, item {number}", columns.respell(row)
         else:
             yield InputError(f"{name}, item {number}: this is {kind_of(row)}, not an object. Write its fields in {{}}.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from ..formats.lists import CellText, cell_structure
 from .names import SPEAKERS, role_of
@@ -25,6 +26,14 @@ def messages(raw: object) -> list[Message] | None:
         return None
     turns = [_turn(item) for item in value]
     return [message for turn in turns for message in turn] if all(turns) else None
+
+
+def with_calls(raw: object) -> list[dict[str, Any]] | None:
+    """A chat in OpenAI's form, as it is, if tools are called in it."""
+    value = cell_structure(raw)
+    if not isinstance(value, list) or not all(isinstance(item, dict) and "role" in item for item in value):
+        return None
+    return list(value) if any(item.get("tool_calls") for item in value) else None
 
 
 def _turn(item: object) -> list[Message]:

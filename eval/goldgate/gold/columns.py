@@ -17,7 +17,8 @@ from .names import WRAPPERS, rank_of, role_of
 from .rows import COLUMNS, PlacedRow
 from .source import Source
 
-EXPECTATIONS = ("must_all", "answer_any", "expect_any", "reference_answers", "gold_citations", "answerable")
+CALLS = ("expect_calls", "forbid_calls")
+EXPECTATIONS = ("must_all", "answer_any", "expect_any", "reference_answers", "gold_citations", "answerable", *CALLS)
 
 _FACTS = ("must_all", "answer_any", "reference_answers")
 _ANSWER_ROLES = ("answer", "reference", "plain_answer")
@@ -57,7 +58,7 @@ def choose_columns(source: Source, rows: Sequence[PlacedRow], *, replies: bool =
     for field, text in source.pairs:
         chosen.setdefault(field, []).append(_mapped(source, rows, names, field, text))
     mapped_fields, mapped_names = set(chosen), {column.name for columns in chosen.values() for column in columns}
-    for name in (name for name in COLUMNS if name in names and name not in mapped_names):
+    for name in (name for name in (*COLUMNS, *CALLS) if name in names and name not in mapped_names):
         field = ALIASES.get(name, name)
         if field not in mapped_fields and (field not in chosen or field == "answer_any"):
             chosen.setdefault(field, []).append(Column(source.columns.as_written.get(name, name), (name,), role="own"))
@@ -69,6 +70,9 @@ def choose_columns(source: Source, rows: Sequence[PlacedRow], *, replies: bool =
         if all(column.steps != other.steps for columns in chosen.values() for other in columns):
             by_role.setdefault(column.role, []).append(column)
     _guess(rows, chosen, by_role, replies)
+    # A set that has something else to check may be frozen, with these as further fields.
+    if source.importing or not chosen.keys() & EXPECTATIONS:
+        chosen.update((field, by_role[field][:1]) for field in CALLS if field in by_role and field not in chosen)
     for field in ("question", "reference_answers"):
         _require_agreement(source, rows, chosen, field)
     return chosen
@@ -120,7 +124,7 @@ def _candidates(source: Source, rows: Sequence[PlacedRow], names: Sequence[str])
         is_literal = role in _ANSWER_ROLES and name != "outputs"
         found = [value if is_literal else cell_structure(value) for value in column.filled(rows)]
         objects = [value for value in found if isinstance(value, dict)]
-        if found and len(objects) == len(found) and role not in ("gold_citations", "history"):
+        if found and len(objects) == len(found) and role not in ("gold_citations", "history", "expect_calls"):
             keys = list(dict.fromkeys(key for value in objects for key in value))
             for key in sorted(keys, key=rank_of):
                 yield Column(f"{column.label}.{key}", (name, key), role=_inner_role(role, key, len(keys) == 1))

@@ -18,6 +18,8 @@ from .source import Source
 
 _SPELLING = Columns((*COLUMNS, "turns", "conversation", "turn", "history", "forbid_calls"))
 _NAMES, _NUMBERS = tuple(map(bare, CONVERSATION)), tuple(map(bare, TURN))
+# `turns` may also hold a chat, as in DeepEval; ShareGPT has `conversations`.
+_TALKS = ("turns", "conversation", "conversations", "chat", "dialog", "dialogue")
 _TURN_NUMBER = values.whole(0)
 _FORM = 'Write "turns": [{"question": "Which port?", "must_all": ["8443"]}, ...].'
 _HALF = 'a row is asked alone unless it has a "conversation" and a number as "turn": {rows}.'
@@ -35,10 +37,32 @@ class _Turn(NamedTuple):
 def turn_rows(rows: Iterable[PlacedRow]) -> Iterator[PlacedRow]:
     """`turns` is a further field in a row that has a question of its own."""
     for number, (place, row) in enumerate(rows, 1):
-        if any(bare(name) == "turns" and not is_empty(row[name]) for name in row) and not _asks(row):
+        key = next((name for name in row if bare(name) in _TALKS and _is_list(row[name])), None)
+        if key is None or _asks(row):
+            yield place, row
+        elif _is_chat(row[key]):
+            yield place, {"messages" if name == key else name: value for name, value in row.items()}
+        elif bare(key) == "turns":
             yield from _turns(place, _filled(row), number)
         else:
             yield place, row
+
+
+def is_mark(name: str) -> bool:
+    """Whether a further field of this name says which conversation or turn its row is."""
+    return bare(name) in (*_NAMES, *_NUMBERS)
+
+
+def _is_list(raw: object) -> bool:
+    return not is_empty(raw) and (isinstance(raw, list) or str(raw).startswith("["))
+
+
+def _is_chat(raw: object) -> bool:
+    """Messages that say who speaks, as against rows of questions."""
+    items = values.listed(cell_structure(raw))
+    return all(
+        isinstance(item, dict) and item.keys() & {"role", "speaker", "from"} and not _asks(item) for item in items
+    )
 
 
 def _asks(row: Mapping[str, Any]) -> bool:
@@ -53,7 +77,7 @@ def _turns(place: str, shared: dict[str, Any], number: int) -> Iterator[PlacedRo
     turns, start = cell_structure(shared.pop("turns")), shared.pop("history", None)
     if not isinstance(turns, list) or not all(isinstance(turn, dict) for turn in turns):
         raise InputError(f'{place} has no question, and its "turns" is no list of rows. {_FORM}')
-    ids = [shared.pop(key) for key in ("qid", "id", "conversation", "conversation_id") if key in shared]
+    ids = [shared.pop(key) for key in ("qid", "id", *CONVERSATION) if key in shared]
     try:
         name = values.identifier(ids[0] if ids else number)
     except ValueError as error:
@@ -69,6 +93,7 @@ def _turns(place: str, shared: dict[str, Any], number: int) -> Iterator[PlacedRo
                 row[field] = [*cell_list(shared[field]), *cell_list(given[field])]
             except ValueError as error:
                 raise InputError(f'{here}: "{field}" cannot be read. {error}') from None
+        row = {key: value for key, value in row.items() if not is_mark(key)}
         if not given.keys() & {"qid", "id"}:
             row["qid"] = f"{name}/{turn}"
         yield here, {**row, "conversation": name, "turn": turn}
@@ -76,6 +101,8 @@ def _turns(place: str, shared: dict[str, Any], number: int) -> Iterator[PlacedRo
 
 def linked(source: Source, placed: Sequence[tuple[str, Case]]) -> list[tuple[str, Case]]:
     """The turns of each conversation come together and in order, where the first of its rows was."""
+    if not any(is_mark(name) for _, case in placed for name in case.extra):
+        return list(placed)
     groups: dict[str | int, list[_Turn]] = {}
     halves, last = [], ("", 0)
     for index, (place, case) in enumerate(placed):
@@ -97,7 +124,8 @@ def linked(source: Source, placed: Sequence[tuple[str, Case]]) -> list[tuple[str
             found.append((turns[0].place, turns[0].case))
     for doubt, rows in doubts.items():
         if rows and not source.faults:
-            source.warn(doubt.format(rows=source.some(rows)))
+            kind = source.errors if doubt == _DOUBLE else source.warnings
+            kind.append(f"{source.path}: {doubt.format(rows=source.some(rows))}")
     return found
 
 

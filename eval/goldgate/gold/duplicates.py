@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 
 from ..core.case import Case
+from ..core.jsontext import canonical
 from ..grading.tokens import NUMERIC, Token, scan
 
 # Words that can come and go without changing what is asked. Question words and negators are not among them.
@@ -21,9 +22,15 @@ def near_duplicates(cases: Sequence[Case]) -> Iterator[tuple[int, int]]:
     """The index of each question that repeats an earlier one, with the index of the nearest in wording."""
     seen: dict[Hashable, int] = {}
     for index, case in enumerate(cases):
-        firsts = [seen.setdefault(mark, index) for mark in _marks(case)]
+        context = _context(case)
+        firsts = [seen.setdefault((context, mark), index) for mark in _marks(case)]
         if earlier := [first for first in firsts if first != index]:
             yield index, earlier[0]
+
+
+def _context(case: Case) -> Hashable:
+    """The same words ask something else after other messages."""
+    return (case.conversation, case.turn) if case.conversation else canonical(case.history)
 
 
 def _marks(case: Case) -> Iterator[Hashable]:
@@ -33,12 +40,12 @@ def _marks(case: Case) -> Iterator[Hashable]:
     tokens = [token for token in every if token.word not in _FILLERS or _is_label(token)]
     yield tuple(token.key for token in tokens) or case.question
     facts = frozenset((*case.must_all, *case.alternatives, *case.reference_answers))
-    expected = hash((case.answerable, facts or frozenset(case.gold_citations)))
+    expected = hash((case.answerable, facts or frozenset(case.gold_citations), canonical(case.expect_calls)))
     words = {token.key for token in tokens}
     # A sum, so that leaving one word out is a subtraction.
     whole = sum(map(hash, words))
     yield expected, whole
-    if case.answerable and len(words) > _FEWEST_SHARED:
+    if case.needs_answer and len(words) > _FEWEST_SHARED:
         # Another number or name makes another question, even if the answer happens to be the same.
         names = {token.key for token in tokens[1:] if token.kind in NUMERIC or not token.text.islower()}
         yield from ((expected, whole - hash(word)) for word in words - names)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from ..core import values
@@ -16,6 +17,7 @@ from ..core.case import Case, ExpectedCall, Message
 from ..formats.headers import bare
 from ..formats.lists import CellText, cell_list, cell_structure
 from .chats import messages
+from .names import CONVERSATION, TURN
 
 MAX_CALLS = 100
 MAX_DEPTH = 20
@@ -56,6 +58,14 @@ def slips_by_kind(placed: Iterable[tuple[str, Case]]) -> dict[Slip, list[tuple[s
         for slip in slips(case):
             found.setdefault(slip, []).append((place, ""))
     return found
+
+
+def unused(names: Iterable[str]) -> list[str]:
+    """Of these further fields, those that mean nothing to goldgate."""
+    found = {name: bare(name) for name in names}
+    marks = [{*map(bare, usual)} & {*found.values()} for usual in (CONVERSATION, TURN)]
+    used = {*_BY_BARE, *(marks[0] | marks[1] if all(marks) else ())}
+    return [name for name in found if found[name] not in used]
 
 
 def _given(case: Case) -> Iterator[tuple[str, object]]:
@@ -115,6 +125,11 @@ def tool_names(raw: object) -> tuple[str, ...]:
     if not all(isinstance(item, str) for item in items):
         raise ValueError('Write the names of tools, such as ["delete_account"].')
     return tuple(name for item in items for name in str(item).replace(",", " ").replace(";", " ").split())
+
+
+def is_among(tool: str, forbidden: Iterable[str]) -> bool:
+    """A forbidden name may hold `*`."""
+    return any(fnmatchcase(tool.casefold(), name.casefold()) for name in forbidden)
 
 
 def _yes_no(raw: object) -> bool:

@@ -18,7 +18,8 @@ from .cells import is_prose
 from .conversations import linked, turn_rows
 from .dataset import with_the_rest
 from .further import slips_by_kind
-from .rows import COLUMNS, MAX_CASES, PlacedRow, TooManyQuestions, placed_cases
+from .live import live_rows
+from .rows import MAX_CASES, READ, PlacedRow, TooManyQuestions, placed_cases
 from .source import Importer, Source
 from .table import gold_rows
 
@@ -53,6 +54,8 @@ def detect(source: Source) -> Importer:
 def read_source(source: Source, importer: Importer | None = None) -> list[tuple[str, Case]]:
     """Each sound row's case with its place. What is wrong with the others goes to `source.faults`."""
     placed = linked(source, _read_rows(source, importer))
+    if source.live:
+        placed = linked(source, list(placed_cases(live_rows(source, placed), source.faults.append)))
     for slip, found in slips_by_kind(placed).items():
         source.warn(f'"{slip.field}" is not used in {source.some(found)}. {slip.remedy}')
     return placed
@@ -82,7 +85,7 @@ def _as_written(source: Source) -> list[tuple[str, Case]]:
     """A file that is a sound gold set is never guessed at, since manifests and baselines hold its hash."""
     _require_few_lines(source.path)
     warnings: list[str] = []
-    rows = turn_rows(read_table(source.path, COLUMNS, sheet=source.sheet, note=warnings.append))
+    rows = turn_rows(read_table(source.path, READ, sheet=source.sheet, note=warnings.append))
     if source.importing:
         rows = ((place, with_the_rest({}, row, ())) for place, row in rows)
     doubts: dict[str, list[tuple[str, str]]] = {_SPLIT: [], _ROUNDED: []}

@@ -68,7 +68,7 @@ def check_gold(
     gold = GoldSet(path, tuple(case for _, case in placed))
     names = [f"{place} ({clip(case.qid, 40)})" for place, case in placed]
     documents = cited_documents({name for case in gold.cases for name in case.gold_citations}, corpus)
-    errors = list(map(str, faults))
+    errors = [*map(str, faults), *source.errors]
     for name, case in zip(names, gold.cases):
         errors += [f"{name}: {text}" for text in contradictions(case)]
         warnings += [
@@ -78,6 +78,8 @@ def check_gold(
         case, other = gold.cases[index], gold.cases[first]
         start = f"{names[index]}: {names[first].removeprefix(f'{path}, ')} asks"
         if not (conflict := _conflict(case, other)):
+            if case.cluster and case.cluster == other.cluster and case.question != other.question:
+                continue  # Wordings of one question, on purpose.
             warnings.append(f'{start} much the same, "{clip(other.question, 80)}". Keep one.')
         elif case.extra == other.extra:
             errors.append(f"{start} the same, but {conflict}. Correct one of the two.")
@@ -97,6 +99,8 @@ def _conflict(case: Case, other: Case) -> str | None:
         return None
     if case.answerable != other.answerable:
         return "only one of them is answerable"
+    if None not in (case.expect_calls, other.expect_calls) and bool(case.expect_calls) != bool(other.expect_calls):
+        return "only one of them expects a tool call"
     return clash(case, other.must_not) or clash(other, case.must_not)
 
 
@@ -113,7 +117,7 @@ def _categories(cases: Sequence[Case]) -> Iterator[str]:
 
 
 def _too_few(cases: Sequence[Case], limits: Mapping[str, float], strict: bool) -> Iterator[str]:
-    if all(case.answerable for case in cases):
+    if all(case.answerable for case in cases) and not all(case.only_calls for case in cases):
         yield 'no question is unanswerable, so a system that never refuses passes. Add some with "answerable": false.'
     if not any(case.answerable for case in cases):
         yield "no question is answerable, so a system that refuses everything passes. Add some."

@@ -14,6 +14,7 @@ from ..formats.headers import quoted
 from ..grading.answer import grade_answer, is_paragraph, mentions
 from ..grading.refusal import is_refusal
 from .corpus import Document
+from .further import is_among
 
 STOCK_REFUSALS = (
     REFUSAL,
@@ -38,6 +39,9 @@ _SERIAL_DATES = range(25_000, 60_000)
 
 def contradictions(case: Case) -> Iterator[str]:
     """Why the row cannot be meant as it stands."""
+    for call in case.expect_calls or ():
+        if is_among(call.name, case.forbid_calls):
+            yield f"it expects a call of {call.name}, which forbid_calls rules out. Correct one of the two."
     if not case.answerable:
         if given := [name for name in ("must_all", "answer_any", "reference_answers") if _has_facts(case, name)]:
             yield f"it is unanswerable, yet has {' and '.join(given)}. Make it answerable, or remove the facts."
@@ -50,6 +54,8 @@ def contradictions(case: Case) -> Iterator[str]:
 
 def weaknesses(case: Case) -> Iterator[str]:
     """Why the row may pass a wrong answer, or fail a right one."""
+    if (case.calls_in_order or case.more_calls) and case.expect_calls is None:
+        yield "calls_in_order and more_calls do nothing without expect_calls. Add that, or remove them."
     if not case.answerable:
         if case.gold_citations:
             yield "it is unanswerable, yet has gold_citations, which are not checked. Remove one or the other."

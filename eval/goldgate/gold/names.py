@@ -77,6 +77,12 @@ NAMES = {
         *_names("expected_answer_contains expected_answer_keywords key_facts keywords facts"),
     ],
     "must_not": _names("must_not_contain must_not_include must_not_mention forbidden"),
+    "expect_calls": [
+        *_names("expected", "calls tool_calls function_calls tool"),
+        *_names("expected_tools"),  # DeepEval
+        *_names("reference_tool_calls"),  # Ragas
+    ],
+    "forbid_calls": _names("forbidden", "calls tools tool_calls"),
     "qid": _names("question query test case test_case", "id"),
     "category": [
         *_names("synthesizer_name evolution_type"),  # Ragas

@@ -13,6 +13,7 @@ from pathlib import Path
 from ..core.case import Case
 from ..core.jsontext import canonical
 from .cells import is_empty, is_passage
+from .further import KNOWN, unused
 from .importing import read_source
 from .names import role_of
 from .rows import FIELDS, SET_ASIDE, content, no_questions
@@ -38,8 +39,11 @@ class GoldSet:
     def unread_fields(self) -> dict[str, str]:
         """The further fields that look like gold fields, each with the one that it looks like."""
         names = sorted({name for case in self.cases for name in case.extra if not name.startswith(SET_ASIDE)})
+        fields = (*FIELDS, *KNOWN)
         meant = {
-            name: near for name in names for near in difflib.get_close_matches(name.lower(), FIELDS, n=1, cutoff=0.85)
+            name: near
+            for name in unused(names)
+            for near in difflib.get_close_matches(name.lower(), fields, n=1, cutoff=0.85)
         }
         for case in self.cases:
             meant |= {name: field for name in case.extra if (field := _lacking_field(case, name))}
@@ -65,7 +69,9 @@ def _lacking_field(case: Case, name: str) -> str | None:
     # An import of Ragas makes up such ids for contexts that have none.
     if role == "gold_citations" and name != "reference_context_ids":
         return None if case.gold_citations or is_passage(value) else role
-    if role in ("must_all", "must_not"):
+    if role == "expect_calls":
+        return role if case.expect_calls is None else None
+    if role in ("must_all", "must_not", "forbid_calls"):
         return None if getattr(case, role) else role
     if role in ("answerable", "unanswerable"):
         return "answerable"
@@ -79,7 +85,7 @@ def read_gold(path: Path) -> GoldSet:
         raise source.faults[0]
     if not cases:
         raise no_questions(path)
-    return GoldSet(path, cases, (*source.notes, *source.warnings, *decimal_ids(path, cases)))
+    return GoldSet(path, cases, (*source.notes, *source.warnings, *source.errors, *decimal_ids(path, cases)))
 
 
 def decimal_ids(path: Path, cases: Iterable[Case]) -> list[str]:

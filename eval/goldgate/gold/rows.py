@@ -17,7 +17,7 @@ from ..core.jsontext import canonical, is_finite
 from ..core.wording import clip
 from ..formats.headers import bare, quoted
 from ..formats.lists import CellText, cell_list, cell_value, pieces
-from .further import slips, with_known_fields
+from .further import slips, unused, with_known_fields
 
 T = TypeVar("T")
 
@@ -31,6 +31,8 @@ FIELDS = (
 # A further field that is known to be a list, so that a cell's `a|b` is still two once it is saved as JSON.
 _SOURCES = "context_sources"
 COLUMNS = (*FIELDS, _SOURCES)
+# Unless `turns` is known, a file of one conversation is taken for a table under that key.
+READ = (*COLUMNS, "turns")
 # What an import puts before the name of a column that would otherwise be taken for a field.
 SET_ASIDE = "source_"
 PlacedRow = tuple[str, Mapping[str, Any]]
@@ -111,9 +113,12 @@ def _parse(row: Mapping[str, Any], place: str, number: int) -> tuple[Case, list[
 
 
 def _gaps(case: Case, place: str) -> Iterator[str]:
-    further = f" Grading does not use {quoted(case.extra)}; see `goldgate gold import --help`." if case.extra else ""
+    unread = quoted(unused(case.extra))
+    further = f" Grading does not use {unread}; see `goldgate gold import --help`." if unread else ""
     if not case.question:
         yield f'{place} has no question. Add one under "question".{further}'
+    elif case.only_calls and case.more_calls and not (case.expect_calls or case.forbid_calls):
+        yield f'{place} expects no call and allows more, so any reply would pass. Remove "more_calls".'
     elif case.answerable and not (case.has_facts or case.gold_citations or case.checks_calls):
         slip = next((slip for slip in slips(case) if slip.field in ("expect_calls", "forbid_calls")), None)
         yield (

@@ -17,14 +17,17 @@ from . import rows
 from .column_map import ColumnMap
 from .corpus import Document
 from .names import NAMES
-from .rows import COLUMNS, PlacedRow, TooManyQuestions
+from .rows import READ, PlacedRow, TooManyQuestions
 
 _ROWS_NAMED = 20
 
 
 @dataclass
 class Source:
-    """Reading fills in the lists. A fault is a row that cannot be used; a note says what was guessed or left out."""
+    """Reading fills in the lists. A fault is a row that cannot be used; a note says what was guessed or left out.
+
+    An error is a warning to a run, since a frozen set must still open, and an error to `gold check`.
+    """
 
     path: Path
     pairs: ColumnMap = ()
@@ -32,10 +35,12 @@ class Source:
     separator: str | None = None
     split: str | None = None
     importing: bool = False
+    live: bool = False
     keys: list[str] = field(default_factory=list)
     documents: list[Document] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
     faults: list[InputError] = field(default_factory=list)
 
     @cached_property
@@ -44,7 +49,7 @@ class Source:
         keys = ("q", "turns", *NAMES["question"], *NAMES["messages"], *self.keys, *mapped)
         command = self.import_command("--map", "question=COLUMN,reference_answers=COLUMN")
         remedy = f'Name two columns "question" and "expected answer", or say which they are:\n  {command}'
-        return LooseColumns(COLUMNS, keys, (name for names in NAMES.values() for name in names), remedy)
+        return LooseColumns(READ, keys, (name for names in NAMES.values() for name in names), remedy)
 
     @cached_property
     def rows(self) -> list[PlacedRow]:

@@ -16,11 +16,13 @@ from ..formats.headers import quoted
 from ..formats.lists import CellText, cell_list, cell_structure, cell_value
 from . import cells
 from .asides import aside
-from .chats import messages
-from .column_map import SINGLE
+from .calls import expected_calls
+from .chats import messages, with_calls
+from .column_map import FURTHER, SINGLE
 from .columns import EXPECTATIONS, Chosen, Column, choose_columns, map_text
 from .conversations import turn_rows
 from .dataset import with_the_rest
+from .further import unused
 from .rows import FIELDS, SET_ASIDE, PlacedRow
 from .source import Source
 
@@ -29,6 +31,8 @@ _MEANINGS = {
     "reference_answers": "the expected answer",
     "gold_citations": "the source to cite",
     "history": "the earlier messages",
+    "expect_calls": "the expected tool calls",
+    "forbid_calls": "the tools that must not be called",
     "qid": "the id",
     "category": "the category",
 }
@@ -90,7 +94,8 @@ class _Table:
     def require_columns(self, rows: Sequence[PlacedRow]) -> None:
         """Says once what every row would lack."""
         asks = self.chosen.get("question", ())
-        is_chat = any(len(messages(value) or ()) > 1 for column in asks for value in column.filled(rows[:1]))
+        first = [value for column in asks for value in column.filled(rows[:1])]
+        is_chat = any(len(messages(value) or with_calls(value) or ()) > 1 for value in first)
         expects = [column for field in EXPECTATIONS for column in self.chosen.get(field, ())]
         if asks and (is_chat or any(column.role == "own" or list(column.filled(rows)) for column in expects)):
             return
@@ -149,8 +154,10 @@ class _Table:
             items = self._items(field, column, raw)
             if items or field != "context_sources":
                 fields[field] = [*fields.get(field, ()), *items]
+        elif field == "expect_calls" and (raw == [] or not cells.is_empty(raw)):
+            fields[field] = raw if column.role == "own" else expected_calls(raw)
         elif cells.is_empty(raw):
-            if field != "history":
+            if field not in FURTHER:
                 fields.setdefault(field, None)
         elif field in ("answerable", "must_pass"):
             fields[field] = _yes_no(raw, opposite=column.role == "unanswerable")
@@ -186,12 +193,15 @@ class _Table:
                 del fields["history"]
         asked = cell_structure(fields.get("question"))
         chat = None if isinstance(asked, str) else messages(asked)
+        # A set that could be read without its calls may be frozen so.
+        if (whole := with_calls(asked)) and (self.source.importing or not chat or not chat[-1]["content"]):
+            chat = _up_to_question(place, whole, fields)
         if chat and chat[-1]["role"] == "assistant":
-            last = chat.pop()["content"]
+            last = chat.pop().get("content")
             fields["reference_answers"] = fields.get("reference_answers") or [last]
         # OpenAI's evals may put all of a question in one system message.
         if chat and (chat[-1]["role"] == "user" or len(chat) == 1):
-            fields["question"] = chat.pop()["content"]
+            fields["question"] = chat.pop().get("content")
         if chat and "history" not in fields:
             fields["history"] = chat
 
@@ -219,7 +229,7 @@ class _Table:
         if expected := fields.get("reference_answers"):
             question = str(fields.get("question"))
             return str(expected[0]) if all(cells.expects_refusal(text, question) for text in expected) else None
-        if fields.get("gold_citations"):
+        if fields.get("gold_citations") or isinstance(cell_value(fields.get("expect_calls")), list):
             return None
         if cells.is_refusal_label(fields.get("category")):
             return str(fields["category"])
@@ -246,8 +256,20 @@ class _Table:
             self.source.note(_NOTES[kind].format(n=count(len(found), "row"), rows=self.source.some(found)))
 
     def _unread(self, rows: Sequence[PlacedRow]) -> list[str]:
-        names = dict.fromkeys(name for _, row in rows for name in self._rest(row))
+        names = unused(name for _, row in rows for name in self._rest(row))
         return [self.source.columns.as_written.get(name, name) for name in names]
+
+
+def _up_to_question(place: str, chat: list[dict[str, Any]], fields: dict[str, Any]) -> list[dict[str, Any]]:
+    """If the last question is met with calls, these are expected. What follows rests on tools, and none is run."""
+    after = 1 + max((n for n, message in enumerate(chat) if message["role"] == "user"), default=len(chat))
+    if after >= len(chat) or not chat[after].get("tool_calls"):
+        return chat
+    try:
+        fields.setdefault("expect_calls", expected_calls(chat[after]["tool_calls"]))
+    except ValueError as remedy:
+        raise InputError(f'{place}: "tool_calls" cannot be read. {remedy}') from None
+    return chat[:after]
 
 
 def _yes_no(raw: object, *, opposite: bool) -> object:

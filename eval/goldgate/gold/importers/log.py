@@ -7,7 +7,7 @@ from ...core.jsontext import canonical
 from ...core.wording import count
 from ...formats.headers import quoted
 from .. import cells
-from ..columns import choose_columns, map_text
+from ..columns import CALLS, choose_columns, map_text
 from ..names import role_of
 from ..rows import PlacedRow
 from ..source import Importer, Source
@@ -18,7 +18,7 @@ _OWN = ("must_all", "answer_any", "gold_claim_substr", "expect_any", "reference_
 
 def _recognises(source: Source) -> bool:
     """It has replies, and nothing that they could be graded by."""
-    if source.pairs or source.names.keys() & _OWN or not {"reply", "log"} & set(map(role_of, source.names)):
+    if source.pairs or source.names.keys() & {*_OWN, *CALLS} or not {"reply", "log"} & set(map(role_of, source.names)):
         return False
     chosen = choose_columns(source, source.rows)
     if any(next(column.filled(source.rows), None) for field in _OWN[:-1] for column in chosen.get(field, ())):
