@@ -17,7 +17,7 @@ _TOKEN = re.compile(r"\s*(?:\d+(?:[.,]\d+)+|[^\W\u0e00-\u0eff\u2e80-\u9fff]+|\S)
 
 
 class Change(NamedTuple):
-    """`moves` has each check whose score moved, with its score before and now."""
+    """`moves` has each check whose score moved, with its score before and now. A lone arm is not named."""
 
     way: str
     qid: str
@@ -45,17 +45,18 @@ def changes(result: Json) -> list[Change]:
     for way, rows in ways.items():
         for row in rows:
             groups.setdefault((way, row["qid"], row["arm"]), []).append(row)
-    found = [_change(way, rows) for (way, _, _), rows in groups.items()]
+    several_arms = len({row["arm"] for row in result.get("paired", [])}) > 1
+    found = [_change(way, arm if several_arms else "", rows) for (way, _, arm), rows in groups.items()]
     return found if any(one.before or one.now for one in found) else []
 
 
-def _change(way: str, rows: Sequence[Json]) -> Change:
+def _change(way: str, arm: str, rows: Sequence[Json]) -> Change:
     """Some scores, such as a count of tokens, come without their answer."""
     row = max(rows, key=lambda row: bool(row["baseline_answer"]) + bool(row["current_answer"]))
     return Change(
         way,
         qid=row["qid"],
-        arm=row["arm"],
+        arm=arm,
         category=row["stratum"],
         question=row["question"],
         before=row["baseline_answer"],

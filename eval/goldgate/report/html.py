@@ -26,7 +26,11 @@ _PASSAGES_BYTES = 500_000
 _MAX_PASSAGES, _MAX_PASSAGE_CHARS = 10, 4000
 
 _Part = TypeVar("_Part", str, Card)
-_TONES = {"pass": "pass", "fail": "fail", "error": "fail", "invalid": "doubt", "skipped": "doubt", "blocked": "doubt"}
+_TONES = {
+    "pass": "pass",
+    **dict.fromkeys(("fail", "error"), "fail"),
+    **dict.fromkeys(("invalid", "skipped", "blocked", "warn"), "doubt"),
+}
 
 
 def page(result: Json, pictures: Sequence[str] = (), passages: Mapping[int, Sequence[str]] | None = None) -> str:

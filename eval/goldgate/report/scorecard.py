@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from itertools import groupby
+from operator import itemgetter
 
 from ..core.wording import clip
 from . import phrases
@@ -94,16 +96,24 @@ def _misses(result: Json) -> list[str]:
     lines = [
         f'{heading} (first {MAX_MISSES} of {total:,}; see "misses" in the result)' if total > MAX_MISSES else heading
     ]
-    for miss in misses[:MAX_MISSES]:
-        mark = "".join(f" ({label})" for label in phrases.miss_labels(miss))
-        question = clip(miss["question"], 200)
-        turns = [(role, clip(text, 130)) for role, text in phrases.earlier(miss, MAX_MESSAGES)]
-        if turns:
-            turns.append(("question", question))
-        lines += wrap(f"{miss['qid']}{mark}: {question if question and not turns else miss['kind']}", "  ", "    ")
-        for label, text in [*turns, *phrases.miss_parts(miss)]:
-            lines += wrap(clip(text, 400), f"    {printable(label):<9} ")
+    for _, (first, *others) in groupby(misses[:MAX_MISSES], itemgetter("qid", "answer", "where")):
+        lines += _miss(first)
+        lines += [line for miss in others for line in _labelled("also", miss["reason"])]
     return lines
+
+
+def _miss(miss: Json) -> list[str]:
+    mark = "".join(f" ({label})" for label in phrases.miss_labels(miss))
+    question = clip(miss["question"], 200)
+    turns = [(role, clip(text, 130)) for role, text in phrases.earlier(miss, MAX_MESSAGES)]
+    if turns:
+        turns.append(("question", question))
+    lines = wrap(f"{miss['qid']}{mark}: {question if question and not turns else miss['kind']}", "  ", "    ")
+    return lines + [line for part in (*turns, *phrases.miss_parts(miss)) for line in _labelled(*part)]
+
+
+def _labelled(label: str, text: str) -> list[str]:
+    return wrap(clip(text, 400), f"    {printable(label):<9} ")
 
 
 def _diagnoses(result: Json) -> list[str]:
