@@ -2,8 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from ..gold.corpus import read_corpus
 from .files import demo_file
 from .pipeline import Pipeline
 
-answer = Pipeline(read_corpus(demo_file("corpus.jsonl"))).answer
+_PIPELINE = Pipeline(read_corpus(demo_file("corpus.jsonl")))
+
+
+def answer(question: str, knobs: Mapping[str, Any], fields: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Of a row's fields it reads only the earlier messages."""
+    return _PIPELINE.answer(question, knobs, (fields or {}).get("history") or ())

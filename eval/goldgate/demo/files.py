@@ -16,6 +16,7 @@ _HERE = Path(__file__).resolve().parent
 _HOME = _HERE.parents[1]
 _CHECKOUT = _HOME.parent / "gold" / "demo"
 _UNPACKED = "GOLDGATE_DEMO_DATA"
+GOLD_SETS = ("gold.jsonl", "conversations.jsonl")
 
 
 def demo_file(name: str) -> Path:

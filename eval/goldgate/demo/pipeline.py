@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..gold.corpus import Document
+from .dialogue import standalone, work_order
 from .guard import is_supported
 from .library import Passage, aliases, prepare
 from .query import Query, read_question
@@ -27,8 +28,13 @@ class Pipeline:
         self._by_ngram = Bm25([ngrams(passage.terms) for passage in self._passages])
         self._writer = writer or Extractor()
 
-    def answer(self, question: str, knobs: Mapping[str, Any]) -> dict[str, Any]:
+    def answer(
+        self, question: str, knobs: Mapping[str, Any], history: Sequence[Mapping[str, Any]] = ()
+    ) -> dict[str, Any]:
         settings = read_settings(knobs)
+        question = standalone(question, history, self._aliases)
+        if ordered := work_order(question, self._aliases):
+            return ordered
         stage_ms: dict[str, float] = {}
         with _timed(stage_ms, "retrieval"):
             query = read_question(question, self._aliases, self._by_word.rarity)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from .text import is_tag, terms
+from .text import is_tag, terms, with_tags
 from .words import ANSWER_SHAPES, ASKS_FOR_LIST, ASKS_YES_OR_NO
 
 _MOST_TERMS = 64
@@ -29,10 +29,7 @@ class Query:
 
 
 def read_question(question: str, aliases: Mapping[str, str], rarity: Callable[[str], float]) -> Query:
-    plain = " ".join(question.casefold().split())
-    for alias in sorted(aliases, key=len, reverse=True):
-        if alias in plain:
-            plain = re.sub(rf"\b{re.escape(alias)}\b", aliases[alias], plain)
+    plain = with_tags(question, aliases)
     wanted = list(dict.fromkeys(terms(plain)))[:_MOST_TERMS]
     if re.search(ASKS_YES_OR_NO, plain):
         # In "Is the limit 20 bar?" the figure is what is in doubt, so the evidence need not hold it.

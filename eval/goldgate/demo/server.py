@@ -146,11 +146,14 @@ def _respond(server: _Server, body: bytes) -> tuple[int, dict[str, Any]]:
     knobs = {} if request.get("knobs") is None else request["knobs"]
     if not isinstance(knobs, dict):
         return 400, {"error": f'"knobs" is not an object. {_USAGE}'}
+    history = request.get("history") or []
+    if not isinstance(history, list) or not all(isinstance(message, dict) for message in history):
+        return 400, {"error": '"history" is no list of messages. Send [{"role": "user", "content": "..."}].'}
     scope = request.get("scope")
     if not (pipeline := server.pipeline if scope is None else server.scopes.indexed(str(scope))[0]):
         return 404, {"error": "That scope holds no documents. POST some to /scopes/NAME first."}
     try:
-        return 200, pipeline.answer(request["q"], knobs)
+        return 200, pipeline.answer(request["q"], knobs, history)
     except KnobError as error:
         return 400, {"error": str(error)}
     except ModelError as error:

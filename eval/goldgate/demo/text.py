@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 
 from .words import IRREGULAR_FORMS, STOP_WORDS, SUFFIXES
 
@@ -27,6 +28,19 @@ def terms(text: str) -> list[str]:
 
 def is_tag(term: str) -> bool:
     return "-" in term
+
+
+def tags(text: str) -> list[str]:
+    return list(dict.fromkeys(filter(is_tag, _WORD.findall(text))))
+
+
+def with_tags(text: str, aliases: Mapping[str, str]) -> str:
+    """The text in lower case, with its tag in place of each other name of an asset."""
+    plain = " ".join(text.casefold().split())
+    for alias in sorted(aliases, key=len, reverse=True):
+        if alias in plain:
+            plain = re.sub(rf"\b{re.escape(alias)}\b", aliases[alias], plain)
+    return plain
 
 
 def trigrams(term: str) -> list[str]:

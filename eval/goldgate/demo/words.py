@@ -54,6 +54,10 @@ ANSWER_SHAPES = (
 )
 
 ASKS_FOR_LIST = r"^(?:list|name all)\b|^which (?:\w+ )?\w+[^s\W]s\b"
+ASKS_THE_SAME = r"(?:and|what about|how about)\b"
+POINTS_BACK = r"\b(?:its?|that one)\b"
+ASKS_FOR_WORK = r"^\s*(?:please )?(?:raise|open|create)\b.{0,40}\bwork orders?\b"
+IS_URGENT = r"(?<!not )\b(?:urgent(?:ly)?|at once|emergency)\b"
 LEANS_ON_TITLE = r"(?:It|Its|They|Their)\b"
 INTRODUCES_ALIAS = r"\b(?:known as|also called|nicknamed) (?:the )?([\w ]+)"
 RETIRES_DOCUMENT = r"\bsupersedes (\w[\w-]*)"
