@@ -38,11 +38,9 @@ def test_qa_asks_all_before_it_repeats_one_and_lists_each_question_once(goldgate
         2,
     )
     assert {row["qid"]: row["accuracy"] for row in result["questions"]} == {f"q{i}": i > 2 for i in range(1, 6)}
-    assert {miss["qid"]: miss["reason"][-14:] for miss in result["misses"]} == {
-        "q1": "(1 of 3 times)",
-        "q2": "(2 of 3 times)",
-    }
-    assert len(result["misses"]) == len(result["refusals"]) == 2
+    missed = sorted((miss["qid"], miss["reason"][-14:]) for miss in result["misses"] if miss["kind"] != "stable")
+    assert missed == [("q1", "(1 of 3 times)"), ("q2", "(2 of 3 times)")]
+    assert (len(result["refusals"]), result["stable"]) == (2, 0.6)
 
 
 def test_repeats_of_one_question_may_be_in_flight_together(goldgate, serve, five):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ...checks.leaks import leaks
+from ...checks.variants import with_variants
 from ...core import values
 from ...core.errors import InputError
 from ...core.findings import Concern, Findings
@@ -73,6 +74,8 @@ class Score(Benchmark[ScoreConfig]):
     def _prepare(self, config: ScoreConfig) -> None:
         context = self._context
         self._trace = config.trace or config.runs_dir / TRACE
+        if config.run == "latest":
+            config = dataclasses.replace(config, run=None)
         self._run_id = config.run or newest_sweep(self._trace)
         self._sweep = self._find_sweep(config)
         self._conditions: dict[str, Any] = self._sweep["conditions"] if self._sweep is not None else {}
@@ -90,6 +93,10 @@ class Score(Benchmark[ScoreConfig]):
         context.config = config
         if config.gold is None and self._run_id is None:
             raise InputError(f"No gold set is named for {self._trace}. Add --gold FILE.")
+        if self._settings.get("perturb"):
+            # The conditions keep the hash of the file's own questions, as the sweep's do.
+            asked = with_variants(self.gold.cases, self._settings["seed"])
+            self.gold = dataclasses.replace(self.gold, cases=tuple(asked))
         self._grader = make_grader(context, self.gold, CELL_CHECKS)
         if self._run_id:
             self._grader.why_no_texts = "the trace holds no retrieved texts; a sweep keeps them only with the check on"

@@ -25,6 +25,7 @@ from ....runner.each_case import Job, each_case
 from ....runner.predictions import AnswersFile, uncollected
 from ....runner.registry import register_benchmark
 from ....runner.repeat import RepeatConfig
+from ....runner.selection import SelectionConfig
 from ....targets.base import Target
 from ....targets.knobs import BUILTIN
 from ....targets.search_reply import read_found
@@ -34,7 +35,7 @@ from .graded import grade_records
 from .routing import Router, RoutingConfig, source_names
 
 _RETRIEVAL_ONLY_GATES = {"retrieval": 0.80}
-_OF_ANSWERS = ("accuracy", "provenance", "under", "over", "refused", "unsure")
+_OF_ANSWERS = ("accuracy", "provenance", "under", "over", "refused", "unsure", "tools", "forbidden_calls")
 _NEVER_REFUSES = Concern(
     "The system answered every unanswerable question, and no gate checks that. Add --gates under=0.05. If the misses "
     "are refusals, list their words under reply.refusal_phrases."
@@ -42,7 +43,7 @@ _NEVER_REFUSES = Concern(
 
 
 @dataclass(frozen=True)
-class QaConfig(RepeatConfig, RoutingConfig, AnswerRulesConfig, ChecksConfig):
+class QaConfig(SelectionConfig, RepeatConfig, RoutingConfig, AnswerRulesConfig, ChecksConfig):
     retrieval_only: bool = option(
         False, values.yes_no, "grade only the context; the gate is retrieval >= 0.8", must_match="always"
     )

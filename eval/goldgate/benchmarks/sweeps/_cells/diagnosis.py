@@ -112,6 +112,8 @@ def _accuracy(judged: Judged) -> Iterator[Diagnosis]:
     answered, cited = answerable.rate("precision"), answerable.rate("chr").value
     right = answered.value if answered.at_best is None else answered.at_best
     lacking = weight(Outcome.WRONG_FACTS) + weight(Outcome.WRONG_BOTH)
+    if weight(Outcome.WRONG_CALLS) > lacking + weight(Outcome.WRONG_CITATION) and not is_low("chr", cited):
+        return  # The checks of tool calls have their own diagnoses.
     if not is_low("precision", right) and not is_low("chr", cited):
         yield _too_few_refusals("Precision and CHR are lowered by answers to questions that have no answer.")
     elif (uncited := weight(Outcome.WRONG_CITATION)) > lacking:
