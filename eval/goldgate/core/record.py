@@ -38,6 +38,9 @@ class ToolCall(NamedTuple):
     name: str
     arguments: str = "{}"
 
+    def __str__(self) -> str:
+        return f"{self.name}({self.arguments})"
+
 
 @dataclass(frozen=True)
 class Reply:

@@ -50,6 +50,8 @@ class Service(Target, ABC):
 
     # When this is a list, the text of each reply is added to it.
     transcript: list[str] | None = None
+    # When this is a list, what the user should know of the requests is added to it.
+    notes: list[str] | None = None
     # When this is set, it reads each reply, whole, in place of the mapping for answers.
     read_data: DataReader | None = None
 
@@ -58,6 +60,10 @@ class Service(Target, ABC):
         for secret in secrets_in(configurations):
             self.secrets.add("token", secret)
         self.secrets.spare(cases)
+
+    def _note(self, notes: Sequence[str]) -> None:
+        if self.notes is not None:
+            self.notes += [note for note in notes if note not in self.notes]
 
     @abstractmethod
     def show_request(self, case: Case, knobs: Knobs) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from time import perf_counter
 
-from ..core.case import Case
+from ..core.case import Case, Session
 from ..core.errors import InputError
 from ..core.jsontext import compact
 from ..core.record import Failure, Knobs, RequestFailed
@@ -16,17 +16,19 @@ from ..formats.files import MB
 from .base import Arrival, Inbox, RequestOutcome, Service
 from .body import read_text, undeclared_parser
 from .config import Command, TargetConfig
+from .conversation import as_sent, check_carried, continued
 from .limits import chosen_limit, not_sent
 from .mapping import ReplyMapping
 from .process import Finished, end_group, run_command
 from .secret_knobs import revealed
 from .secrets import Secrets
-from .template import fill_json, require_question
+from .template import fill_json, names_in, require_question
 from .workers import Workers
 
 KNOBS_VARIABLE = "GOLDGATE_KNOBS"
 
 _ERROR_CHARACTERS = 250
+_CARRY = 'Set request: {"messages": "{{messages}}"}, and read that JSON from standard input', ', or send "{{session}}"'
 
 
 class CommandService(Service):
@@ -48,12 +50,15 @@ class CommandService(Service):
 
     def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
         super().check(cases, configurations)
+        text = json.dumps(self._template)
+        self._note(check_carried(names_in(text), self._mapping, cases, *_CARRY))
         if self._template is None:
             return
-        require_question(json.dumps(self._template), '"request"')
+        require_question(text, '"request"', cases[0])
         for case in cases:
             self._input(case, configurations[0])
-        if len({self._input(cases[0], knobs) for knobs in configurations}) < len(configurations):
+        first = as_sent(cases[0], self._mapping)
+        if len({self._input(first, knobs) for knobs in configurations}) < len(configurations):
             raise InputError('Two knob configurations make the same request. Put "{{knobs}}" in "request".')
 
     def show_request(self, case: Case, knobs: Knobs) -> str:
@@ -64,7 +69,7 @@ class CommandService(Service):
             self._inbox.put(self._limit.refuse(ticket))
             return
         variables = {KNOBS_VARIABLE: compact(revealed(knobs))} if self._template is None else {}
-        job = partial(self._run, ticket, self._input(case, knobs), variables)
+        job = partial(self._run, ticket, self._input(case, knobs), variables, case.session)
         self._running[ticket] = None
         try:
             self._workers.run(job)
@@ -85,9 +90,11 @@ class CommandService(Service):
         self._workers.close()
 
     def _input(self, case: Case, knobs: Knobs) -> str:
-        return (case.question if self._template is None else compact(fill_json(self._template, case, knobs))) + "\n"
+        if self._template is None:
+            return case.question + "\n"
+        return compact(fill_json(self._template, as_sent(case, self._mapping), knobs)) + "\n"
 
-    def _run(self, ticket: int, text: str, variables: dict[str, str]) -> None:
+    def _run(self, ticket: int, text: str, variables: dict[str, str], session: Session | None) -> None:
         sent = perf_counter()
         outcome: RequestOutcome
         try:
@@ -107,7 +114,7 @@ class CommandService(Service):
         except (OSError, RuntimeError) as error:
             outcome = Failure("crash", f"the command cannot be started: {error}")
         self._running.pop(ticket, None)
-        self._inbox.put(Arrival(ticket, outcome, sent, perf_counter()))
+        self._inbox.put(Arrival(ticket, continued(outcome, session, self._mapping), sent, perf_counter()))
 
     def _started(self, ticket: int, process: subprocess.Popen[bytes]) -> None:
         if ticket in self._running:

@@ -10,12 +10,12 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from time import perf_counter
 from typing import cast
 
-from ..core.case import Case
+from ..core.case import Case, Session
 from ..core.errors import InputError
 from ..core.jsontext import compact
 from ..core.record import Failure, Knobs, RequestFailed
@@ -24,14 +24,16 @@ from ..formats.files import MB
 from .base import Arrival, Inbox, Service
 from .body import read_text
 from .config import FunctionName, TargetConfig
+from .conversation import as_sent, check_carried, continued
 from .limits import chosen_limit
 from .secret_knobs import revealed
 from .secrets import Secrets
-from .template import fill_json, row_fields
+from .template import fill_json, names_in, row_fields
 
 MIN_LOAD_SECONDS = 60
 
 _INSIDE_CHILD = "GOLDGATE_PIPELINE_PROCESS"
+_CARRY = 'Define the function as f(question, knobs, fields), and read fields["history"]', ' or fields["session"]'
 # The package's folder leaves the path again at once, so that its neighbours cannot shadow the user's modules.
 _BOOT = (
     "import sys; sys.path[0:1] = [sys.argv[1], *filter(None, sys.path[:1])]; "
@@ -58,6 +60,11 @@ class FunctionService(Service):
             raise InputError('A function gets "request" among its knobs, so it cannot be a list. Give it keys.')
         self._template = self.secrets.expand_json(config.request)
         self._sends_fields = True
+        self._names = names_in(json.dumps(self._template))
+        # The checked rows that have a history or are turns, and the fields that a function gets because of them.
+        self._conversing: list[Case] = []
+        self._conversation_fields: dict[str, str] = {}
+        self._sessions: dict[int, Session] = {}
 
     def start(self, wait: float) -> None:
         self._child = child = _Child(self._command, self._arrive)
@@ -67,11 +74,18 @@ class FunctionService(Service):
         if child.unusable:
             raise InputError(f"--pipeline {self.name}: {self.secrets.mask(child.unusable)}")
         self._sends_fields = child.takes_fields
+        names = self._names | (set(self._conversation_fields) if child.takes_fields else set())
+        self._note(check_carried(names, self._mapping, self._conversing, *_CARRY))
 
     def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
         super().check(cases, configurations)
         for case in cases:
             self._knobs(case, configurations[0])
+        self._conversing = [case for case in cases if case.history or case.turn or case.checks_calls]
+        if any(case.history or case.turn for case in self._conversing):
+            self._conversation_fields["history"] = "{{history}}"
+        if any(case.turn for case in self._conversing):
+            self._conversation_fields["session"] = "{{session}}"
 
     def show_request(self, case: Case, knobs: Knobs) -> str:
         return f"{self.name}({case.question!r}, {self.secrets.mask(repr(dict(self._knobs(case, knobs))))})"
@@ -80,9 +94,11 @@ class FunctionService(Service):
         if self._child and self._child.running >= self._limit.requests:
             self._inbox.put(self._limit.refuse(ticket))
             return
-        line = compact(
-            [ticket, case.question, self._knobs(case, knobs), row_fields(case) if self._sends_fields else {}]
-        )
+        if case.session:
+            self._sessions[ticket] = case.session
+        if self._conversation_fields or "session" in self._names:
+            case = as_sent(case, self._mapping)
+        line = compact([ticket, case.question, self._knobs(case, knobs), self._fields(case)])
         try:
             while self._child is None or not self._child.send(ticket, line):
                 self._child = _Child(self._command, self._arrive)
@@ -104,6 +120,13 @@ class FunctionService(Service):
         filled = {} if self._template is None else cast(Knobs, fill_json(self._template, case, knobs))
         return {**revealed(knobs), **filled}
 
+    def _fields(self, case: Case) -> Mapping[str, object]:
+        if not self._sends_fields:
+            return {}
+        conversation = cast(Knobs, fill_json(self._conversation_fields, case, {}))
+        # The first turn has no session where the function gives out its own.
+        return {**row_fields(case), **dict.fromkeys(self._conversation_fields), **conversation}
+
     def _arrive(self, ticket: int, result: str | Failure, sent: float) -> None:
         if isinstance(result, str) and self.transcript is not None:
             self.transcript.append(result)
@@ -111,6 +134,7 @@ class FunctionService(Service):
             outcome = read_text(self._mapping, self.read_data, result) if isinstance(result, str) else result
         except RequestFailed as error:
             outcome = error.failure
+        outcome = continued(outcome, self._sessions.pop(ticket, None), self._mapping)
         self._inbox.put(Arrival(ticket, outcome, sent, perf_counter()))
 
 

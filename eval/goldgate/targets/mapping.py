@@ -13,6 +13,7 @@ from ..core.options import option, settings_json
 from ..core.record import REFUSAL
 from ..formats.json_path import JsonPath, json_path
 from .protocols import Protocol, read_protocol
+from .tool_calls import USUAL_PLACES
 from .usage import UNAIDED
 
 # Most answers lack this word, which is quicker to see than that they are not the refusal.
@@ -31,6 +32,10 @@ def _path_or_off(raw: object) -> JsonPath | None:
 
 def _usage_path(raw: object) -> JsonPath | None:
     return UNAIDED if raw == UNAIDED.text else _path_or_off(raw)
+
+
+def _calls_path(raw: object) -> JsonPath | None:
+    return USUAL_PLACES if raw == USUAL_PLACES.text else _path_or_off(raw)
 
 
 @dataclass(frozen=True)
@@ -94,12 +99,18 @@ class ReplyMapping:
     stream_text: JsonPath = option(_STREAM_TEXT, json_path, "an event's piece of the answer")
     stream_end: str | None = option(None, values.text, "what marks a stream as complete")
     usage: JsonPath | None = option(UNAIDED, _usage_path, "the counts of tokens; found unaided in the usual places")
+    tool_calls: JsonPath | None = option(USUAL_PLACES, _calls_path, "the tool calls; found unaided in the usual places")
+    session: JsonPath | None = option(None, _path_or_off, 'the id that {{session}} sends back, or "cookie"')
 
     def to_json(self) -> dict[str, object]:
         """A newer key is recorded only where it is set, so that an older run can still be resumed and compared."""
         default = settings_json(ReplyMapping())
         recorded = settings_json(self).items()
         return {name: value for name, value in recorded if name in _ALWAYS_RECORDED or value != default[name]}
+
+    @property
+    def session_is_cookie(self) -> bool:
+        return self.session is not None and self.session.text in ("cookie", "cookies")
 
     @property
     def expects_plain_text(self) -> bool:
@@ -118,6 +129,7 @@ class ReplyMapping:
             contract,
             citations=self.citations and contract.citations,
             retrieved_ids=self.retrieved_ids and contract.retrieved_ids,
+            tool_calls=self.tool_calls and contract.tool_calls,
         )
 
     def is_refusal(self, claim: str) -> bool:

@@ -14,12 +14,14 @@ from .endings import CUT_OFF, check_ending, ending_of
 from .mapping import ReplyMapping
 from .markers import take_markers
 from .protocols import Said
+from .tool_calls import find_calls
 from .usage import find_usage, read_usage
 
 BAD_REPLY = "bad reply"
 MAX_STAGES = 32
 
 _NUMBER_TYPES = (int, float)
+_ANSWER_KEYS = ("answer", "response", "output", "result", "reply", "content", "text", "message")
 
 
 def decode_reply(text: str) -> object:
@@ -52,16 +54,19 @@ def read_reply(value: object, mapping: ReplyMapping, said: Said | None = None, e
         ending = ending or ending_of(value)
         said = mapping.protocol.read(value) if mapping.protocol and mapping.protocol.read else None
     flagged = mapping.refused is not None and mapping.refused.is_set(value)
+    calls = find_calls(value, mapping.tool_calls)
     # With "" among the refusal phrases, an answer of null is a refusal too. A missing one is still a bad reply.
-    if mapping.refusal_phrases and mapping.is_refusal(""):
+    if mapping.refusal_phrases and mapping.is_refusal("") and not calls:
         flagged = flagged or mapping.claim.is_null(value) or bool(said and ending and not said.text)
     found = mapping.claim.find(value) if said is None else said.text or None
     if not found and (refusal := refusal_beside(mapping.claim, value) if said is None else said.refusal):
         found, flagged = refusal, True
     if ending:
         flagged = flagged or ending == "refusal"
-        check_ending("" if flagged else ending, has_text=bool(found))
-    if mapping.protocol and not found and not flagged:
+        check_ending("" if flagged else ending, has_text=bool(found or calls))
+    if calls and found is None and not flagged and not _has_other_answer(value, mapping):
+        found = ""
+    if mapping.protocol and not (found or flagged or calls):
         raise RequestFailed(BAD_REPLY, f"the reply has no answer where {mapping.protocol.title} has it")
     claim = _claim(found, value, mapping.claim, flagged)
     cited = _ids(value, mapping.citations, "citations")
@@ -74,12 +79,13 @@ def read_reply(value: object, mapping: ReplyMapping, said: Said | None = None, e
         cited = tuple(cited[n] if 0 <= n < len(cited) else f"[{n}]" for n in said.cited)
     if mapping.inline_citations:
         claim, cited = take_markers(claim, cited or retrieved or (), retrieved)
-    refused = flagged or mapping.is_refusal(claim)
-    if not claim.strip() and not refused:
+    only_calls = bool(calls) and not claim.strip()
+    refused = flagged or (not only_calls and mapping.is_refusal(claim))
+    if not (claim.strip() or refused or calls):
         raise RequestFailed(BAD_REPLY, f"the answer at {mapping.claim} is empty")
     if retrieved is None and mapping.retrieved_ids is not None:
         # The protocols leave the list out when the model has not searched.
-        if not (refused or mapping.protocol or is_refusal(claim)):
+        if not (refused or calls or mapping.protocol or is_refusal(claim)):
             remedy = "set reply.retrieved_ids to their path, or to off if the service gives none"
             raise RequestFailed(BAD_REPLY, f"the reply has no retrieved ids at {mapping.retrieved_ids}; {remedy}")
         retrieved = ()
@@ -96,7 +102,21 @@ def read_reply(value: object, mapping: ReplyMapping, said: Said | None = None, e
         usage=None if usage is None else read_usage(usage),
         cut_off=ending in CUT_OFF,
         never_cites=mapping.citations is None and not mapping.inline_citations,
+        tool_calls=calls,
+        session=_session(value, mapping.session) if mapping.session else "",
     )
+
+
+def _has_other_answer(value: object, mapping: ReplyMapping) -> bool:
+    """Whether a reply with calls has text that the mapping misses, which must not be graded as no text."""
+    if mapping.protocol or mapping.claim.is_null(value) or not isinstance(value, dict):
+        return False
+    return any(isinstance(value.get(key), str) and value[key].strip() for key in _ANSWER_KEYS)
+
+
+def _session(value: object, path: JsonPath) -> str:
+    found = path.find(value)
+    return str(found) if type(found) in (str, int) else ""
 
 
 def refusal_beside(path: JsonPath, value: object) -> str:

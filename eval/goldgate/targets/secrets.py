@@ -12,7 +12,7 @@ from typing import Any
 
 from ..core.case import Case
 from ..core.errors import InputError
-from ..core.record import Failure, Reply
+from ..core.record import Failure, Reply, ToolCall
 from ..core.wording import clip
 
 MASK = "***"
@@ -141,6 +141,7 @@ class Secrets:
             stage_ms=dict(zip(each(tuple(reply.stage_ms)), reply.stage_ms.values())),
             provider=reply.provider and _masked(reply.provider, self._in_answers),
             contexts=each(reply.contexts),
+            tool_calls=tuple(ToolCall(*each(call)) for call in reply.tool_calls),
         )
 
     def clean_data(self, value: Any) -> Any:
@@ -153,7 +154,8 @@ class Secrets:
 
 
 def _graded(case: Case) -> tuple[object, ...]:
-    return (*case.must_all, *case.alternatives, *case.must_not, *case.reference_answers, *case.gold_citations)
+    facts = (*case.must_all, *case.alternatives, *case.must_not, *case.reference_answers)
+    return (*facts, *case.gold_citations, *(case.expect_calls or ()))
 
 
 def _masked(text: str, secrets: list[str]) -> str:

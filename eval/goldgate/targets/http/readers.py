@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import re
 from collections.abc import Callable
 from functools import partial
 
+from ...core.case import Session
+from ...core.record import Failure, Reply, RequestFailed
 from ..base import DataReader, RequestOutcome
 from ..body import read_text
+from ..conversation import continued
 from ..mapping import ReplyMapping
 from .call import Head, Reader
+from .cookies import after_reply
 from .events import event_parser
-from .status import status_error
+from .status import raised, status_error
 from .stream import StreamReader
 
 _MAX_ERROR_BODY = 1 << 16
@@ -53,6 +58,36 @@ class TextReader:
         if not 200 <= self._head.status < 300:
             raise status_error(self._head, text.strip() or "the reply has no body")
         return self._read(text)
+
+
+class TurnReader:
+    """Reads the reply to a turn of a conversation, and takes its cookies."""
+
+    def __init__(self, reader: Callable[[Head], Reader], session: Session, mapping: ReplyMapping, head: Head) -> None:
+        self._reader, self._session, self._mapping = reader(head), session, mapping
+        self._cookie = after_reply(session.cookie, head.headers)
+
+    def feed(self, data: bytes) -> bool:
+        try:
+            return self._reader.feed(data)
+        except RequestFailed as error:
+            return bool(self._continued(error.failure))
+
+    def finish(self) -> RequestOutcome:
+        try:
+            outcome = self._reader.finish()
+        except RequestFailed as error:
+            outcome = error.failure
+        return self._continued(outcome)
+
+    def _continued(self, outcome: RequestOutcome) -> RequestOutcome:
+        """A failure is raised again."""
+        if isinstance(outcome, Reply):
+            outcome = dataclasses.replace(outcome, cookie=self._cookie)
+        session = self._session._replace(cookie=f"{self._session.cookie}; {self._cookie}")
+        if isinstance(outcome := continued(outcome, session, self._mapping), Failure):
+            raise raised(outcome)
+        return outcome
 
 
 class _Transcribed:

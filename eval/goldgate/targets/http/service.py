@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import re
 from collections.abc import Sequence
 from functools import cache, partial
 from urllib.parse import quote
@@ -14,13 +15,15 @@ from ...core.jsontext import compact
 from ...core.record import Knobs
 from ..base import Arrival, Service
 from ..config import Command, OAuth, TargetConfig
+from ..conversation import as_sent, check_carried
 from ..limits import chosen_limit, claim_open_files
 from ..secrets import Secrets, names_credential
-from ..template import fill_json, fill_text, require_question
+from ..template import PLACEHOLDER, fill_json, fill_text, names_in, require_question
 from .address import origin, read_address, with_header
 from .call import Call, Head, Reader, Terms, Transport
+from .cookies import joined
 from .network import proxy_for, tls_context
-from .readers import answer_reader
+from .readers import TurnReader, answer_reader
 from .renewal import TOKEN, RenewingTransport
 from .reuse import MAX_IDLE_SECONDS
 from .selector import SelectorTransport
@@ -30,6 +33,7 @@ from .tokens import command_tokens, oauth_tokens
 DEFAULT_REQUEST = {"q": "{{question}}", "knobs": "{{knobs}}"}
 
 _MAX_KEPT_CALLS = 10_000
+_CARRY = 'Put "{{messages}}" in "request"', ', or "{{session}}" if the service remembers a conversation'
 _escape = partial(quote, safe="", errors="replace")
 
 
@@ -104,16 +108,21 @@ class HttpService(CarriedService):
             self._headers["Content-Type"] = "application/json"
         for name, value in self._address.headers.items():
             self._headers = with_header(self._headers, name, value)
+        self._text = self._address.url + json.dumps(self._template)
+        self._session_headers = [name for name, value in self._headers.items() if "session" in names_in(value)]
+        self._names = names_in(self._text) | ({"session"} if self._session_headers else set())
         self._calls: dict[tuple[int, int], tuple[Call, Case, Knobs]] = {}
         transport = open_transport(self._address.url, config, self.secrets)
         self._transport = with_tokens(transport, self._address.url, config, self.secrets)
 
     def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
         super().check(cases, configurations)
-        require_question(self._address.url + json.dumps(self._template), '"request" or in the URL')
+        require_question(self._text, '"request" or in the URL', cases[0])
+        self._note(check_carried(self._names, self._config.reply, cases, *_CARRY))
         for case in cases:
             self._call(case, configurations[0])
-        calls = [self._call(cases[0], knobs) for knobs in configurations]
+        first = as_sent(cases[0], self._config.reply)
+        calls = [self._call(first, knobs) for knobs in configurations]
         if len({(call.url, call.body) for call in calls}) < len(calls):
             raise InputError(
                 "Two knob configurations make the same request, so the service could not tell them apart. "
@@ -121,6 +130,7 @@ class HttpService(CarriedService):
             )
 
     def show_request(self, case: Case, knobs: Knobs) -> str:
+        case = as_sent(case, self._config.reply)
         call = self._call(case, knobs)
         lines = [f"{call.method} {fill_text(self.name, case, knobs, _escape)}"]
         lines += [f"{name}: {'***' if names_credential(name) else value}" for name, value in call.headers.items()]
@@ -132,13 +142,38 @@ class HttpService(CarriedService):
         # A run at a high rate repeats its questions. Keeping the case and the knobs keeps their ids from being reused.
         if not (made := self._calls.get(key := (id(case), id(knobs)))):
             made = self._call(case, knobs), case, knobs
-            if len(self._calls) < _MAX_KEPT_CALLS:
+            if len(self._calls) < _MAX_KEPT_CALLS and not (case.session or self._is_fresh(case)):
                 self._calls[key] = made
         self._transport.submit(ticket, made[0])
 
     def _call(self, case: Case, knobs: Knobs) -> Call:
         call = Call(self._config.method, self._address.url, self._headers, body=None, reader=self._reader)
+        if case.session or "session" in self._names:
+            case, mapping = as_sent(case, self._config.reply), self._config.reply
+            assert case.session
+            reader = partial(TurnReader, self._reader, case.session, mapping) if case.turn else self._reader
+            call = dataclasses.replace(call, headers=self._headers_of(case), reader=reader)
         return filled(call, self._template, case, knobs)
+
+    def _is_fresh(self, case: Case) -> bool:
+        """Whether each request for the row has a session of its own."""
+        return "session" in self._names and "session" not in case.extra
+
+    def _headers_of(self, case: Case) -> dict[str, str]:
+        """Other placeholders in a header are sent as they are. One that is left empty is not sent."""
+
+        def session(placeholder: re.Match[str]) -> str:
+            return fill_text(placeholder[0], case, {}) if "session" in names_in(placeholder[0]) else placeholder[0]
+
+        headers = dict(self._headers)
+        for name in self._session_headers:
+            headers[name] = PLACEHOLDER.sub(session, headers[name])
+            if not headers[name]:
+                del headers[name]
+        if case.session and case.session.cookie:
+            own = [value for name, value in headers.items() if name.lower() == "cookie"]
+            return with_header(headers, "Cookie", joined(*own, case.session.cookie))
+        return headers
 
     def _reader(self, head: Head) -> Reader:
         return answer_reader(self._config.reply, self.read_data, self.transcript, head)

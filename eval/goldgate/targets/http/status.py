@@ -38,13 +38,13 @@ def retry_after(headers: Mapping[str, str], unix_now: float) -> float | None:
         # A proxy may repeat the header, and the values are then joined with a comma.
         if number := _NUMBER.fullmatch(headers.get(name, "").partition(",")[0].strip()):
             return float(number[0]) / per_second
-    if "retry-after" not in headers or (until := _unix_time(headers["retry-after"])) is None:
+    if "retry-after" not in headers or (until := unix_time(headers["retry-after"])) is None:
         return None
     # By the server's own clock where it tells it, since the two machines may disagree.
-    return max(until - (_unix_time(headers.get("date", "")) or unix_now), 0.0)
+    return max(until - (unix_time(headers.get("date", "")) or unix_now), 0.0)
 
 
-def _unix_time(date: str) -> float | None:
+def unix_time(date: str) -> float | None:
     from email.utils import mktime_tz, parsedate_tz  # Slow to import, and few runs need it.
 
     try:

@@ -14,6 +14,7 @@ from ..endings import STOPPED, check_ending, ending_of
 from ..mapping import RefusalFlag, ReplyMapping
 from ..protocols import Said
 from ..reply import BAD_REPLY, check_no_error, decode_reply, read_reply, refusal_beside
+from ..tool_calls import StreamedCalls
 from ..usage import UNAIDED, StreamedUsage
 from .events import Event, EventParser
 
@@ -42,6 +43,8 @@ class StreamReader:
         self._cited: tuple[int, ...] | None = None
         self._refused = False
         self._usage = StreamedUsage(mapping.usage)
+        self._calls = StreamedCalls(mapping.tool_calls)
+        self._session: object = None
 
     def feed(self, data: bytes) -> bool:
         for event in self._parser.feed(data):
@@ -65,12 +68,12 @@ class StreamReader:
         # A closing event may hold the whole answer as a guard left it, which then counts instead of the pieces.
         if mapping.claim.steps == mapping.stream_text.steps or not gathered.get("claim"):
             gathered["claim"] = "".join(self._pieces)
-        claim = gathered["claim"]
-        if not claim and not self._refused and self._ending != "refusal":
+        claim, calls = gathered["claim"], [call._asdict() for call in self._calls.calls()]
+        if not (claim or calls or self._refused) and self._ending != "refusal":
             check_ending(self._ending, has_text=False)
             where = f"as {mapping.protocol.title} has it" if mapping.protocol else f"at {mapping.stream_text}"
             raise RequestFailed(BROKEN_STREAM, f"no event has text {where}; set reply.stream_text")
-        gathered.update(refused=self._refused, usage=self._usage.usage())
+        gathered.update(refused=self._refused, usage=self._usage.usage(), tool_calls=calls, session=self._session)
         said = Said(claim, cited=self._cited) if isinstance(claim, str) and mapping.protocol else None
         return read_reply(gathered, _flat(mapping), said, self._ending)
 
@@ -108,6 +111,11 @@ class StreamReader:
         self._refused |= bool(mapping.refused and mapping.refused.is_set(value))
         self._take_text(value)
         self._usage.take(value)
+        self._calls.take(value, event.name + event.data)
+        if mapping.session:
+            # OpenAI Responses streams the object of a whole reply under "response".
+            found_id = mapping.session.find(value) or mapping.session.find(value.get("response"))
+            self._session = found_id or self._session
         for name in (*_SINGLES, *_LISTS):
             if (path := getattr(mapping, name)) and (item := path.find(value)) is not None:
                 found = self._found.setdefault(name, [])
@@ -171,4 +179,6 @@ def _flat(mapping: ReplyMapping) -> ReplyMapping:
         name: JsonPath(path.text, (name,)) for name in (*_SINGLES, *_LISTS) if (path := getattr(mapping, name))
     }
     refused = RefusalFlag(json_path("refused"), negated=False)
+    paths["session"] = mapping.session and JsonPath(mapping.session.text, ("session",))
+    paths["tool_calls"] = json_path("tool_calls")
     return dataclasses.replace(mapping, error=None, refused=refused, usage=UNAIDED, **paths)
