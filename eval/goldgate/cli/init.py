@@ -200,10 +200,12 @@ def _job(kind: str, command: str, secrets: Sequence[str]) -> list[str]:
         _create(Path("goldgate.sh"), init_files.shell_job(command, secrets).encode(), 0o777)
         return ["Have your CI run ./goldgate.sh."]
     else:
-        job, usual = init_files.gitlab_job(command, secrets).encode(), Path(".gitlab-ci.yml")
-        if usual.is_file() and b"goldgate:" not in usual.read_bytes():
+        usual = Path(".gitlab-ci.yml")
+        pipeline = usual.read_bytes().decode("utf-8-sig", "replace") if usual.is_file() else ""
+        job = init_files.gitlab_job(command, secrets, pipeline).encode()
+        if usual.is_file() and "goldgate:" not in pipeline:
             _create(Path("goldgate.gitlab-ci.yml"), job)
-            return ["Add `include: goldgate.gitlab-ci.yml` to .gitlab-ci.yml."]
+            return ["Add goldgate.gitlab-ci.yml to `include:` in .gitlab-ci.yml."]
         _create(usual, job)
     return []
 

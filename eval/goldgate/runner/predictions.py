@@ -19,7 +19,7 @@ from ..core.record import REFUSAL, Failure, Knobs, Record, RequestFailed
 from ..core.wording import clip, count
 from ..formats.fields import optional
 from ..formats.files import MB, open_bytes
-from ..formats.lists import cell_list, cell_structure, cell_value
+from ..formats.lists import cell_list, cell_value
 from ..formats.tables import read_table
 from ..store.rows import FORMAT_KEY, from_row
 from ..store.texts import NumberedTexts
@@ -171,7 +171,6 @@ def _answer(row: dict[str, Any], place: str, mapping: ReplyMapping, required: bo
         return _recorded(row, place, mapping)
     if mapping.protocol and mapping.protocol.fits(row):
         return answer_record(row, place, mapping)
-    has_own_calls = mapping.tool_calls != _CONTRACT.tool_calls and bool(find_calls(row, mapping.tool_calls))
     if mapping.claim != _CONTRACT.claim and mapping.claim.find(row) is not None:
         has_ids = mapping.retrieved_ids and mapping.retrieved_ids.find(row) is not None
         # A row of `qid` and `answer` has the claim's path of many services too, and is told by its lack of the rest.
@@ -186,7 +185,7 @@ def _answer(row: dict[str, Any], place: str, mapping: ReplyMapping, required: bo
         return optional(place, row, names, reader, None)
 
     simple = {"claim": read(lambda raw: raw, *_ANSWERS), "citations": read(cell_list, "citations", "sources")}
-    calls = read(cell_structure, "tool_calls")
+    calls = find_calls(row, mapping.tool_calls) or find_calls(row, _CONTRACT.tool_calls)
     if simple["claim"] is None and (not required or row.keys() & _ANSWERS):
         simple["claim"] = "" if required else REFUSAL
     shaped = {
@@ -194,7 +193,7 @@ def _answer(row: dict[str, Any], place: str, mapping: ReplyMapping, required: bo
         "answer_json": read(cell_value, "answer_json") or simple,
         "retrieved_ids": read(cell_list, "retrieved_ids") or [],
         "contexts": read(cell_value, "contexts", "context"),
-        "tool_calls": [call._asdict() for call in find_calls(row, mapping.tool_calls)] if has_own_calls else calls,
+        "tool_calls": [call._asdict() for call in calls],
         "refused": read(values.yes_no, "refused"),
         "e2e_ms": read(lambda raw: values.number(raw) if isinstance(raw, str) else raw, "e2e_ms"),
     }

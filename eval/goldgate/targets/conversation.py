@@ -68,7 +68,7 @@ def _lost_history(names: Collection[str], case: Case, remedy: str) -> str:
 
 
 def as_sent(case: Case, mapping: ReplyMapping) -> Case:
-    """The case with the session for `{{session}}`. A service that gives out its own ids is sent none that is made up."""
+    """The case with a session for `{{session}}`. A service that gives out its own ids is sent no made-up one."""
     session = case.session or new_session()
     if mapping.session and not mapping.session_is_cookie:
         session = session._replace(made_up="")

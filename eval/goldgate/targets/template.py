@@ -105,7 +105,7 @@ def _value(name: str, case: Case, knobs: Knobs) -> object:
         raise InputError(f"The request uses {{{{{name}}}}}, which would tell the system its answer. Remove it.")
     if name not in offered:
         source = f"the knobs {compact(knobs)}" if name.startswith("knobs.") else f"gold question {case.qid}"
-        advice = suggestion(name, [*offered, "question", "knobs", *_CONVERSATION])
+        advice = suggestion(name, {*offered, "question", "knobs", "messages", "history", "session"})
         default = f"For rows that lack it, give a default, as in {{{{{name}|VALUE}}}}."
         raise InputError(f"The request uses {{{{{name}}}}}, which cannot be filled from {source}. {advice} {default}")
     return revealed(offered[name])

@@ -10,6 +10,7 @@ from typing import Any
 from ..core.record import ToolCall
 from ..core.values import listed
 from ..formats.json_path import JsonPath, json_path
+from ..formats.lists import CellText, cell_structure
 
 # The value of reply.tool_calls unless it is set: each of the places below is tried.
 USUAL_PLACES = JsonPath("auto", ())
@@ -45,6 +46,8 @@ def _objects(found: object) -> list[dict[str, Any]]:
 
 def _calls(found: object) -> tuple[ToolCall, ...]:
     """What cannot be read is still a call, or a row that expects none would pass."""
+    if isinstance(found, str):
+        found = cell_structure(CellText(found.strip()))
     return tuple(map(_call, listed(found))) if found else ()
 
 

@@ -22,7 +22,7 @@ from ..template import PLACEHOLDER, fill_json, fill_text, names_in, require_ques
 from .address import origin, read_address, with_header
 from .call import Call, Head, Reader, Terms, Transport
 from .cookies import joined
-from .network import proxy_for, tls_context
+from .network import proxy_for, settle, tls_context
 from .readers import TurnReader, answer_reader
 from .renewal import TOKEN, RenewingTransport
 from .reuse import MAX_IDLE_SECONDS
@@ -114,6 +114,10 @@ class HttpService(CarriedService):
         self._calls: dict[tuple[int, int], tuple[Call, Case, Knobs]] = {}
         transport = open_transport(self._address.url, config, self.secrets)
         self._transport = with_tokens(transport, self._address.url, config, self.secrets)
+
+    def start(self, wait: float) -> None:
+        settle(self._address.url, self.secrets)
+        super().start(wait)
 
     def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
         super().check(cases, configurations)
