@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -9,7 +11,7 @@ from ..core.case import Case
 from ..core.errors import InputError
 from ..core.record import Knobs
 from ..core.wording import duration
-from ..demo.files import demo_file
+from ..demo.files import GOLD_SETS, demo_file
 from ..gold.frozen import open_gold
 from ..gold.reader import GoldSet, read_gold
 from ..load.readiness import wait_ready
@@ -25,6 +27,9 @@ DEMO_NOTE = "This is the built-in demo. Measure your own system with --gold and 
 
 
 def load_gold(path: Path | None, notes: list[str]) -> GoldSet:
+    if path and path.parent == Path("gold/demo") and path.name in GOLD_SETS and not path.exists():
+        # An installed copy has the demo's sets too, though not at the path that the manual gives.
+        path = demo_file(path.name)
     gold = open_gold(path or demo_file("gold.jsonl"))
     notes += [*gold.notes, *gold.misspelt_fields()]
     if any(case.extra.get("machine_made") for case in gold.cases):
@@ -73,10 +78,17 @@ def choose_service(config: TargetConfig, gold: GoldSet, notes: list[str]) -> Ser
 
 
 def is_demo_set(gold: GoldSet) -> bool:
-    try:
-        return gold.sha256 == read_gold(demo_file("gold.jsonl")).sha256
-    except InputError:
-        return False
+    return gold.sha256 in demo_hashes()
+
+
+@functools.cache
+def demo_hashes() -> set[str]:
+    """A vendored copy may have left the demo's files out."""
+    hashes = set()
+    for name in GOLD_SETS:
+        with contextlib.suppress(InputError):
+            hashes.add(read_gold(demo_file(name)).sha256)
+    return hashes
 
 
 def start_target(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 import hashlib
 import os
 import platform
@@ -18,10 +17,10 @@ from ..core.evidence import Evidence
 from ..core.options import options_for, settings_json
 from ..core.version import __version__
 from ..demo.files import demo_folder
-from ..gold.reader import read_gold
 from ..grading.answer import GRADER_VERSION
 from ..targets.config import Command
 from ..targets.secrets import names_credential
+from .choose_target import demo_hashes
 from .config import RunConfig
 from .environment import git_state, hardware
 
@@ -65,14 +64,9 @@ def _on_demo_data(conditions: Mapping[str, object]) -> bool:
     if not (gold := conditions.get("gold")):
         return False
     try:
-        return Path(str(gold)).resolve().parent == demo_folder() or conditions.get("gold_sha256") == _demo_sha256()
+        return Path(str(gold)).resolve().parent == demo_folder() or conditions.get("gold_sha256") in demo_hashes()
     except (InputError, OSError):
         return False
-
-
-@functools.cache
-def _demo_sha256() -> str:
-    return read_gold(demo_folder() / "gold.jsonl").sha256
 
 
 def identity(benchmark: str, config: RunConfig, conditions: Mapping[str, object]) -> dict[str, object]:
