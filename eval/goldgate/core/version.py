@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .errors import InputError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def check_format(version: object, newest: int, place: object) -> None:
