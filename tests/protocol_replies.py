@@ -246,3 +246,105 @@ def sent(content_type, body):
         f"HTTP/1.1 200 OK\r\nContent-Type: {content_type}\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n"
     )
     return lambda file: file.write(head.encode() + body)
+
+
+# Each function below gives a reply that calls these tools, and has no text.
+CALLS = [("book_leave", {"days": 3, "note": "für März"}), ("list_leave", {})]
+
+
+def _chat_calls():
+    functions = [{"name": name, "arguments": json.dumps(arguments)} for name, arguments in CALLS]
+    return [{"id": f"call_{n}", "type": "function", "function": one} for n, one in enumerate(functions)]
+
+
+def chat_calls():
+    return _chat({"content": None, "tool_calls": _chat_calls()}, "tool_calls")
+
+
+def chat_calls_stream():
+    """Both calls begin before the arguments of either come."""
+    calls = list(enumerate(_chat_calls()))
+    pieces = [{**call, "index": n, "function": {**call["function"], "arguments": ""}} for n, call in calls]
+    for half in (0, 1):
+        pieces += [{"index": n, "function": {"arguments": halves(c["function"]["arguments"])[half]}} for n, c in calls]
+    deltas = [({"role": "assistant"}, None), *(({"tool_calls": [one]}, None) for one in pieces), ({}, "tool_calls")]
+    head = {"id": "c1", "object": "chat.completion.chunk", "created": 1, "model": "m1"}
+    chunks = [{**head, "choices": [{"index": 0, "delta": delta, "finish_reason": why}]} for delta, why in deltas]
+    return events(*chunks, done=True)
+
+
+def _response_calls():
+    search = {"id": "f1", "type": "file_search_call", "status": "completed", "queries": ["leave"]}
+    calls = [
+        {"type": "function_call", "id": f"fc_{n}", "call_id": call["id"], **call["function"]}
+        for n, call in enumerate(_chat_calls())
+    ]
+    return {**_response("", "", "completed"), "output": [search, *calls]}
+
+
+def responses_calls():
+    return whole(_response_calls())
+
+
+def responses_calls_stream():
+    sent = [{"type": "response.created", "response": _response("", "", "in_progress")}]
+    for n, item in enumerate(_response_calls()["output"]):
+        begun = {**item, "arguments": ""} if "arguments" in item else item
+        sent.append({"type": "response.output_item.added", "output_index": n, "item": begun})
+        piece = {"type": "response.function_call_arguments.delta", "item_id": item["id"], "output_index": n}
+        sent += [{**piece, "delta": half} for half in halves(item.get("arguments", "")) if half]
+        sent.append({"type": "response.output_item.done", "output_index": n, "item": item})
+    sent.append({"type": "response.completed", "response": _response_calls()})
+    return events(*({**event, "sequence_number": n} for n, event in enumerate(sent)), named=True)
+
+
+def _tool_uses():
+    search = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"query": "leave"}}
+    uses = [{"type": "tool_use", "id": f"toolu_{name}", "name": name, "input": given} for name, given in CALLS]
+    return [{**use, "caller": {"type": "direct"}} for use in (search, *uses)]
+
+
+def anthropic_calls():
+    return whole(_message(_tool_uses(), "tool_use"))
+
+
+def anthropic_calls_stream():
+    sent = [{"type": "message_start", "message": _message([], None)}]
+    for index, use in enumerate(_tool_uses()):
+        sent.append({"type": "content_block_start", "index": index, "content_block": {**use, "input": {}}})
+        for piece in halves(json.dumps(use["input"])) if use["input"] else [""]:
+            delta = {"type": "input_json_delta", "partial_json": piece}
+            sent.append({"type": "content_block_delta", "index": index, "delta": delta})
+        sent.append({"type": "content_block_stop", "index": index})
+    end = {"stop_reason": "tool_use", "stop_sequence": None}
+    sent += [{"type": "message_delta", "delta": end, "usage": {"output_tokens": 9}}, {"type": "message_stop"}]
+    return events(*sent, named=True)
+
+
+def _function_calls():
+    return [{"functionCall": {"name": name, "args": arguments}} for name, arguments in CALLS]
+
+
+def gemini_calls():
+    return whole(_candidate(_function_calls(), end="STOP"))
+
+
+def gemini_calls_stream():
+    first, second = _function_calls()
+    return events(_candidate([first]), _candidate([second], end="STOP"))
+
+
+def _ollama_calls(calls, done):
+    functions = [{"function": {"name": name, "arguments": arguments}} for name, arguments in calls]
+    message = {"role": "assistant", "content": "", **({"tool_calls": functions} if calls else {})}
+    end = {"done_reason": "stop"} if done else {}
+    return {"model": "m1", "created_at": "2025-01-01T00:00:00Z", "message": message, "done": done, **end}
+
+
+def ollama_calls():
+    return whole(_ollama_calls(CALLS, done=True))
+
+
+def ollama_calls_stream():
+    lines = [*(_ollama_calls([call], done=False) for call in CALLS), _ollama_calls([], done=True)]
+    return "application/x-ndjson", "".join(json.dumps(line) + "\n" for line in lines).encode()

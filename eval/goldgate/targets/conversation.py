@@ -9,6 +9,7 @@ from ..core.case import Case, Session
 from ..core.errors import InputError
 from ..core.record import Failure, Reply
 from ..core.wording import clip
+from ..formats.headers import bare
 from .base import RequestOutcome
 from .mapping import ReplyMapping
 from .messages import SYSTEM_FORMS, WITHOUT_SYSTEM, is_system
@@ -38,7 +39,8 @@ def check_carried(
             f"turn without those before it. {remedy}{stateful}. {_MANUAL}"
         )
     notes = []
-    if lost := next(filter(None, (_lost_history(names, case, remedy) for case in cases if case.history)), ""):
+    fixed = (case for case in cases if case.history and case.turn <= 1)
+    if lost := next(filter(None, (_lost_history(names, case, remedy) for case in fixed)), ""):
         if live:
             raise InputError(f"{lost} {_MANUAL}")
         notes.append(lost)
@@ -49,7 +51,9 @@ def check_carried(
 
 
 def _forms(names: Collection[str], case: Case) -> list[str]:
-    return [MESSAGE_NAMES[name] for name in names if name in MESSAGE_NAMES and not is_further(name, case)]
+    forms = [MESSAGE_NAMES[name] for name in names if name in MESSAGE_NAMES and not is_further(name, case)]
+    # A sheet's column may be spelt History, and so be sent as a further field.
+    return forms + ["" for name in names if not case.turn and bare(name) == "history"]
 
 
 def _has_session(names: Collection[str], case: Case) -> bool:
