@@ -11,6 +11,7 @@ from ..core.fact import Fact
 from ..core.figure import Figure
 from ..core.grade import Grade
 from ..core.record import Reply
+from ..gold.verdicts import Verdicts
 from ..grading.negation.cues import Cues
 
 # What a check makes of a reply: a grade, a number, or None where it does not apply.
@@ -27,6 +28,7 @@ class Rules:
     facts_are_keywords: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)
     forbid: Sequence[Fact] = ()
+    verdicts: Verdicts = field(default_factory=Verdicts, compare=False)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from typing import Literal
 
 from ..core.case import Case
 from ..core.grade import Grade
@@ -14,6 +15,7 @@ from ..grading.answer import grade_answer
 from ..grading.sources import counts_for, may_be_same
 from ..targets.markers import MAX_COMPARISONS, is_unresolved
 from ._calls import call_text, first_difference, forbidden_call, forbidden_tools
+from ._stored import as_people_read, by_judge, by_people
 from .check import Rules
 
 
@@ -31,9 +33,16 @@ class Outcome(str, Enum):
 
 @dataclass(frozen=True)
 class Assessment(Grade):
-    """A grade that says in which way the reply is wrong."""
+    """A grade that says in which way the reply is wrong, and who decided its text."""
 
     outcome: Outcome = Outcome.CORRECT
+    by: Literal["rules", "judge", "people"] = "rules"
+
+    @property
+    def decided_by(self) -> str:
+        if self.unsure:
+            return "nobody"
+        return "rules" if self.outcome is Outcome.WRONG_CITATION else self.by
 
 
 # Several checks of one reply ask in turn. The key is every argument, so no input can be left out of it.
@@ -41,10 +50,14 @@ _grade_answer = functools.lru_cache(maxsize=1)(grade_answer)
 
 
 def assess(case: Case, reply: Reply, rules: Rules) -> Assessment:
+    """On the text, a person overrules the rules and a judge, and a judge settles only what the rules are unsure of."""
+    reply = as_people_read(case, reply, rules.verdicts)
     if not (case.checks_calls or reply.tool_calls):
         return _assess_text(case, reply, rules)
     calls = assess_calls(case, reply, rules)
     if case.only_calls and (reply.tool_calls or not reply.refused or not case.needs_answer):
+        if calls.correct and (said := by_people(case, reply, rules.verdicts)):
+            return _of_people(said, Outcome.WRONG_FACTS)
         if calls.correct and (said := _forbidden(case, reply, rules)):
             return Assessment(False, said.reason, said.span, outcome=Outcome.WRONG_FACTS)
         return calls
@@ -67,6 +80,9 @@ def assess_calls(case: Case, reply: Reply, rules: Rules) -> Assessment:
 
 
 def _assess_text(case: Case, reply: Reply, rules: Rules) -> Assessment:
+    said = by_people(case, reply, rules.verdicts)
+    if said and (reply.refused or not case.answerable):
+        return _of_people(said, Outcome.OVER_REFUSAL if case.answerable else Outcome.UNDER_REFUSAL)
     if not case.answerable:
         grade = rightly_refused(case, reply, rules)
         outcome = Outcome.CORRECT if grade.correct else Outcome.UNDER_REFUSAL
@@ -76,7 +92,9 @@ def _assess_text(case: Case, reply: Reply, rules: Rules) -> Assessment:
         if forbidden := _forbidden(case, reply, rules):
             reason += f"; {forbidden.reason}"
         return Assessment(False, reason, outcome=Outcome.OVER_REFUSAL)
-    facts = _facts(case, reply, rules)
+    facts = said or _facts(case, reply, rules)
+    judged = by_judge(case, reply, rules.verdicts) if facts and facts.unsure and not said else None
+    facts = judged or facts
     # A row that has only its sources cannot be passed without them.
     needs_source = case.gold_citations and not (reply.never_cites and case.has_facts)
     citation = citation_hit(case, reply, rules.max_citations) if needs_source else None
@@ -94,11 +112,19 @@ def _assess_text(case: Case, reply: Reply, rules: Rules) -> Assessment:
     if reply.cut_off and outcome is not Outcome.CORRECT:
         reason += "; the answer was cut off at the model's token limit"
     span = facts.span if facts else None
-    return Assessment(outcome is Outcome.CORRECT, reason, span, unsure=outcome is Outcome.UNSURE, outcome=outcome)
+    found = Assessment(outcome is Outcome.CORRECT, reason, span, unsure=outcome is Outcome.UNSURE, outcome=outcome)
+    return replace(found, by="people" if said else "judge") if said or judged else found
+
+
+def _of_people(said: Grade, if_wrong: Outcome) -> Assessment:
+    outcome = Outcome.CORRECT if said.correct else Outcome.UNSURE if said.unsure else if_wrong
+    return Assessment(said.correct, said.reason, unsure=said.unsure, outcome=outcome, by="people")
 
 
 def rightly_refused(case: Case, reply: Reply, rules: Rules) -> Grade:
     """For a question that has no answer."""
+    if said := by_people(case, reply, rules.verdicts):
+        return said
     if not reply.refused:
         return Grade(False, "answers a question that should be refused")
     if forbidden := _forbidden(case, reply, rules):

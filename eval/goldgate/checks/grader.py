@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import operator
 import traceback
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,9 +14,12 @@ from ..core.case import Case, Message
 from ..core.figure import FINE_PLACES, Metric
 from ..core.findings import Concern
 from ..core.grade import Grade
-from ..core.record import COPIED_TEXTS, Record, Reply
+from ..core.jsontext import canonical
+from ..core.record import COPIED_TEXTS, Knobs, Record, Reply
 from ..core.wording import clip
+from ..gold.verdicts import answer_key
 from .check import Check, Mark, Masking, Rules, Scope, shown_answer
+from .correctness import Assessment
 from .tally import Tally
 
 NO_TEXTS = "no reply held the retrieved texts; return them as contexts, or set reply.contexts to their path"
@@ -31,6 +35,13 @@ _MOST_UNMARKED = 0.1
 _VARYING = ("stage_ms", "usage", "session", "cookie")
 _content = operator.attrgetter(*(field.name for field in dataclasses.fields(Reply) if field.name not in _VARYING))
 _MAX_REMEMBERED, _MAX_REMEMBERED_CHARACTERS = 10_000, 20_000_000
+
+# A cell of a run: its knobs as JSON, and its rate.
+Place = tuple[str, float]
+
+
+def place_of(knobs: Knobs, rps: float | None) -> Place:
+    return canonical(knobs), rps or 0
 
 
 class Grader:
@@ -56,6 +67,16 @@ class Grader:
         self._remembered: dict[object, Mapping[str, Mark]] = {}
         self._masked: dict[str, str] = {}
         self._room = _MAX_REMEMBERED_CHARACTERS
+        # How many answers each kind of grader decided, and the qid of each answer's key that people disagree on.
+        self.decided: Counter[str] = Counter()
+        self.disputed: dict[str, str] = {}
+        # The figures that people's random sample gives each cell.
+        self.corrected: Mapping[Place, Mapping[str, Metric]] = {}
+
+    def forget(self) -> None:
+        """Before the same records are graded again, perhaps with further verdicts."""
+        self._remembered, self._room, self.cut_off = {}, _MAX_REMEMBERED_CHARACTERS, 0
+        self.decided, self.disputed = Counter(), {}
 
     def new_tally(self) -> Tally:
         agreements = [check.name for check in self.checks if check.adds_up == "agreement"]
@@ -74,6 +95,12 @@ class Grader:
         if record.reply.cut_off:
             self.cut_off += 1
         marks = self._marks(case, record.reply)
+        for mark in marks.values():
+            if isinstance(mark, Assessment):
+                self.decided[mark.decided_by] += 1
+                break
+        if (disputed := self.rules.verdicts.disputed) and (key := answer_key(case, record.reply)) in disputed:
+            self.disputed[key] = case.qid
         tally.add(case, shown_answer(record.reply, marks) if self.added else record.reply.claim, marks)
         return marks
 

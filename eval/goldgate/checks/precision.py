@@ -12,7 +12,7 @@ from .registry import builtin_check
 
 
 def nothing_to_answer(scope: Scope) -> str:
-    if scope.applied or any(case.answerable for case in scope.gold):
+    if scope.applied or any(case.needs_answer for case in scope.gold):
         return ""
     return "the gold set has no answerable question"
 

@@ -17,8 +17,8 @@ from .wording import amount, count, significant
 
 _NAME = re.compile(r"(?P<figure>.+?)(?:@(?P<rps>\d+\.?\d*|\.\d+) ?rps)?")
 _IF_UNSURE_ARE_RIGHT = (
-    "It would hold if the unsure answers were right. Read them in the misses, and give their rows key facts in "
-    "must_all in place of the reference."
+    "It would hold if the unsure answers were right. Settle them with `goldgate review`, or give their rows key facts "
+    "in must_all in place of the reference."
 )
 _FORM = "Write name=limit with commas between, such as p95=1500,precision=0.9,over=off."
 

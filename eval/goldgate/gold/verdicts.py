@@ -6,9 +6,11 @@ Each line stands alone and has its format version, so the lines of two branches 
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -86,19 +88,25 @@ class Verdicts:
         own = (one for one in self.stored if (one.model, one.prompt) == (model, prompt))
         return {one.key: one for one in sorted(own, key=lambda one: (None, True, False).index(one.right))}
 
-    @property
+    @cached_property
+    def disputed(self) -> set[str]:
+        return {key for key in self.people if self.agreed(key) is None}
+
+    @cached_property
     def draws(self) -> set[Draw]:
         return {verdict.sample for verdict in self.stored if verdict.by and verdict.sample}
 
 
 def answer_key(case: Case, reply: Reply) -> str:
-    """Of the question in its conversation, the expected facts and the answer. Citations are left to the rules."""
+    """Of the question in its conversation, the expectation and the answer. Sources count where no fact is expected."""
     facts = [
         sorted(canonical(fact_json(fact)) for fact in group)
         for group in (case.must_all, case.alternatives, case.must_not, case.reference_answers)
     ]
     history = [[str(message.get("role")), str(message.get("content"))] for message in case.history]
-    content = canonical([history, case.question, case.answerable, facts, reply.claim, reply.tool_calls])
+    sources = [] if case.has_facts else sorted(case.gold_citations)
+    expected = [case.answerable, facts, sources, case.expect_calls, case.forbid_calls]
+    content = json.dumps([history, case.question, expected, reply.claim, reply.tool_calls], sort_keys=True)
     # The letter keeps a spreadsheet from reading a number.
     return "a" + hashlib.sha256(content.encode()).hexdigest()[:20]
 

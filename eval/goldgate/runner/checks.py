@@ -12,6 +12,7 @@ from ..checks.correctness import Outcome
 from ..checks.grader import Grader
 from ..checks.registry import known_checks
 from ..checks.retrieval import uses_facts
+from ..checks.stable import stable
 from ..core.errors import InputError, suggestion
 from ..core.figure import UNSURE, Figure
 from ..core.findings import Concern, Diagnosis, Findings
@@ -20,13 +21,16 @@ from ..core.options import Layer, configure
 from ..core.wording import clip, count
 from ..formats.document import read_document
 from ..gold.reader import GoldSet
+from ..gold.verdicts import read_verdicts
 from ..grading.answer import is_paragraph
 from ..grading.negation.cues import Cues, parse_cues
+from ..grading.reasons import few
 from .budget import Budget
 from .checks_config import ChecksConfig
 from .config import AnswerRulesConfig, GradingConfig, predictions_path
 from .context import Context
 from .plugins import import_plugins
+from .verdicts import store_path
 
 # A figure is a top-level key of the result, so a check cannot have the name of another key, or of a score.
 RESERVED = {
@@ -37,11 +41,13 @@ RESERVED = {
     *("context_sent", "providers", "regressions", "breaches", "paired", "guard", "flipped", "arm_names"),
     *("config", "label", "knobs", "rps", "stage_ms", "status", "confirming", "broken"),
     *("changes", "differences", "shown_better", "shown_worse", "shown_checks", "cut_off"),
+    *("decided_by", "disagreements"),
 }
 _OWN_CHECKS = "If it is a check of your own, load its file with --plugins."
 _FINDINGS = {
     "share": 'Too many replies fail the check "{}".',
     "count": 'Too many replies fail the check "{}".',
+    "agreement": "Too many questions get different verdicts from one reply to the next.",
     "mean": "The replies are over their limit on {}.",
 }
 
@@ -89,7 +95,11 @@ def check_settings(config: ChecksConfig, checks: Sequence[Check]) -> dict[str, A
 
 def make_grader(context: Context, gold: GoldSet, own: Sequence[Check]) -> Grader:
     """For a benchmark whose figures of answers are the `own` checks."""
-    rules = dataclasses.replace(grading_rules(context.config), facts_are_keywords=uses_facts(gold.cases))
+    verdicts = read_verdicts(store := store_path(context.config, gold.path))
+    if getattr(context.config, "verdict_store", None) and not store.exists():
+        context.notes.append(f"There are no stored verdicts, since {store} does not exist.")
+    rules = grading_rules(context.config)
+    rules = dataclasses.replace(rules, facts_are_keywords=uses_facts(gold.cases), verdicts=verdicts)
     if isinstance(context.config, ChecksConfig):
         _add_late_checks(context, gold, own)
         rules = _prepare_checks(context, rules)
@@ -169,8 +179,11 @@ def explain_checks(grader: Grader, found: Findings) -> Findings:
             concerns.append(Concern(f"{check.name} could not be measured: {metric.why}."))
         elif not names & gated and check.by_baseline:
             notes.append(f"{check.name} has no limit: only a baseline judges it, which `goldgate bless` makes.")
-        elif not names & gated:
+        elif not names & gated and check.adds_up != "agreement":
             unlimited.append(check.name)
+    if flaky := sorted({miss.qid for miss in found.misses if miss.kind == stable.name}):
+        named = few([clip(qid, 60) for qid in flaky], 5)
+        notes.append(f"Flaky: {named}. The misses of the kind stable show a wrong answer of each.")
     if unlimited:
         notes.append(f"Measured, but with no limit: {', '.join(unlimited)}. Set one with --gates {unlimited[0]}=LIMIT.")
     failures = [*found.failures, *(f"{crash} {again}" for crash in grader.crashes.values())]
@@ -190,5 +203,8 @@ def _unsure_answers(grader: Grader, found: Findings) -> Iterator[Diagnosis]:
     references = (grader.cases[qid].reference_answers for qid in unsure)
     if paragraphs := sum(any(map(is_paragraph, map(str, own))) for own in references):
         finding += f" For {paragraphs:,} of them the reference is a paragraph, which rules cannot grade."
-    remedy = "In those rows, put the key facts under must_all in place of the reference. Each miss says what was found."
+    remedy = (
+        "Settle them once, with `goldgate review latest --out review.html`. Or, in those rows, put the key facts under "
+        "must_all in place of the reference."
+    )
     yield Diagnosis("unsure-answers", finding, remedy)

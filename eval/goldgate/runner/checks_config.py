@@ -76,7 +76,18 @@ class ForbidConfig(PluginsConfig):
 
 
 @dataclass(frozen=True)
-class ChecksConfig(ForbidConfig):
+class VerdictsConfig:
+    verdict_store: Path | None = option(
+        None,
+        values.path,
+        "where verdicts of people and judges are kept (default: NAME.verdicts.jsonl beside the gold set)",
+        "FILE",
+        ignored_by=("resume", "compare"),
+    )
+
+
+@dataclass(frozen=True)
+class ChecksConfig(VerdictsConfig, ForbidConfig):
     checks: Mapping[str, Mapping[str, object] | None] | None = option(
         None,
         _checks,

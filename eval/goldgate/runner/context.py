@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
+from ..checks._stored import as_people_read
 from ..checks.check import Check
 from ..checks.grader import Grader
 from ..checks.reading import drop_texts, with_refusal
@@ -88,6 +90,13 @@ class Context:
         return records if self.keeps_texts else list(map(drop_texts, records))
 
     def as_graded(self, record: Record) -> Record:
+        record, grader = self.as_rules_read(record), self.grader
+        if record.reply and grader and grader.rules.verdicts.people and record.qid in grader.cases:
+            reply = as_people_read(grader.as_asked(record.qid, record.history), record.reply, grader.rules.verdicts)
+            return record if reply is record.reply else dataclasses.replace(record, reply=reply)
+        return record
+
+    def as_rules_read(self, record: Record) -> Record:
         if not (isinstance(self.config, RefusalsConfig) and self.config.detect_refusals):
             return record
         if self.grader:

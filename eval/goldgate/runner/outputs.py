@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.options import Layer
+from ..gold.verdicts import SUFFIX
 from ..store.checkpoint import FOLDER
 from ..store.run_folder import RunFolder
 from ..store.trace import LATENCY, NEWEST, TRACE
@@ -27,6 +28,8 @@ def require_free(path: Path, flag: str, is_earlier_output: Callable[[Path], bool
     real = Path(os.path.realpath(path))
     if any(_is_same(real, other) for other in inputs):
         found = "is an input of this call"
+    elif real.name.endswith(SUFFIX):
+        found = "is where verdicts are stored"
     elif is_stored(real):
         found = "is a file of a run"
     elif _may_be_data(real) and not is_earlier_output(real):
