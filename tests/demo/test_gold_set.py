@@ -27,7 +27,7 @@ def states_facts(text, row, fields=("must_all", "answer_any", "must_not")):
 
 def missed(knobs):
     for row in ANSWERABLE:
-        reply = answer(row["question"], knobs)["answer_json"]
+        reply = answer(row["question"], knobs, {})["answer_json"]
         if not (states_facts(reply["claim"], row) and set(reply["citations"]) & set(row["gold_citations"])):
             yield row
 
@@ -53,7 +53,7 @@ def test_the_cited_passages_state_each_fact_and_the_question_does_not():
 @pytest.mark.parametrize("knobs", BUILTIN)
 def test_it_refuses_just_the_unanswerable_and_cites_what_it_retrieved(knobs):
     for row in GOLD:
-        reply = answer(row["question"], knobs)
+        reply = answer(row["question"], knobs, {})
         citations = reply["answer_json"]["citations"]
         assert (reply["answer_json"]["claim"] != REFUSAL) == bool(citations) == row["answerable"], row["qid"]
         assert set(citations) <= set(reply["retrieved_ids"])
@@ -69,7 +69,8 @@ def test_deeper_configurations_miss_fewer_and_none_misses_a_must_pass():
 def test_replies_do_not_depend_on_the_hash_seed():
     script = (
         "import json, sys; from goldgate.demo.bundled import answer\n"
-        "for question, knobs in json.load(sys.stdin): print(ascii({**answer(question, knobs), 'stage_ms': None}))"
+        "for question, knobs in json.load(sys.stdin): "
+        "print(ascii({**answer(question, knobs, {}), 'stage_ms': None}))"
     )
     asked = json.dumps([(row["question"], knobs) for row in GOLD for knobs in BUILTIN[1:]]).encode()
     environment = {**os.environ, "PYTHONPATH": str(ROOT / "eval")}

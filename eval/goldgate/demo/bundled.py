@@ -12,6 +12,6 @@ from .pipeline import Pipeline
 _PIPELINE = Pipeline(read_corpus(demo_file("corpus.jsonl")))
 
 
-def answer(question: str, knobs: Mapping[str, Any], fields: Mapping[str, Any] | None = None) -> dict[str, Any]:
+def answer(question: str, knobs: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
     """Of a row's fields it reads only the earlier messages."""
-    return _PIPELINE.answer(question, knobs, (fields or {}).get("history") or ())
+    return _PIPELINE.answer(question, knobs, fields.get("history") or ())

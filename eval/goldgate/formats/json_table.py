@@ -16,6 +16,8 @@ from .grid import HEADER_WITHIN, Found
 from .headers import SURE, Columns, choose_table, named_table
 from .jsonl import numbered_lines, parse_row
 
+_SPEAKER = {"role", "from"}
+
 
 def json_rows(name: str, file: TextIO, columns: Columns, key: str | None) -> Iterator[Found]:
     lines = numbered_lines(name, file, MAX_TABLE_MB)
@@ -53,7 +55,7 @@ def _is_chat(value: object, columns: Columns) -> bool:
     """A bare list of messages is one row, and no table."""
     if not (columns.loose and isinstance(value, list) and value):
         return False
-    return all(isinstance(item, dict) and "role" in item and not columns.count(item) for item in value)
+    return all(isinstance(item, dict) and item.keys() & _SPEAKER and not columns.count(item) for item in value)
 
 
 def _opens_document(name: str, line: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from ..formats.lists import CellText, cell_structure
 from .names import SPEAKERS, role_of
 
-Message = dict[str, str]
+Message = dict[str, Any]
 
 _TURN = re.compile(rf"(?:^|\n|\|) *({'|'.join(SPEAKERS)}) *: *", re.I)
 
@@ -28,20 +28,14 @@ def messages(raw: object) -> list[Message] | None:
     return [message for turn in turns for message in turn] if all(turns) else None
 
 
-def with_calls(raw: object) -> list[dict[str, Any]] | None:
-    """A chat in OpenAI's form, as it is, if tools are called in it."""
-    value = cell_structure(raw)
-    if not isinstance(value, list) or not all(isinstance(item, dict) and "role" in item for item in value):
-        return None
-    return list(value) if any(item.get("tool_calls") for item in value) else None
-
-
 def _turn(item: object) -> list[Message]:
     """A message, or a question with its reply. Empty if it is neither."""
     if isinstance(item, list) and len(item) == 2:
         return _message(*item) or _exchange(*item)
     if not isinstance(item, dict):
         return []
+    if "role" in item and (item.get("tool_calls") or item["role"] == "tool"):
+        return [item]
     if speaker := next((item[key] for key in ("role", "speaker", "from", "type") if key in item), None):
         body = item["data"] if isinstance(item.get("data"), dict) else item
         return _message(

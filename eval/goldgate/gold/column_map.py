@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 
 from ..core import values
 from ..core.errors import suggestion
-from .further import KNOWN
+from .further import KNOWN, MARKS
 from .rows import COLUMNS
 
 ColumnMap = Sequence[tuple[str, str]]
 
 ALIASES = {"id": "qid", "q": "question", "gold_claim_substr": "answer_any"}
-FURTHER = (*KNOWN, "conversation", "turn")
+FURTHER = (*KNOWN, *MARKS)
 SINGLE = ("qid", "question", "answerable", "category", "must_pass", *FURTHER)
 _FIELDS = (*COLUMNS, *FURTHER)
 _FORM = "Write FIELD=COLUMN with commas between, such as question=Prompt,reference_answers=Answer."

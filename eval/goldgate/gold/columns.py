@@ -70,9 +70,6 @@ def choose_columns(source: Source, rows: Sequence[PlacedRow], *, replies: bool =
         if all(column.steps != other.steps for columns in chosen.values() for other in columns):
             by_role.setdefault(column.role, []).append(column)
     _guess(rows, chosen, by_role, replies)
-    # A set that has something else to check may be frozen, with these as further fields.
-    if source.importing or not chosen.keys() & EXPECTATIONS:
-        chosen.update((field, by_role[field][:1]) for field in CALLS if field in by_role and field not in chosen)
     for field in ("question", "reference_answers"):
         _require_agreement(source, rows, chosen, field)
     return chosen
@@ -168,6 +165,11 @@ def _guess(
     take("gold_citations", named[:1])
     take("answerable", of("answerable", "unanswerable")[:1])
     take("history", [column for column in of("history", "messages") if column not in chosen.get("question", ())][:1])
+    take("expect_calls", of("expect_calls")[:1])
+    take("forbid_calls", of("forbid_calls")[:1])
+    if of("conversation") and of("turn"):
+        take("conversation", of("conversation")[:1])
+        take("turn", of("turn")[:1])
     take("category", of("category")[:1])
     take("qid", [column for column in of("qid") if _is_unique(column, rows)][:1])
 

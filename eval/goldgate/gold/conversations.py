@@ -12,12 +12,12 @@ from ..core.errors import InputError
 from ..formats.headers import Columns, bare
 from ..formats.lists import cell_list, cell_structure
 from .cells import is_empty
-from .names import CONVERSATION, TURN, role_of
+from .further import MARKS
+from .names import role_of
 from .rows import COLUMNS, PlacedRow
 from .source import Source
 
-_SPELLING = Columns((*COLUMNS, "turns", "conversation", "turn", "history", "forbid_calls"))
-_NAMES, _NUMBERS = tuple(map(bare, CONVERSATION)), tuple(map(bare, TURN))
+_SPELLING = Columns((*COLUMNS, "turns", *MARKS, "history", "forbid_calls"))
 # `turns` may also hold a chat, as in DeepEval; ShareGPT has `conversations`.
 _TALKS = ("turns", "conversation", "conversations", "chat", "dialog", "dialogue")
 _TURN_NUMBER = values.whole(0)
@@ -50,7 +50,7 @@ def turn_rows(rows: Iterable[PlacedRow]) -> Iterator[PlacedRow]:
 
 def is_mark(name: str) -> bool:
     """Whether a further field of this name says which conversation or turn its row is."""
-    return bare(name) in (*_NAMES, *_NUMBERS)
+    return bare(name) in MARKS
 
 
 def _is_list(raw: object) -> bool:
@@ -77,7 +77,7 @@ def _turns(place: str, shared: dict[str, Any], number: int) -> Iterator[PlacedRo
     turns, start = cell_structure(shared.pop("turns")), shared.pop("history", None)
     if not isinstance(turns, list) or not all(isinstance(turn, dict) for turn in turns):
         raise InputError(f'{place} has no question, and its "turns" is no list of rows. {_FORM}')
-    ids = [shared.pop(key) for key in ("qid", "id", *CONVERSATION) if key in shared]
+    ids = [shared.pop(key) for key in ("qid", "id", "conversation", "conversation_id") if key in shared]
     try:
         name = values.identifier(ids[0] if ids else number)
     except ValueError as error:
@@ -132,7 +132,7 @@ def linked(source: Source, placed: Sequence[tuple[str, Case]]) -> list[tuple[str
 def _marks(case: Case) -> tuple[str, int | None]:
     """The row's conversation and the number of its turn, as far as it has them."""
     given = {bare(name): value for name, value in case.extra.items()}
-    name, number = (next((given[key] for key in keys if key in given), None) for keys in (_NAMES, _NUMBERS))
+    name, number = map(given.get, MARKS)
     try:
         turn = _TURN_NUMBER(number)
     except ValueError:

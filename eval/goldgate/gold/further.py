@@ -17,10 +17,11 @@ from ..core.case import Case, ExpectedCall, Message
 from ..formats.headers import bare
 from ..formats.lists import CellText, cell_list, cell_structure
 from .chats import messages
-from .names import CONVERSATION, TURN
 
 MAX_CALLS = 100
 MAX_DEPTH = 20
+# Both together mark the rows of a conversation.
+MARKS = ("conversation", "turn")
 
 _HISTORY_FORM = 'Write [{"role": "user", "content": "..."}], or import the file with --map history=history.'
 _CALLS_FORM = 'Write a list such as [{"name": "book_leave", "arguments": {"days": 3}}], or [] for no call.'
@@ -63,8 +64,7 @@ def slips_by_kind(placed: Iterable[tuple[str, Case]]) -> dict[Slip, list[tuple[s
 def unused(names: Iterable[str]) -> list[str]:
     """Of these further fields, those that mean nothing to goldgate."""
     found = {name: bare(name) for name in names}
-    marks = [{*map(bare, usual)} & {*found.values()} for usual in (CONVERSATION, TURN)]
-    used = {*_BY_BARE, *(marks[0] | marks[1] if all(marks) else ())}
+    used = {*_BY_BARE, *(MARKS if {*MARKS} <= {*found.values()} else ())}
     return [name for name in found if found[name] not in used]
 
 

@@ -83,21 +83,20 @@ NAMES = {
         *_names("reference_tool_calls"),  # Ragas
     ],
     "forbid_calls": _names("forbidden", "calls tools tool_calls"),
+    "conversation": [*_names("conversation"), *_names("conversation conv dialog dialogue chat thread", "id")],
+    "turn": [*_names("turn"), *_names("turn", "id number no index")],
     "qid": _names("question query test case test_case", "id"),
     "category": [
         *_names("synthesizer_name evolution_type"),  # Ragas
         *_names("question_type query_type question_category topic type"),
     ],
 }
-# The two columns that mark the rows of a conversation.
-CONVERSATION = _names("conversation") + _names("conversation conv dialog dialogue chat thread", "id")
-TURN = _names("turn") + _names("turn", "id number no index")
 # Objects that only wrap a row's fields: promptfoo's `vars`, and `item` in OpenAI's Evals API.
 WRAPPERS = ("vars", "item")
-# Who speaks in a chat message, as OpenAI, LangChain, Gemini and transcripts name them.
+# Who speaks in a chat message, as OpenAI, LangChain, Gemini, ShareGPT and transcripts name them.
 SPEAKERS = {
     **dict.fromkeys(("user", "human", "customer", "q", "question"), "user"),
-    **dict.fromkeys(("assistant", "ai", "bot", "agent", "model", "a", "answer"), "assistant"),
+    **dict.fromkeys(("assistant", "ai", "bot", "agent", "model", "gpt", "a", "answer"), "assistant"),
     "system": "system",
     "developer": "developer",
 }

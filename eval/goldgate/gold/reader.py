@@ -12,8 +12,9 @@ from pathlib import Path
 
 from ..core.case import Case
 from ..core.jsontext import canonical
+from ..formats.headers import bare
 from .cells import is_empty, is_passage
-from .further import KNOWN, unused
+from .further import KNOWN, MARKS, unused
 from .importing import read_source
 from .names import role_of
 from .rows import FIELDS, SET_ASIDE, content, no_questions
@@ -60,6 +61,8 @@ class GoldSet:
 def _lacking_field(case: Case, name: str) -> str | None:
     """The gold field that the case lacks, and for which this further field has a usual name."""
     role, value = role_of(name), case.extra[name]
+    if role in MARKS and bare(name) != role and not case.cluster:
+        return role if {*MARKS} <= set(map(role_of, case.extra)) else None
     if role is None or not case.answerable or is_empty(value):
         return None
     if role in ("answer", "reference") and not case.reference_answers:

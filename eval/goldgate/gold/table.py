@@ -17,7 +17,7 @@ from ..formats.lists import CellText, cell_list, cell_structure, cell_value
 from . import cells
 from .asides import aside
 from .calls import expected_calls
-from .chats import messages, with_calls
+from .chats import messages
 from .column_map import FURTHER, SINGLE
 from .columns import EXPECTATIONS, Chosen, Column, choose_columns, map_text
 from .conversations import turn_rows
@@ -33,6 +33,8 @@ _MEANINGS = {
     "history": "the earlier messages",
     "expect_calls": "the expected tool calls",
     "forbid_calls": "the tools that must not be called",
+    "conversation": "the conversation",
+    "turn": "the number of the turn",
     "qid": "the id",
     "category": "the category",
 }
@@ -94,8 +96,7 @@ class _Table:
     def require_columns(self, rows: Sequence[PlacedRow]) -> None:
         """Says once what every row would lack."""
         asks = self.chosen.get("question", ())
-        first = [value for column in asks for value in column.filled(rows[:1])]
-        is_chat = any(len(messages(value) or with_calls(value) or ()) > 1 for value in first)
+        is_chat = any(len(messages(value) or ()) > 1 for column in asks for value in column.filled(rows[:1]))
         expects = [column for field in EXPECTATIONS for column in self.chosen.get(field, ())]
         if asks and (is_chat or any(column.role == "own" or list(column.filled(rows)) for column in expects)):
             return
@@ -192,10 +193,7 @@ class _Table:
             else:
                 del fields["history"]
         asked = cell_structure(fields.get("question"))
-        chat = None if isinstance(asked, str) else messages(asked)
-        # A set that could be read without its calls may be frozen so.
-        if (whole := with_calls(asked)) and (self.source.importing or not chat or not chat[-1]["content"]):
-            chat = _up_to_question(place, whole, fields)
+        chat = None if isinstance(asked, str) else _up_to_question(place, messages(asked) or [], fields)
         if chat and chat[-1]["role"] == "assistant":
             last = chat.pop().get("content")
             fields["reference_answers"] = fields.get("reference_answers") or [last]
