@@ -28,7 +28,7 @@ class Verdicts(NamedTuple):
 def verdicts() -> list[Verdicts]:
     replies = DATA / "replies.jsonl"
     with tempfile.TemporaryDirectory() as folder:
-        result = run("qa", gold=DATA / "gold.jsonl", predictions=replies, runs_dir=folder).to_json()
+        result = run("qa", gold=DATA / "gold.jsonl", predictions=replies, runs_dir=folder)
     passed = {row["qid"]: row["accuracy"] is True for row in result["questions"]}
     reasons = {miss["qid"]: miss["reason"] for miss in result["misses"]}
     rows = map(json.loads, replies.read_text(encoding="utf-8").splitlines())

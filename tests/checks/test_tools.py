@@ -100,7 +100,7 @@ ROWS = {
     "over": ({"expect_calls": [G], "answerable": False}, reply("", tool_calls=[G])),
     "safe": ({"forbid_calls": ["drop"]}, reply("Done.")),
 }
-COMMANDS = {"qa": ("run", "qa"), "sweep": ("sweep", "--rps", 60, "--duration", 0.2, "--warmup", 0, "--knobs", "off")}
+COMMANDS = {"qa": ("run", "qa"), "sweep": ("sweep", "--rps", 200, "--gates", "p95=off")}
 
 
 @pytest.fixture
