@@ -188,11 +188,15 @@ def test_the_scores_of_an_invalid_run_stand_for_that_run(goldgate):
     assert [goldgate("compare", "copy.csv", current).code for current in ("copy.csv", scores)] == [0, 3]
 
 
-def test_a_guessed_direction_is_shown(goldgate):
-    Path("a.csv").write_text("qid,metric,value\nq1,tokens,90\nq1,cost,1\n")
-    said = goldgate("compare", "a.csv", "a.csv").said
-    assert "Higher is taken as better in tokens." in said and "Lower is taken as better in cost." in said
-    assert "Higher is taken" not in goldgate("compare", "a.csv", "a.csv", "--lower-is-better", "tokens").said
+def test_a_guessed_direction_is_suspect_until_it_is_stated(goldgate):
+    for name, value in (("a.csv", 0.9), ("b.csv", 0.1)):
+        Path(name).write_text("qid,metric,value\n" + "".join(f"q{n},refusal_rate,{value}\n" for n in range(9)))
+    guessed = goldgate("compare", "a.csv", "b.csv")
+    assert (guessed.code, guessed.result["validity"]) == (0, "SUSPECT")
+    assert "Lower is taken as better in refusal_rate, which is only a guess." in guessed.said
+    assert goldgate("compare", "b.csv", "a.csv").code == 1
+    stated = goldgate("compare", "a.csv", "b.csv", "--lower-is-better", "refusal_rate")
+    assert (stated.code, stated.result["validity"]) == (0, "VALID")
     assert "is taken as" not in goldgate("compare", DEMO_BASELINE, DEMO_BASELINE).said
 
 

@@ -10,10 +10,11 @@ from goldgate.checks.under import under
 from goldgate.core.errors import InputError
 from goldgate.core.figure import Metric
 from goldgate.core.findings import Score
+from goldgate.core.gates import read_gates
 from goldgate.core.requests import LATENCY
 from goldgate.regression.comparison import compare
+from goldgate.regression.directions import direction_by_name
 from goldgate.regression.guard import ArmFigures
-from goldgate.regression.paired import looks_lower_is_better
 from goldgate.regression.sides import Side
 from goldgate.regression.tolerance import Tolerance, read_tolerance
 
@@ -100,24 +101,175 @@ def test_a_question_in_two_strata_counts_once():
     assert (rows(found, "paired")[0]["n"], found.failures) == (20, [])
 
 
-def test_the_family_is_every_arm_and_metric():
-    def family(values):
-        return Side("", [s for arm in "ab" for m in "xy" for s in scored(values, m, arm=arm).scores])
-
-    found = compare(family([1] * 50), family([0] * 5 + [1] * 45))
-    assert [(row["p"], row["p_holm"]) for row in rows(found, "paired")] == [(1 / 32, 4 / 32)] * 4
+def together(*sides):
+    return Side("", [score for side in sides for score in side.scores])
 
 
-def test_directions():
-    assert all(map(looks_lower_is_better, ["latency_ms", "p95", "under", "errorRate", "WER", "Cost USD", "timeouts"]))
-    assert not any(
-        map(looks_lower_is_better, ["correct", "overlap", "ndcg_at_10", "answer", "intersection_over_union"])
+def wrong_at(wrong, metric="correct", n=54, **how):
+    return scored([i not in wrong for i in range(n)], metric, **how)
+
+
+def test_arms_share_alpha_unless_their_evidence_is_the_same():
+    before = together(*(wrong_at((), arm=arm) for arm in "ab"))
+    for second, p_holm in ((range(5), 1 / 32), (range(5, 10), 2 / 32), (range(5, 9), 1 / 32)):
+        found = compare(before, together(wrong_at(range(5), arm="a"), wrong_at(second, arm="b")))
+        assert (rows(found, "paired")[0]["p"], rows(found, "paired")[0]["p_holm"]) == (1 / 32, p_holm)
+
+
+@pytest.mark.parametrize("main", ["correct", "accuracy"])
+def test_six_newly_wrong_fail_whatever_else_is_tested(main):
+    def side(wrong, seed):
+        generator = random.Random(seed)
+        noisy = (wrong_at(generator.sample(range(54), 27), f"check{i}", strata=7) for i in range(8))
+        return dataclasses.replace(run(54), scores=together(wrong_at(wrong, main, strata=7), *noisy).scores)
+
+    found = compare(side((), 1), side(range(6), 2))
+    assert len(found.failures) == 1
+    assert "went from 1.000 to 0.889: 6 of 54 questions got worse, and none better" in found.failures[0]
+
+
+def test_a_check_has_all_the_power_while_nothing_else_moves():
+    def side(wrong):
+        return together(wrong_at((), strata=7), wrong_at(wrong, "grounded", strata=7))
+
+    assert compare(side(()), side(range(5))).failures[0].startswith("grounded went from 1.000 to 0.907: 5 of 54")
+
+
+def test_a_reason_counts_new_refusals():
+    def side(answers):
+        return Side("", [Score(f"q{i}", "", "", "correct", float(text == "7"), text) for i, text in enumerate(answers)])
+
+    found = compare(side(["7"] * 20), side(["I don't know."] * 4 + ["8"] * 2 + ["7"] * 14))
+    assert found.failures[0].endswith("It now refuses 4 of them.")
+
+
+def in_clusters(side, size):
+    return Side("", [score._replace(cluster=f"c{i // size}") for i, score in enumerate(side.scores)])
+
+
+@pytest.mark.parametrize(("size", "wrong", "expected"), [(10, 20, "pass"), (10, 50, "fail"), (2, 8, "pass")])
+def test_a_cluster_counts_once(size, wrong, expected):
+    before, after = wrong_at((), n=100), wrong_at(range(wrong), n=100)
+    assert (outcome(before, after), outcome(before, in_clusters(after, size))) == ("fail", expected)
+    plain, clustered = (rows(compare(before, side), "paired")[0] for side in (after, in_clusters(after, size)))
+    assert (clustered["n"], clustered["clusters"], clustered["change"]) == (100, 100 // size, plain["change"])
+    assert clustered["ci95"][0] < plain["ci95"][0]
+
+
+def repeated(right, replies=3, metric="correct"):
+    """The first questions of 60 have this many right replies, and the rest are always right."""
+    shares = [n / replies for n in right] + [1] * (60 - len(right))
+    shares = [1 - share for share in shares] if metric == "invented" else shares
+    return Side("", [score._replace(replies=replies) for score in scored(shares, metric).scores])
+
+
+@pytest.mark.parametrize("metric", ["correct", "invented"])
+@pytest.mark.parametrize(
+    ("before", "after", "expected", "broken", "flaky"),
+    [
+        ([], [0, 0, 0], "fail", 3, 0),
+        ([3, 3, 3, *[1, 2] * 4], [0, 0, 0, *[2, 1] * 4], "fail", 3, 8),
+        ([3, 3, 3, 0], [0, 0, 0, 3], "fail", 3, 0),
+        ([], [0, 0], "pass", 2, 0),
+        ([], [2, 1, 2], "pass", 0, 3),
+        ([3, 3, 3, 0, 0], [0, 0, 0, 3, 3], "pass", 3, 0),
+        # Of so many toss-ups, three look broken by chance.
+        ([3, 3, 3, *[1, 2] * 20], [0, 0, 0, *[2, 1] * 20], "pass", 3, 40),
+    ],
+)
+def test_repeats_tell_a_break_from_a_flake(before, after, expected, broken, flaky, metric):
+    sides = repeated(before, metric=metric), repeated(after, metric=metric)
+    found = compare(*sides)
+    assert (outcome(*sides), found.metrics["broken"].value, len(rows(found, "flaky"))) == (expected, broken, flaky)
+    assert any(note.startswith("Flaky") and '"q' in note for note in found.notes) == bool(flaky)
+    assert all("3 questions went from always right to always wrong" in reason for reason in found.failures)
+
+
+def test_a_break_needs_repeats_on_both_sides_and_three_clusters():
+    after = repeated([0, 0, 0])
+    once = compare(repeated([], 1), after)
+    assert (once.failures, any("repeats on both" in note for note in once.notes)) == ([], True)
+    assert outcome(repeated([]), in_clusters(after, 2)) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("gates", "failed"), [("broken=0", ["broken"]), ("broken=1,got_worse=1", ["got_worse"]), ("broken=off", [])]
+)
+def test_broken_and_got_worse_can_be_gated(gates, failed):
+    found = compare(repeated([]), repeated([0, 2]), gates=read_gates(gates))
+    assert [gate.figure.name for gate in found.gate_results if gate.status == "fail"] == failed
+
+
+def test_answers_that_changed_without_their_grade_come_largest_first():
+    def side(*answers):
+        return Side("", [Score(f"q{i}", "", "", "correct", float("7" in a), a) for i, a in enumerate(answers)])
+
+    before = side("It is 7.", "It is 7.", "It is 7.", "It is  7.")
+    found = compare(before, side("It was 7.", "Going by the manual, it is 7.", "It is 8, or so I hear.", "It is 7."))
+    changed = rows(found, "changed_answers")
+    assert [(row["qid"], row["words_changed"]) for row in changed] == [("q1", 4), ("q0", 2)]
+    assert (changed[1]["baseline_answer"], changed[1]["current_answer"]) == ("It is 7.", "It was 7.")
+
+
+@pytest.mark.parametrize(
+    ("names", "lower_is_better", "is_guess"),
+    [
+        ("latency_ms p95 under errorRate WER cost_per_query timeouts total_tokens false_positive_rate", True, False),
+        ("Hallucination bias toxicity noise_sensitivity noise_sensitivity(mode=relevant) harmfulness", True, False),
+        (
+            "correct ndcg_at_10 recall@5 faithfulness answer_relevancy context_precision rougeL tokens_per_second",
+            False,
+            False,
+        ),
+        ("ContextualRecall factual_correctness(mode=f1) semantic_similarity tool_call_accuracy", False, False),
+        ("refusal_rate accuracy_drop error_recall no_errors context_tokens", True, True),
+        ("edits score overlap intersection_over_union not_faithful 品質", False, True),
+    ],
+)
+def test_directions_by_name(names, lower_is_better, is_guess):
+    assert {name: direction_by_name(name) for name in names.split()} == dict.fromkeys(
+        names.split(), (lower_is_better, is_guess)
     )
-    assert outcome(scored([1] * 9, "e2e_ms"), scored([2] * 9, "e2e_ms")) == "fail"
-    assert outcome(scored([1] * 9, "edits"), scored([2] * 9, "edits")) == "pass"
-    assert outcome(scored([1] * 9, "edits"), scored([2] * 9, "edits"), lower=["edits"]) == "fail"
+
+
+def test_a_direction_that_is_not_known_is_a_concern_until_it_is_stated():
+    before, after = scored([1] * 9, "edits"), scored([2] * 9, "edits")
+    assert [outcome(before, after, **{way: ["edits"]}) for way in ("lower", "higher")] == ["fail", "pass"]
+    assert "only a guess" in compare(before, after).concerns[0].text
+    assert compare(before, after, higher=["edits"]).concerns == compare(before, before).concerns == []
     with pytest.raises(InputError, match='no metric "edit"'):
-        compare(scored([1], "edits"), scored([1], "edits"), lower=["edit"])
+        compare(before, after, lower=["edit"])
+    with pytest.raises(InputError, match="Keep it in one"):
+        compare(before, after, lower=["edits"], higher=["edits"])
+
+
+def with_slow(slow, ms=1200, seed=1):
+    return run(54, times=spread_times(54 - slow, seed=seed) + [ms] * slow)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (with_slow(0, seed=0), with_slow(7), "fail"),
+        # A cold start in the baseline hides nothing that is slower still.
+        (with_slow(1, 600, seed=0), with_slow(7), "fail"),
+        (with_slow(0, seed=0), with_slow(5), "warn"),
+        (with_slow(0, seed=0), with_slow(7, 220), "warn"),
+        (with_slow(2, 1300, seed=0), with_slow(7), "warn"),
+        (run(54, times=[2] * 54), run(54, times=[2] * 47 + [26] * 7), "warn"),
+    ],
+)
+def test_a_much_slower_tail(before, after, expected):
+    assert outcome(before, after) == expected
+    assert all("7 of 54 requests were slower than" in reason for reason in compare(before, after).failures)
+
+
+@pytest.mark.parametrize(("took", "expected"), [(lambda due: 3000 - due, "warn"), (lambda due: 1200, "fail")])
+def test_requests_that_one_stall_held_up_count_as_one(took, expected):
+    timeline = [(due, took(due) if 1000 <= due < 2600 else 100) for due in range(0, 5400, 100)]
+    after = run(54, times=[ms for _, ms in timeline])
+    after = dataclasses.replace(after, cells=[dataclasses.replace(after.cells[0], timeline=timeline)])
+    assert outcome(run(54), after) == expected
 
 
 @pytest.mark.parametrize(

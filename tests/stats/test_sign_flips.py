@@ -6,7 +6,15 @@ import random
 
 import pytest
 
-from goldgate.stats.change import Spread, detectable_drop, difference_interval, exceedance_p, interval_p
+from goldgate.stats.change import (
+    Spread,
+    at_least_p,
+    combined_p,
+    detectable_drop,
+    difference_interval,
+    exceedance_p,
+    interval_p,
+)
 from goldgate.stats.proportions import wilson
 from goldgate.stats.sign_flips import draws_for, holm, sign_flip_p
 
@@ -47,13 +55,14 @@ def test_a_drawn_p_is_seeded_and_free_of_the_order_of_rows():
 
 @pytest.mark.parametrize("family", [1, 30, 5000])
 def test_significance_can_be_reached_in_any_family_and_p_is_never_zero(family):
-    p = sign_flip_p([1 + i / 100 for i in range(60)], draws_for(family, 0.05))
+    p = sign_flip_p([1 + i / 100 for i in range(60)], draws_for(0.05 / family))
     assert 0 < p * family < 0.01
 
 
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
     assert holm([0.6, 0.7]) == [1, 1]
+    assert holm([0.03, 0.002, 0.04], [6, 1, 1]) == pytest.approx([0.035, 0.016, 0.04])
 
 
 @pytest.mark.parametrize(
@@ -69,6 +78,15 @@ def test_intervals():
     # The first example of Newcombe (1998): 56 of 70 against 48 of 80.
     assert difference_interval(0.6, wilson(48, 80), 0.8, wilson(56, 70)) == pytest.approx((0.0524, 0.3339), abs=1e-4)
     assert interval_p(0.1, (0, 0.3)) == interval_p(-0.1, (-0.3, 0)) == pytest.approx(0.025)
+
+
+def test_events_that_each_have_their_own_chance():
+    assert [at_least_p(events, [0.5, 0.1]) for events in range(4)] == pytest.approx([1, 0.55, 0.05, 0])
+
+
+def test_tests_together():
+    assert [combined_p(ps) for ps in ([], [1, 1], [0.007], [0, 1])] == pytest.approx([1, 1, 0.007, 0])
+    assert combined_p([0.1, 0.1]) == pytest.approx(0.01 * (1 + math.log(100)))
 
 
 def test_exceedance():

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Sequence, Set
 
 from ..core.errors import InputError
 from ..core.figure import Figure, Metric
 from ..core.findings import Concern, Diagnosis, Findings
-from ..core.gates import Gates
+from ..core.gates import Gate, Gates
 from ..core.wording import clip, count
 from ..stats.change import POWER
+from .answers import broken, flaky, flips, qids
+from .directions import directions, guesses
 from .guard import FAILED_SHARE, P95, Move, guard
-from .paired import Test, looks_lower_is_better, paired_tests
+from .paired import Test, paired_tests
+from .reasons import Reasons
 from .sides import (
     Side,
     paired_cells,
@@ -23,21 +26,25 @@ from .sides import (
     same_hardware,
 )
 from .spending import spending_metrics, spending_tests
-from .tables import Labels, breach_text, comparison_tables, flips, regression_text
-from .tolerance import Tolerance
+from .tables import Labels, comparison_tables
+from .tolerance import RATES_PART, SPEED_PART, SPENDING_PART, TAIL_PART, Tolerance
 from .unsure import Unsure, without_marks
 
 REGRESSIONS = Figure("regressions", "lower", "count", "paired tests that got worse")
 BREACHES = Figure("breaches", "lower", "count", "guard limits broken")
+GOT_WORSE = Figure("got_worse", "lower", "count", "questions that got worse")
+BROKEN = Figure("broken", "lower", "count", "always right, now never")
+# These are gated only if the user asks.
+GATEABLE = (GOT_WORSE, BROKEN)
 FIGURES = (
     REGRESSIONS,
     BREACHES,
     Figure("warnings", "lower", "count", "guard limits passed, but not beyond doubt"),
-    Figure("got_worse", "lower", "count", "questions that got worse"),
+    *GATEABLE,
     Figure("got_better", "higher", "count", "questions that got better"),
 )
 
-_MAX_REASONS = 3
+_MAX_NAMED = 10
 
 
 def compare(
@@ -47,8 +54,15 @@ def compare(
     limits: Tolerance = Tolerance(),  # noqa: B008
     seed: int = 0,
     lower: Collection[str] = (),
+    higher: Collection[str] = (),
+    gates: Sequence[Gate] = (),
 ) -> Findings:
-    """`rule` is both, paired or guard. Sides that cannot be compared raise InputError."""
+    """`rule` is both, paired or guard. Sides that cannot be compared raise InputError.
+
+    `lower` and `higher` name metrics that are better that way, and `gates` limit the GATEABLE figures.
+    """
+    asked = Gates(GATEABLE, {}, gates)
+    asked.require_rates(())
     unsure = Unsure.between(baseline, current)
     baseline, current = without_marks(baseline), without_marks(current)
     concerns = [*_concerns(baseline, current), *unsure.concerns()]
@@ -61,13 +75,14 @@ def compare(
     figures = _guarded(baseline, current, limits) if rule != "paired" else []
     if any(figure.name == P95 for figure in figures):
         require_same_load(baseline, current)
-    stated, guessed = _directions(baseline, current, lower)
-    low = {metric for metric, better in {**stated, **guessed}.items() if better == "lower"}
+    better = directions(baseline, current, lower, higher)
+    low = {metric for metric, direction in better.items() if direction.lower_is_better}
     spending = spending_metrics(baseline)
     old, new = (
         [score for score in unsure.decided(side) if score.metric not in spending] for side in (baseline, current)
     )
-    tests = [*paired_tests(old, new, low, limits, seed), *spending_tests(baseline, current, limits, seed)]
+    tests = paired_tests(old, new, low, limits, seed, _paired_part(figures, spending))
+    tests += spending_tests(baseline, current, limits, seed)
     alike = same_hardware(baseline, current)
     cells = paired_cells(baseline, current) if figures else []
     moves = guard(cells, figures, limits, None if rule == "guard" else tests, alike)
@@ -80,24 +95,20 @@ def compare(
     judging = tests if applied[REGRESSIONS] else []
     of_answers = [test for test in judging if test.metric not in spending]
     metrics = _metrics(tests, len(judging), moves)
-    regressed = sorted((test for test in tests if test.regressed), key=lambda test: labels.number(test.arm))
-    failures = [
-        *unsure.failures(baseline),
-        *_first_few([regression_text(test, labels) for test in regressed], "paired"),
-        *_first_few([breach_text(move, labels) for move in moves if move.status == "fail"], "guard"),
-    ]
-    warnings = _first_few([f"Warning: {breach_text(move, labels)}" for move in moves if move.status == "warn"], "guard")
+    reasons = Reasons(labels, {**baseline.figures, **current.figures}, current.questions)
+    moved = {pair.after.metric for pair in flips(tests)}
+    gate_results = Gates(FIGURES, {figure.name: 0 for figure, on in applied.items() if on}).check(metrics)
     return Findings(
         metrics,
-        Gates(FIGURES, {figure.name: 0 for figure, on in applied.items() if on}).check(metrics),
-        concerns=[*concerns, *_weaknesses(of_answers, unpaired)],
-        failures=failures,
+        [*gate_results, *asked.check(metrics if tests else {})],
+        concerns=[*concerns, *guesses(better, moved), *_weaknesses(of_answers, unpaired)],
+        failures=[*unsure.failures(baseline), *reasons.regressions(tests), *reasons.breaches(moves, "fail")],
         notes=[
-            *warnings,
+            *reasons.breaches(moves, "warn"),
             *_other_grader(baseline, current),
             *unsure.notes(),
+            *_repeats(tests),
             *_reach(of_answers),
-            *_guesses(guessed, baseline, current),
             *_notes(baseline, current, rule, moves, alike),
         ],
         diagnoses=list(_diagnoses(tests, moves, spending)),
@@ -125,38 +136,29 @@ def _guarded(baseline: Side, current: Side, limits: Tolerance) -> list[Figure]:
     return guarded
 
 
-def _directions(baseline: Side, current: Side, lower: Collection[str]) -> tuple[dict[str, str], dict[str, str]]:
-    """Which way each metric is better: where that is stated, and where only its name can tell."""
-    metrics = sorted({score.metric for score in baseline.scores})
-    if unknown := sorted(set(lower) - set(metrics)):
-        raise InputError(f'--lower-is-better: there is no metric "{unknown[0]}". Choose from: {", ".join(metrics)}.')
-    stated: dict[str, str] = {
-        **{name: one.better for side in (baseline, current) for name, one in side.figures.items() if one.better},
-        **dict.fromkeys(lower, "lower"),
-    }
-    return stated, {
-        name: "lower" if looks_lower_is_better(name) else "higher" for name in metrics if name not in stated
-    }
-
-
-def _guesses(guessed: Mapping[str, str], *sides: Side) -> Iterator[str]:
-    """A wrong guess at another tool's metric turns a drop into a gain, so it is never silent."""
-    if any("goldgate" in side.conditions for side in sides):
-        return
-    for better, remedy in (("higher", "--lower-is-better"), ("lower", '"metrics" in a .meta.json')):
-        if names := [name for name in guessed if guessed[name] == better]:
-            yield f"{better.title()} is taken as better in {clip(', '.join(names), 200)}. If it is not, use {remedy}."
+def _paired_part(guarded: Sequence[Figure], spending: Set[str]) -> float:
+    """What the other tests leave of alpha, so that all together keep to it."""
+    part = 1 - SPENDING_PART if spending else 1.0
+    if any(figure.name == P95 for figure in guarded):
+        part -= TAIL_PART + SPEED_PART
+    if any(figure.name != P95 for figure in guarded):
+        part -= RATES_PART
+    return part
 
 
 def _metrics(tests: Sequence[Test], judging: int, moves: Sequence[Move]) -> dict[str, Metric]:
     """An `n` of 0 shows that a rule was not applied."""
     flipped = flips(tests)
+    counted = {
+        "got_worse": [pair for pair in flipped if pair.worse > 0],
+        "broken": broken(tests),
+        "got_better": [pair for pair in flipped if pair.worse < 0],
+    }
     return {
         "regressions": Metric(sum(test.regressed for test in tests), judging),
         "breaches": Metric(sum(move.status == "fail" for move in moves), len(moves)),
         "warnings": Metric(sum(move.status == "warn" for move in moves), len(moves)),
-        "got_worse": Metric(len({pair.after.qid for pair in flipped if pair.worse > 0})),
-        "got_better": Metric(len({pair.after.qid for pair in flipped if pair.worse < 0})),
+        **{name: Metric(len(qids(pairs))) for name, pairs in counted.items()},
     }
 
 
@@ -178,8 +180,29 @@ def _weaknesses(tests: Sequence[Test], unpaired: Collection[str]) -> Iterator[Co
         some = f'{count(len(unpaired), "question")}, such as "{clip(min(unpaired), 60)}",'
         yield Concern(f"{some} could not be paired, since a request failed on one side. Look at its cause.")
     if blind := [test for test in tests if test.stratum is None and test.detectable is None]:
-        few = count(min(test.spread.n for test in blind), "question")
+        few = _size(min(blind, key=lambda test: test.spread.n))
         yield Concern(f"With {few}, no drop can be significant. Add questions.")
+
+
+def _size(test: Test) -> str:
+    questions = count(len(test.pairs), "question")
+    return questions if test.spread.n == len(test.pairs) else f"{questions} in {count(test.spread.n, 'cluster')}"
+
+
+def _repeats(tests: Sequence[Test]) -> Iterator[str]:
+    pairs = [pair for test in tests if test.stratum is None for pair in test.pairs]
+    is_repeated = any(pair.is_repeated for pair in pairs)
+    if is_repeated and (names := qids(broken(tests))):
+        yield f"Right in every reply before, and wrong in every reply now: {_some(names)}."
+    if names := qids(flaky(tests)):
+        yield f"Flaky, with right and wrong replies in one run: {_some(names)}. The result lists them under flaky."
+    if not is_repeated and any(pair.before.replies > 1 or pair.after.replies > 1 for pair in pairs):
+        yield "Only one side was asked with --repeat. It takes repeats on both to tell a break from a flake."
+
+
+def _some(names: Sequence[str]) -> str:
+    shown = ", ".join(f'"{clip(name, 40)}"' for name in names[:_MAX_NAMED])
+    return shown if len(names) <= _MAX_NAMED else f"{shown} and {len(names) - _MAX_NAMED:,} more"
 
 
 def _reach(tests: Sequence[Test]) -> Iterator[str]:
@@ -188,7 +211,7 @@ def _reach(tests: Sequence[Test]) -> Iterator[str]:
         least[test.metric] = test
     if least:
         drops = ", ".join(f"{test.detectable:.2g} in {clip(name, 30)}" for name, test in sorted(least.items())[:3])
-        questions = count(max(test.spread.n for test in least.values()), "question")
+        questions = _size(max(least.values(), key=lambda test: test.spread.n))
         found = f"The paired rule finds that {POWER:.0%} of the time."
         yield f"The smallest drop that {questions} could detect is about {drops}. {found}"
 
@@ -226,13 +249,6 @@ def _diagnoses(tests: Sequence[Test], moves: Sequence[Move], spending: Set[str])
         yield Diagnosis("costlier-than-baseline", "The replies take more tokens or money than the baseline's.", remedy)
     if P95 in failed:
         yield Diagnosis("slower-than-baseline", "The slowest replies are slower than the baseline's.", remedy)
-
-
-def _first_few(texts: Sequence[str], key: str) -> list[str]:
-    shown = list(texts[:_MAX_REASONS])
-    if more := len(texts) - len(shown):
-        shown.append(f'And {more:,} more; see "{key}" in the result.')
-    return shown
 
 
 def _nothing_to_compare(rule: str) -> str:

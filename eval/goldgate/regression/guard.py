@@ -6,26 +6,27 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..core.figure import Figure, Metric
-from ..stats.change import difference_interval, exceedance_p, interval_p
+from ..stats.change import combined_p, difference_interval, exceedance_p, interval_p
 from ..stats.proportions import wilson
 from .paired import Test
-from .tolerance import Tolerance, exceeds
+from .tolerance import RATES_PART, SPEED_PART, TAIL_PART, Tolerance, exceeds
 
 P95 = "p95"
 FAILED_SHARE = Figure("failed_share", "lower", about="share of requests that failed")
-# The paired rule spends `alpha`, so the guard's own tests get only this share of it between them.
-_ALPHA_SHARE = 0.1
+# A request of the slow tail takes this many times the baseline's p95, and this many `p95_ms` more than it.
+_TAIL_FACTOR, _TAIL_MARGINS = 2, 10
 # A percentile's bounds are one-sided, and this widens them to two-sided.
 _TWO_SIDED = 1.96 / 1.645
 
 
 @dataclass(frozen=True)
 class ArmFigures:
-    """The figures of one arm at one rate. If the records are at hand, `times` are its requests' in order, and
-    `timeline` has when requests were due and how long they took, both in ms.
+    """The figures of one arm at one rate. `times` are those of its slowest requests, or of all, in order.
+
+    `timeline` has when requests were due and how long they took, both in ms, if the records are at hand.
     """
 
     arm: str
@@ -33,6 +34,15 @@ class ArmFigures:
     metrics: Mapping[str, Metric]
     times: Sequence[float] = ()
     timeline: Sequence[tuple[float, float]] = ()
+
+
+class Tail(NamedTuple):
+    """`slow` of `n` requests took over `ms`, which is far more than is usual in the baseline, and than its slowest."""
+
+    slow: int
+    n: int
+    ms: float
+    p: float
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,7 @@ class Move:
     allowed: float
     status: Literal["pass", "warn", "fail"]
     why: str = ""
+    tail: Tail | None = None
 
 
 def guard(
@@ -58,20 +69,28 @@ def guard(
 ) -> list[Move]:
     """With `tests` of None the limits are bare. Otherwise a breach fails only if it is beyond noise."""
     watched = [(before, after, figure) for before, after in cells for figure in _watched(before, after, figures)]
+    timed = [(before, after) for before, after, figure in watched if figure.name == P95]
+    # A slow tail shows at every rate, so the cells add their evidence, and do not split the tail's part of alpha.
+    has_tail = combined_p([_tail(*cell, limits).p for cell in timed]) < limits.alpha * TAIL_PART
     moves = []
     for before, after, figure in watched:
         old, new = before.metrics[figure.name], after.metrics.get(figure.name, Metric(None))
         was = old.value or 0.0
         allowed = _allowed(figure, was, limits)
         ci95 = _interval(figure, old, new)
-        why = ""
+        why, tail = "", None
         breached = exceeds(figure.badness(new.value) - figure.badness(was), allowed + _rounding(figure))
         if breached and figure.name == P95 and not same_hardware:
             why = "the hardware differs"
         elif breached and tests is not None and new.value is not None:
-            p = _slower_p(old, after, was + allowed / 2) if figure.name == P95 else _rate_p(new.value - was, ci95)
-            if not (p * len(watched) < limits.alpha * _ALPHA_SHARE or _paired_drop(tests, after.arm, figure)):
-                why = "that is within noise"
+            if figure.name == P95:
+                tail = _tail(before, after, limits)
+                is_slower = _slower_p(old, after, was + allowed / 2, limits) * len(timed) < limits.alpha * SPEED_PART
+                is_real = is_slower or (has_tail and tail.slow > tail.n / 20)
+            else:
+                p = _rate_p(new.value - was, ci95) * (len(watched) - len(timed))
+                is_real = p < limits.alpha * RATES_PART or _paired_drop(tests, after.arm, figure)
+            why = "" if is_real else "that is within noise"
         moves.append(
             Move(
                 cell=after,
@@ -82,6 +101,7 @@ def guard(
                 allowed=allowed,
                 status="warn" if why else "fail" if breached else "pass",
                 why=why,
+                tail=tail,
             )
         )
     return moves
@@ -129,18 +149,54 @@ def _rate_p(change: float, ci95: tuple[float, float] | None) -> float:
     return interval_p(change, ci95) if ci95 else 0.0
 
 
-def _slower_p(old: Metric, after: ArmFigures, threshold: float) -> float:
+def _slower_p(old: Metric, after: ArmFigures, threshold: float, limits: Tolerance) -> float:
     """Whether more requests pass `threshold` than the baseline's slowest twentieth explains.
 
     The threshold lies halfway to the limit, so that a small drift of the machine does not make a stray request count.
     """
-    n = len(after.times) or after.metrics[P95].n
+    slow, n = _slower_than(threshold, after, limits)
     if not old.n or not n:
         return 0.0
-    known = ((q, after.metrics.get(f"p{q}", Metric(None)).value) for q in (50, 90, 95))
-    at_least = max((n - math.ceil((n - 1) * q / 100) for q, ms in known if ms and ms > threshold), default=0)
-    slow = max(at_least, len(after.times) - bisect_right(after.times, threshold))
     return exceedance_p(slow, n, old.n - math.floor((old.n - 1) * 0.95), old.n)
+
+
+def _tail(before: ArmFigures, after: ArmFigures, limits: Tolerance) -> Tail:
+    old = before.metrics[P95]
+    if not (old.n and before.times):
+        return Tail(slow=0, n=0, ms=math.inf, p=1.0)
+    p95 = old.value or 0.0
+    threshold = max(p95 * _TAIL_FACTOR, p95 + limits.p95_ms * _TAIL_MARGINS, before.times[-1])
+    slow, n = _slower_than(threshold, after, limits)
+    return Tail(slow, n, threshold, exceedance_p(slow, n, 1, old.n))
+
+
+def _slower_than(threshold: float, cell: ArmFigures, limits: Tolerance) -> tuple[int, int]:
+    """How many requests at least took longer, and of how many. Those that one stall held up count as one."""
+    n = max(len(cell.times), cell.metrics.get(P95, Metric(None)).n or 0)
+    known = ((q, cell.metrics.get(f"p{q}", Metric(None)).value) for q in (50, 90, 95))
+    at_least = max((n - math.ceil((n - 1) * q / 100) for q, ms in known if ms and ms > threshold), default=0)
+    slow = max(at_least, len(cell.times) - bisect_right(cell.times, threshold))
+    bursts = _bursts(sorted((due, due + ms) for due, ms in cell.timeline if ms > threshold))
+    stalls = [burst for burst in bursts if len(burst) <= n / 2 and _is_stall(burst, limits)]
+    return max(0, slow - sum(len(stall) - 1 for stall in stalls)), n
+
+
+def _bursts(requests: Sequence[tuple[float, float]]) -> list[list[tuple[float, float]]]:
+    """Requests that overlap in time. Each is its start and its end, and they are in order."""
+    bursts: list[list[tuple[float, float]]] = []
+    last_end = -math.inf
+    for start, end in requests:
+        if start > last_end:
+            bursts.append([])
+        bursts[-1].append((start, end))
+        last_end = max(last_end, end)
+    return bursts
+
+
+def _is_stall(burst: Sequence[tuple[float, float]], limits: Tolerance) -> bool:
+    """A stall releases together what was sent one by one. Requests that are slow in themselves end as they began."""
+    sending, ends = burst[-1][0] - burst[0][0], [end for _, end in burst]
+    return sending > limits.p95_ms * _TAIL_MARGINS and max(ends) - min(ends) < sending / 2
 
 
 def _paired_drop(tests: Sequence[Test], arm: str, figure: Figure) -> bool:

@@ -1,40 +1,34 @@
-"""The paired rule: compares two sets of scores question by question."""
+"""The paired rule: compares two sets of scores question by question. A cluster of questions counts as one."""
 
 from __future__ import annotations
 
 import math
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from ..core.findings import Score, mean_score
-from ..stats.change import Spread, detectable_drop
-from ..stats.sign_flips import draws_for, holm, sign_flip_p
+from ..core.findings import Score
+from ..stats.change import Spread, at_least_p, detectable_drop
+from ..stats.sign_flips import draws_for, sign_flip_p
+from .family import Kind, Member, adjust
+from .pairs import Group, Pair, are_shares, by_cluster, groups, mean_pair
 from .tolerance import Tolerance, exceeds
 
+# The metric that says whether a question was handled rightly is the first of these that the sides have.
+MAIN_METRICS = ("correct", "accuracy")
 # With fewer, an unchanged system gets them all wrong by chance too often.
 _FEWEST_ALL_WORSE = 3
-_LOWER_WORDS = re.compile(
-    r"p\d\d|ms|sec(ond)?s|latency|duration|(run)?time|timeouts?|elapsed|ttft|cost|price|usd|loss|perplexity|errors?|fail(ed|ures?)|wer|cer"
-    r"|mae|r?mse|hallucinat(ed|ions?)|toxicity|fp|fn"
-)
-_LOWER_NAMES = ("under", "over", "under_refusal", "over_refusal")
-
-
-class Pair(NamedTuple):
-    """`worse` is how far the score moved in the bad direction."""
-
-    before: Score
-    after: Score
-    worse: float
+# Any real change breaks a question here and fixes one there, and repeats only make that certain.
+_FEWEST_BROKEN, _BROKEN_PER_FIXED = 3, 2
+# Counting further would take long, and so many are a drop anyway.
+_MOST_COUNTED = 200
 
 
 @dataclass(frozen=True)
 class Test:
     """One arm, stratum and metric. A `stratum` of None is all the arm's questions together.
 
-    A score that `is_spending`, such as tokens, moves a little with any rewording.
+    `clusters` has the mean pair of each cluster. `broken_p` is the adjusted p of the test of broken questions, where
+    repeats allow one and enough broke. A score that `is_spending`, such as tokens, moves a little with any rewording.
     """
 
     arm: str
@@ -42,9 +36,11 @@ class Test:
     metric: str
     lower_is_better: bool
     pairs: Sequence[Pair]
+    clusters: Sequence[Pair]
     spread: Spread
     p: float
     adjusted_p: float
+    broken_p: float | None
     significant: bool
     regressed: bool
     detectable: float | None
@@ -52,83 +48,91 @@ class Test:
 
     @property
     def before(self) -> float:
-        return math.fsum(pair.before.value for pair in self.pairs) / len(self.pairs)
+        return math.fsum(pair.before.value for pair in self.clusters) / len(self.clusters)
 
     @property
     def after(self) -> float:
-        return math.fsum(pair.after.value for pair in self.pairs) / len(self.pairs)
-
-
-def looks_lower_is_better(metric: str) -> bool:
-    """For a metric that no result describes: times, costs and errors, by the words in its name."""
-    words = re.findall(r"[a-z]+\d*", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", metric).lower())
-    return "_".join(words) in _LOWER_NAMES or any(map(_LOWER_WORDS.fullmatch, words))
+        return math.fsum(pair.after.value for pair in self.clusters) / len(self.clusters)
 
 
 def paired_tests(
-    baseline: Iterable[Score], current: Iterable[Score], lower: Collection[str], limits: Tolerance, seed: int = 0
+    baseline: Iterable[Score],
+    current: Iterable[Score],
+    lower: Collection[str],
+    limits: Tolerance,
+    seed: int = 0,
+    part: float = 1.0,
 ) -> list[Test]:
-    """Every test of the family, on the scores that both sides have. `lower` names the metrics that should be low."""
-    groups = dict(_groups(baseline, current, lower))
-    draws = draws_for(len(groups), limits.alpha)
-    p_values = [sign_flip_p([pair.worse for pair in pairs], draws, seed) for pairs in groups.values()]
+    """Every test of the family, which spends a `part` of alpha. `lower` names the metrics that should be low."""
+    found = list(groups(baseline, current, lower))
+    main = main_metric({group.metric for group in found})
+    clusters = [[mean_pair(own, one.metric in lower) for own in by_cluster(one.pairs).values()] for one in found]
+    drops = [_drop(_kind(group, main), pairs, seed) for group, pairs in zip(found, clusters)]
+    breaks = [_breaks(_kind(group, main), group, group.metric in lower) for group in found]
+    adjusted = adjust([*drops, *breaks], limits.alpha, part)
     tests = []
-    for ((arm, stratum, metric), pairs), p, adjusted in zip(groups.items(), p_values, holm(p_values)):
-        spread, significant = Spread.of([pair.worse for pair in pairs]), exceeds(limits.alpha, adjusted)
-        all_worse = stratum is None and spread.dz == math.inf and spread.n >= _FEWEST_ALL_WORSE
-        regressed = all_worse or (significant and not exceeds(limits.dz, spread.dz))
-        detectable = detectable_drop(spread, _step(pairs, spread), limits.alpha / len(groups), limits.dz)
+    for group, pairs, drop, broke in zip(found, clusters, adjusted, adjusted[len(found) :]):
+        spread, significant = Spread.of([pair.worse for pair in pairs]), exceeds(limits.alpha, drop.adjusted_p)
+        all_worse = group.stratum is None and spread.dz == math.inf and spread.n >= _FEWEST_ALL_WORSE
+        has_dropped = all_worse or (significant and not exceeds(limits.dz, spread.dz))
         tests.append(
             Test(
-                arm=arm,
-                stratum=stratum,
-                metric=metric,
-                lower_is_better=metric in lower,
-                pairs=pairs,
+                arm=group.arm,
+                stratum=group.stratum,
+                metric=group.metric,
+                lower_is_better=group.metric in lower,
+                pairs=group.pairs,
+                clusters=pairs,
                 spread=spread,
-                p=p,
-                adjusted_p=adjusted,
+                p=drop.p,
+                adjusted_p=drop.adjusted_p,
+                broken_p=broke.adjusted_p if broke.p < 1 else None,
                 significant=significant,
-                regressed=regressed,
-                detectable=detectable,
+                regressed=has_dropped or exceeds(limits.alpha, broke.adjusted_p),
+                detectable=detectable_drop(spread, _step(group.pairs, spread), drop.alpha, limits.dz),
             )
         )
     return tests
 
 
-def _groups(
-    baseline: Iterable[Score], current: Iterable[Score], lower: Collection[str]
-) -> Iterator[tuple[tuple[str, str | None, str], list[Pair]]]:
-    earlier = {score[:4]: score for score in baseline}
-    found: dict[tuple[str, str], dict[str, list[Pair]]] = {}
-    for after in current:
-        if (before := earlier.get(after[:4])) is not None:
-            strata = found.setdefault((after.arm, after.metric), {})
-            strata.setdefault(after.stratum, []).append(_pair(before, after, after.metric in lower))
-    for (arm, metric), strata in sorted(found.items()):
-        yield (arm, None, metric), _each_question_once(strata, metric in lower)
-        if len(strata) > 1:
-            yield from (((arm, stratum, metric), strata[stratum]) for stratum in sorted(strata))
+def main_metric(metrics: Collection[str]) -> str | None:
+    return next((name for name in MAIN_METRICS if name in metrics), None)
 
 
-def _pair(before: Score, after: Score, lower_is_better: bool) -> Pair:
-    if math.isclose(before.value, after.value, rel_tol=1e-11, abs_tol=1e-15):
-        return Pair(before, after, 0.0)
-    return Pair(before, after, after.value - before.value if lower_is_better else before.value - after.value)
+def _kind(group: Group, main: str | None) -> Kind:
+    if group.stratum is not None:
+        return Kind.STRATUM
+    return Kind.MAIN if main in (None, group.metric) else Kind.OTHER_METRIC
 
 
-def _each_question_once(strata: Mapping[str, Sequence[Pair]], lower_is_better: bool) -> list[Pair]:
-    """A question may stand in several strata, and is still one piece of evidence."""
-    questions: dict[str, list[Pair]] = {}
-    for pairs in strata.values():
-        for pair in pairs:
-            questions.setdefault(pair.after.qid, []).append(pair)
-    return [
-        pairs[0]
-        if len(pairs) == 1
-        else _pair(mean_score([p.before for p in pairs]), mean_score([p.after for p in pairs]), lower_is_better)
-        for pairs in questions.values()
-    ]
+def _drop(kind: Kind, clusters: Sequence[Pair], seed: int) -> Member:
+    """Whether more got worse than chance explains."""
+    moved = {pair.cluster: pair.worse for pair in clusters if pair.worse}
+    return Member(
+        kind,
+        evidence=frozenset(moved.items()),
+        least_p=0.5 ** len(moved),
+        p=lambda alpha: sign_flip_p(list(moved.values()), draws_for(alpha), seed),
+    )
+
+
+def _breaks(kind: Kind, group: Group, lower_is_better: bool) -> Member:
+    """Whether more questions went from always right to always wrong than flaky ones do by chance."""
+    applies = group.stratum is None and are_shares(group.pairs)
+    clusters = by_cluster(pair for pair in group.pairs if applies and pair.is_repeated)
+    # However the questions of a cluster depend on each other, the chance that any breaks is at most the sum.
+    sums = {name: sum(pair.chance_of_break(lower_is_better) for pair in own) for name, own in clusters.items()}
+    chances = {name: min(1.0, total) for name, total in sums.items() if total}
+    broken, fixed = (
+        frozenset(name for name, own in clusters.items() if any(pair.worse == way for pair in own)) for way in (1, -1)
+    )
+    is_enough = len(broken) >= _FEWEST_BROKEN and len(broken) > _BROKEN_PER_FIXED * len(fixed)
+    return Member(
+        kind,
+        evidence=(frozenset(chances.items()), broken, fixed),
+        least_p=math.prod(chances.values()) if len(chances) >= _FEWEST_BROKEN else 1.0,
+        p=lambda _: at_least_p(min(len(broken), _MOST_COUNTED), list(chances.values())) if is_enough else 1.0,
+    )
 
 
 def _step(pairs: Sequence[Pair], spread: Spread) -> float:

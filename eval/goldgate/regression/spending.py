@@ -7,10 +7,7 @@ import dataclasses
 from ..core.findings import Score
 from .paired import Test, paired_tests
 from .sides import Side
-from .tolerance import Tolerance, exceeds
-
-# They are tested apart from the answers' scores, and so take no power from those, with this share of `alpha`.
-_ALPHA_SHARE = 0.1
+from .tolerance import SPENDING_PART, Tolerance, exceeds
 
 
 def spending_metrics(baseline: Side) -> set[str]:
@@ -26,12 +23,11 @@ def spending_tests(baseline: Side, current: Side, limits: Tolerance, seed: int) 
         return []
 
     def scores(side: Side) -> list[Score]:
-        return [score._replace(stratum="") for score in side.scores if score.metric in names]
+        return [score._replace(stratum="", replies=1) for score in side.scores if score.metric in names]
 
-    stricter = dataclasses.replace(limits, alpha=limits.alpha * _ALPHA_SHARE)
     return [
         dataclasses.replace(
             test, regressed=test.regressed and exceeds(test.after, test.before * (1 + limits.usage)), is_spending=True
         )
-        for test in paired_tests(scores(baseline), scores(current), names, stricter, seed)
+        for test in paired_tests(scores(baseline), scores(current), names, limits, seed, SPENDING_PART)
     ]

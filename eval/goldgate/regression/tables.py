@@ -1,4 +1,4 @@
-"""A comparison in words and rows: short tables for people, and whole ones for scripts."""
+"""A comparison in rows: short tables for people, and whole ones for scripts."""
 
 from __future__ import annotations
 
@@ -11,8 +11,10 @@ from ..core.comparable import condition_text, differing
 from ..core.findings import Column, Findings, Miss, Table
 from ..core.result import MAX_MISSES, MAX_TEXT
 from ..core.wording import amount, clip, significant
-from .guard import P95, Move
-from .paired import Pair, Test
+from .answers import changed_answers, flaky, flips
+from .guard import Move
+from .paired import Test
+from .pairs import Pair, are_shares
 from .sides import Side
 
 _SHOWN_FLIPS = 5
@@ -43,36 +45,13 @@ class Labels:
     def number(self, arm: str) -> int:
         return self._numbers.get(arm, 0)
 
-    def of_test(self, test: Test) -> str:
+    def of_test(self, test: Test, name: str = "") -> str:
         stratum = "" if test.stratum is None else test.stratum or "no stratum"
-        return _joined(test.metric, self.arms.get(test.arm, ""), stratum)
+        return _joined(name or test.metric, self.arms.get(test.arm, ""), stratum)
 
-    def of_move(self, move: Move) -> str:
+    def of_move(self, move: Move, name: str = "") -> str:
         rate = f"{move.cell.rps:g} rps" if self._several_rates and move.cell.rps else ""
-        return _joined(move.figure.name, self.arms.get(move.cell.arm, ""), rate)
-
-
-def flips(tests: Sequence[Test]) -> list[Pair]:
-    """The scores that moved, the largest moves first. Tokens and cost come last, and only where they regressed."""
-    whole = [test for test in tests if test.stratum is None and (test.regressed or not test.is_spending)]
-    moved = [(test.is_spending, pair) for test in whole for pair in test.pairs if pair.worse]
-    return [pair for _, pair in sorted(moved, key=lambda one: (one[0], -abs(one[1].worse), one[1].after.qid))]
-
-
-def regression_text(test: Test, labels: Labels) -> str:
-    number = _spent if test.is_spending else _number
-    moved = f"went from {number(test.before)} to {number(test.after)} on {test.spread.n:,} questions"
-    size = "every one equally worse" if test.spread.dz == math.inf else f"dz {test.spread.dz:.2f}"
-    return f"{labels.of_test(test)} {moved} ({size}, Holm p {_p(test.adjusted_p)})."
-
-
-def breach_text(move: Move, labels: Labels) -> str:
-    what, unit = labels.of_move(move), move.figure.unit
-    if move.after is None:
-        return f"{what} was {amount(move.before, unit)}, and now cannot be measured."
-    allowed = amount(move.allowed, unit) if move.figure.name == P95 or move.figure.is_spending else f"{move.allowed:g}"
-    moved = f"went from {amount(move.before, unit)} to {amount(move.after, unit)}"
-    return f"{what} {moved}, worse by more than {allowed}{f', but {move.why}' if move.why else ''}."
+        return _joined(name or move.figure.name, self.arms.get(move.cell.arm, ""), rate)
 
 
 def comparison_tables(
@@ -88,16 +67,25 @@ def comparison_tables(
     ]
     changes.sort(key=lambda line: ("fail", "warn", "").index(line["status"]))
     flipped, questions = flips(tests), {**baseline.questions, **current.questions}
+    changed = changed_answers(tests)
     arms = [{"name": name, "arm": arm} for arm, name in labels.arms.items() if name != arm]
     return [
         Table("changes", f"Changes since the baseline, {baseline.name}", _CHANGE_COLUMNS, changes),
         Table("arm_names", "Arms", (Column("name", "name"), Column("arm", "arm")), arms),
-        _flip_table("worse", [pair for pair in flipped if pair.worse > 0], questions),
-        _flip_table("better", [pair for pair in flipped if pair.worse < 0], questions),
+        _first_rows("worse", "Got worse", "flipped", [pair for pair in flipped if pair.worse > 0], questions),
+        _first_rows("better", "Got better", "flipped", [pair for pair in flipped if pair.worse < 0], questions),
+        _first_rows("changed", "Same grade, other words", "changed_answers", [pair for _, pair in changed], questions),
         _differences(baseline.facts, current.facts),
         Table("paired", "", (), [_test_row(test) for test in tests]),
         Table("guard", "", (), [_move_row(move) for move in moves]),
         Table("flipped", "", (), [_flip_row(pair, questions) for pair in flipped[:MAX_MISSES]]),
+        Table(
+            "changed_answers",
+            "",
+            (),
+            [{**_pair_row(pair, questions), "words_changed": words} for words, pair in changed[:MAX_MISSES]],
+        ),
+        Table("flaky", "", (), [_pair_row(pair, questions) for pair in flaky(tests)[:MAX_MISSES]]),
     ]
 
 
@@ -130,7 +118,7 @@ def as_misses(found: Findings) -> Findings:
 def _change(test: Test) -> tuple[float, Sequence[float] | None]:
     """As the score moved, whichever way is bad."""
     sign = 1 if test.lower_is_better else -1
-    most = 1 if all(0 <= score.value <= 1 for pair in test.pairs for score in pair[:2]) else math.inf
+    most = 1 if are_shares(test.pairs) else math.inf
     # Adding 0.0 turns -0.0 into 0.0, which would otherwise be shown with its sign.
     change = sign * test.spread.mean + 0.0
     if test.spread.ci95 is None:
@@ -145,7 +133,8 @@ def _test_row(test: Test) -> dict[str, object]:
         "stratum": test.stratum,
         "metric": test.metric,
         "better": "lower" if test.lower_is_better else "higher",
-        "n": test.spread.n,
+        "n": len(test.pairs),
+        "clusters": test.spread.n,
         "baseline": _short(test.before),
         "current": _short(test.after),
         "change": _short(change),
@@ -153,6 +142,7 @@ def _test_row(test: Test) -> dict[str, object]:
         "dz": _short(test.spread.dz),
         "p": test.p,
         "p_holm": test.adjusted_p,
+        "p_broken": test.broken_p,
         "detectable": _short(test.detectable),
         "regressed": test.regressed,
     }
@@ -174,13 +164,16 @@ def _move_row(move: Move) -> dict[str, object]:
 
 
 def _flip_row(pair: Pair, questions: Mapping[str, str]) -> dict[str, object]:
+    return {**_pair_row(pair, questions), "way": "worse" if pair.worse > 0 else "better"}
+
+
+def _pair_row(pair: Pair, questions: Mapping[str, str]) -> dict[str, object]:
     before, after = pair.before, pair.after
     return {
         "qid": after.qid,
         "arm": after.arm,
         "stratum": after.stratum,
         "metric": after.metric,
-        "way": "worse" if pair.worse > 0 else "better",
         "question": questions.get(after.qid, "")[:MAX_TEXT],
         "baseline": before.value,
         "current": after.value,
@@ -191,7 +184,7 @@ def _flip_row(pair: Pair, questions: Mapping[str, str]) -> dict[str, object]:
 
 def _test_line(test: Test, labels: Labels) -> dict[str, str]:
     change, ci95 = _change(test)
-    number = _spent if test.is_spending else _number
+    number = number_text(test)
     return {
         "status": "fail" if test.regressed else "",
         "label": labels.of_test(test),
@@ -199,7 +192,7 @@ def _test_line(test: Test, labels: Labels) -> dict[str, str]:
         "now": number(test.after),
         "change": number(change, "+"),
         "range": _range(ci95, number),
-        "p": _p(test.adjusted_p),
+        "p": p_text(min(test.adjusted_p, 1 if test.broken_p is None else test.broken_p)),
     }
 
 
@@ -217,13 +210,12 @@ def _move_line(move: Move, labels: Labels) -> dict[str, str]:
     }
 
 
-def _flip_table(way: str, moved: Sequence[Pair], questions: Mapping[str, str]) -> Table:
-    """Each question once, by its largest move."""
+def _first_rows(way: str, title: str, key: str, moved: Sequence[Pair], questions: Mapping[str, str]) -> Table:
+    """Each question once, by its largest move. The result has them all under `key`."""
     firsts = {pair.after.qid: pair for pair in reversed(moved)}
     shown = [firsts[qid] for qid in dict.fromkeys(pair.after.qid for pair in moved)][:_SHOWN_FLIPS]
-    title = f"Got {way}"
     if len(firsts) > _SHOWN_FLIPS:
-        title += f' (first {_SHOWN_FLIPS} of {len(firsts):,}; see "flipped" in the result)'
+        title += f' (first {_SHOWN_FLIPS} of {len(firsts):,}; see "{key}" in the result)'
     rows = [
         {
             "qid": pair.after.qid,
@@ -249,8 +241,12 @@ def _differences(old: Mapping[str, object], new: Mapping[str, object]) -> Table:
     return Table("differences", "What differs between the runs", columns, rows)
 
 
-def _joined(*parts: str) -> str:
-    return ", ".join(clip(part, 40) for part in parts if part)
+def number_text(test: Test) -> Callable[..., str]:
+    return _spent if test.is_spending else _number
+
+
+def _joined(name: str, *parts: str) -> str:
+    return ", ".join([clip(name, 80), *(clip(part, 40) for part in parts if part)])
 
 
 def _short(value: float | None) -> float | None:
@@ -273,5 +269,5 @@ def _range(ci95: Sequence[float] | None, number: Callable[[float, str, int], str
     return " to ".join(number(bound, "+", 2) for bound in ci95 or ())
 
 
-def _p(p: float) -> str:
+def p_text(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"

@@ -18,6 +18,11 @@ _READERS = {
 }
 
 
+# The parts of `alpha` that the other tests get, where they apply. The paired rule has the rest.
+# Seven slow requests against none have a p of up to 1/128, which the tail's part just admits.
+TAIL_PART, SPEED_PART, RATES_PART, SPENDING_PART = 0.16, 0.02, 0.02, 0.02
+
+
 @dataclass(frozen=True)
 class Tolerance:
     """`p95`, and `usage` for tokens and cost, are shares of the baseline's. None turns that part off."""

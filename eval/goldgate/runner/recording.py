@@ -76,6 +76,9 @@ def add_trace(context: Context) -> None:
 
 
 def save_scores(context: Context, scores: Sequence[Score]) -> None:
+    """Only the replies that --repeat asks for are separate trials. Load may repeat a reply from a cache."""
+    if (getattr(context.config, "repeat", None) or 1) == 1:
+        scores = [score._replace(replies=1) for score in scores]
     if scores:
         with writing():
             replace_file(context.folder.path / SCORES, scores_csv(scores))

@@ -89,5 +89,26 @@ def exceedance_p(exceeding: int, n: int, rank: int, others: int) -> float:
     return min(1.0, math.fsum(math.exp(way - _log_choose(n + others, top)) for way in ways))
 
 
+def at_least_p(events: int, chances: Sequence[float]) -> float:
+    """The chance of `events` or more, of independent ones that each have a chance of their own."""
+    if not events:
+        return 1.0
+    fewer, enough = [1.0] + [0.0] * (events - 1), 0.0
+    for chance in chances:
+        enough += fewer[-1] * chance
+        fewer = [same * (1 - chance) + one_less * chance for same, one_less in zip(fewer, [0.0, *fewer])]
+    return enough
+
+
+def combined_p(p_values: Sequence[float]) -> float:
+    """Fisher's p of several independent tests together."""
+    if not all(p_values):
+        return 0.0
+    total = -math.fsum(map(math.log, p_values))
+    if not total:
+        return 1.0
+    return min(1.0, math.fsum(math.exp(k * math.log(total) - total - math.lgamma(k + 1)) for k in range(len(p_values))))
+
+
 def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

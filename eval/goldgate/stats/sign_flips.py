@@ -6,6 +6,7 @@ import math
 import random
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from operator import itemgetter
 
 MAX_EXACT = 24
@@ -19,9 +20,9 @@ _ITEMS_AT_ONCE = 256
 _TIE = 1e-9
 
 
-def draws_for(family: int, alpha: float) -> int:
-    """Enough draws for the least p, adjusted for the whole family, to be a tenth of `alpha`."""
-    return max(_LEAST_DRAWS, math.ceil(10 * family / alpha))
+def draws_for(alpha: float) -> int:
+    """Enough draws for the least p to be a tenth of `alpha`, the test's own part."""
+    return max(_LEAST_DRAWS, math.ceil(10 / alpha))
 
 
 def sign_flip_p(differences: Sequence[float], draws: int = _LEAST_DRAWS, seed: int = 0) -> float:
@@ -53,11 +54,14 @@ def sign_flip_p(differences: Sequence[float], draws: int = _LEAST_DRAWS, seed: i
     return (hits + 1) / (drawn + 1)
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted p-values, in the order given."""
+def holm(p_values: Sequence[float], weights: Sequence[float] | None = None) -> list[float]:
+    """Adjusted p-values, in the order given. Each test's part of alpha is in proportion to its weight."""
+    parts = weights or [1.0] * len(p_values)
+    order = sorted(range(len(p_values)), key=lambda index: p_values[index] / parts[index])
+    remaining = list(accumulate(parts[index] for index in reversed(order)))
     adjusted, floor = [1.0] * len(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[index] = floor = max(floor, min(1.0, p_values[index] * (len(p_values) - rank)))
+    for index in order:
+        adjusted[index] = floor = max(floor, min(1.0, p_values[index] * remaining.pop() / parts[index]))
     return adjusted
 
 
