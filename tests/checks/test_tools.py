@@ -83,6 +83,12 @@ def test_an_argument(wanted, given, reason):
         ([ANY_F], [{"name": "f", "arguments": "[1]"}], {}, "f: the arguments are not a JSON object"),
         ([ANY_F], [{"name": "f", "arguments": ""}], {}, ""),
         ([F1], [F1, G], {"more_calls": True, "forbid_calls": "G*"}, "calls g, which must never be called"),
+        (
+            [],
+            [{"name": "Web Search"}],
+            {"forbid_calls": "a, web search"},
+            "calls Web Search, which must never be called",
+        ),
         ([ANY_F] * 99 + [F1], [F1] + [F2] * 99, {}, ""),
         ([G], [G] * 1001, {"more_calls": True}, "makes 1,001 tool calls, and at most 1,000 are compared"),
     ],

@@ -124,7 +124,7 @@ def test_a_row_that_cannot_be_used(read, row, words):
     [
         (HEAD + "c,1,A?,x\nc,3,B?,y\n", "warnings", 'lacks the turn before row 3 ("c")'),
         (HEAD + "c,1,A?,x\nc,1,B?,y\n", "errors", "has a turn twice"),
-        (HEAD + "c,1,A?,x\nc,next,B?,y\n", "warnings", "asked alone unless"),
+        (HEAD + "c,first,A?,x\nc,next,B?,y\n", "warnings", "asked alone unless"),
         ([{**ONE, "expect_calls": "book"}], "warnings", '"expect_calls" is not used in line 1'),
         ([{**ONE, "expected_tool_calls": [BOOK]}], "warnings", 'Did you mean "expect_calls"'),
         ([{**ONE, "conversation_id": "c", "turn": 1}], "warnings", 'Did you mean "conversation"'),

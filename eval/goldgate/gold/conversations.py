@@ -112,10 +112,12 @@ def linked(source: Source, placed: Sequence[tuple[str, Case]]) -> list[tuple[str
             name = last[0]
         last = (name, number or 0)
         if bool(name) != (number is not None):
-            halves.append((place, ""))
+            halves.append((place, name))
         groups.setdefault(name if name and number is not None else index, []).append(_Turn(number or 0, place, case))
     found = []
-    doubts: _Doubts = {_HALF: halves if any(isinstance(key, str) for key in groups) else [], _DOUBLE: [], _GAP: []}
+    # A set that has only one of the two fields uses it for something else.
+    has_both = {*MARKS} <= {bare(name) for _, case in placed for name in case.extra}
+    doubts: _Doubts = {_HALF: halves if has_both else [], _DOUBLE: [], _GAP: []}
     for key, turns in groups.items():
         if isinstance(key, str):
             turns.sort(key=lambda turn: turn.number)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import re
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -124,7 +125,7 @@ def tool_names(raw: object) -> tuple[str, ...]:
     items = cell_list(raw)
     if not all(isinstance(item, str) for item in items):
         raise ValueError('Write the names of tools, such as ["delete_account"].')
-    return tuple(name for item in items for name in str(item).replace(",", " ").replace(";", " ").split())
+    return tuple(name for item in items for part in re.split("[,;]", str(item)) if (name := part.strip()))
 
 
 def is_among(tool: str, forbidden: Iterable[str]) -> bool:
