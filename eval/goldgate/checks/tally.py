@@ -122,7 +122,7 @@ class Tally:
         weight = sum(found.replies / replies for found, replies in counted)
         total = sum(found.total / replies for found, replies in counted)
         metric = Metric.rate(total / weight * len(counted) if counted else 0, len(counted), why)
-        if clusters := _clusters(one.case for one in self.questions.values() if name in one.sums):
+        if clusters := effective_clusters(one.case for one in self.questions.values() if name in one.sums):
             ci95 = wilson(min(total / weight, 1) * clusters, clusters)
             metric = dataclasses.replace(metric, ci95=ci95, clusters=round(clusters))
         if not (unsure := sum(found.unsure / replies for found, replies in counted)):
@@ -267,7 +267,7 @@ def _agreement_scores(tally: Tally, names: Collection[str], arm: str) -> Iterato
                 yield Score(case.qid, arm, case.category, name, float(verdicts.agree), cluster=case.cluster)
 
 
-def _clusters(cases: Iterable[Case]) -> float | None:
+def effective_clusters(cases: Iterable[Case]) -> float | None:
     """Kish's effective number, which is that of the clusters if they are of one size. None if there are none."""
     sizes = Counter(case.cluster or case.qid for case in cases).values()
     return sum(sizes) ** 2 / sum(size**2 for size in sizes) if max(sizes, default=1) > 1 else None

@@ -10,7 +10,7 @@ from ..checks.accuracy import accuracy
 from ..checks.check import Check, Mark, Rules
 from ..checks.grader import Grader, Place
 from ..checks.precision import precision
-from ..checks.tally import _clusters as effective_clusters
+from ..checks.tally import effective_clusters
 from ..core.figure import Figure, Metric
 from ..core.grade import Grade
 from ..core.wording import count
