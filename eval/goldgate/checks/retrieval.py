@@ -63,4 +63,4 @@ def _keywords(case: Case, from_facts: bool) -> Wanted:
     if not from_facts:
         return [case.expect_any] if case.expect_any else []
     groups = [*map(forms_of, case.must_all), case.answer_any, case.reference_answers]
-    return [group for group in groups if group] if case.answerable else []
+    return [group for group in groups if group] if case.answerable and case.needs_source else []
