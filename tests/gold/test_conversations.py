@@ -159,6 +159,15 @@ def test_a_changed_turn_breaks_the_freeze(save, goldgate):
     assert "~ c/2 And before? expect_calls:" in goldgate("gold", "diff", "g.jsonl").said
 
 
+def test_a_frozen_row_cannot_lose_its_rule_of_no_call(save, goldgate):
+    assert goldgate("gold", "freeze", save([{**ONE, "expect_calls": []}])).code == 0
+    assert "question 1 has lost" in goldgate("gold", "verify", save([ONE])).said
+    assert [goldgate("gold", *call).code for call in (("freeze", "g.jsonl", "--force"), ("verify", "g.jsonl"))] == [
+        0,
+        0,
+    ]
+
+
 def test_map_takes_the_new_fields(imported):
     table = 'Chat,Step,Ask,Tools,Never\nc,1,Which port?,"a, b",drop\nc,2,And before?,none,\n'
     gold = imported(table, "--map", "conversation=Chat,turn=Step,question=Ask,expect_calls=Tools,forbid_calls=Never")
@@ -198,9 +207,9 @@ def test_a_list_of_messages_is_a_history_or_live_turns(read, imported, row, copi
 
 def test_live_turns_keep_the_system_message_and_expect_the_calls(imported):
     used = [{"role": "assistant", "content": None, "tool_calls": [OPENAI_CALL]}, {"role": "tool", "content": "ok"}]
-    first, second = imported([{"messages": [SYSTEM, CHAT[0], *used, *CHAT[1:]]}], "--live").cases
+    first, second = imported([{"site": "A", "messages": [SYSTEM, CHAT[0], *used, *CHAT[1:]]}], "--live").cases
     assert (first.history, first.expect_calls, first.has_facts) == ((SYSTEM,), (ExpectedCall(**BOOK),), False)
-    assert (second.turn, second.reference_answers) == (2, ("8080",))
+    assert (second.turn, second.reference_answers, first.extra["site"]) == (2, ("8080",), "A")
 
 
 def task(turn, label, contexts=()):

@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core import values
 from ..core.errors import InputError
 from ..core.jsontext import canonical, parse_json
 from ..core.version import __version__, check_format
@@ -23,6 +24,8 @@ from .writer import json_line, save
 
 SCHEMA = 1
 SUFFIX = ".manifest.json"
+# The hash takes an empty list for a missing field, and may never change. So a manifest names these rows.
+_NO_CALL = "expect_no_call"
 
 
 @dataclass(frozen=True)
@@ -47,15 +50,27 @@ def open_gold(path: Path) -> GoldSet:
 
 def breach(gold: GoldSet, manifest: Manifest | None) -> str | None:
     """How the set departs from its manifest, with the remedy; None if it does not."""
-    if manifest is None or manifest.sha256 == gold.sha256:
+    if manifest is None:
         return None
     name, made_for = shlex.quote(str(gold.path)), manifest.provenance.get("file", gold.path.name)
+    if manifest.sha256 == gold.sha256:
+        frozen = {str(qid) for qid in values.listed(manifest.provenance.get(_NO_CALL, []))}
+        if not (lost := frozen.difference(_expecting_no_call(gold))):
+            return None
+        return (
+            f"{gold.path} has changed since it was frozen in {manifest.path}: question {min(lost)} has lost its "
+            f'"expect_calls": []. Restore it, or accept it with `goldgate gold freeze {name} --force`.'
+        )
     other = "" if made_for == gold.path.name else f" It was made for {made_for}; if this is another set, rename it."
     return (
         f"{gold.path} has changed since it was frozen in {manifest.path}: "
         f"{changes(manifest.rows, digests(gold.cases))}.{other} See how with `goldgate gold diff {name}`. "
         f"Restore the set, or accept it with `goldgate gold freeze {name} --force`."
     )
+
+
+def _expecting_no_call(gold: GoldSet) -> list[str]:
+    return sorted(case.qid for case in gold.cases if case.expect_calls == ())
 
 
 def corpus_breach(corpus: Sequence[Document], manifest: Manifest) -> str | None:
@@ -110,6 +125,7 @@ def freeze(
         "file": gold.path.name,
         "note": note or before.get("note"),
         "corpus_sha256": _corpus_sha256(corpus) if corpus else before.get("corpus_sha256"),
+        _NO_CALL: _expecting_no_call(gold) or None,
     }
     replaced = earlier.sha256 if earlier and earlier.sha256 != gold.sha256 else None
     if earlier and not replaced and all(before.get(name) == value for name, value in stated.items()):

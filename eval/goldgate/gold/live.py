@@ -12,6 +12,7 @@ from ..core.wording import count
 from .calls import expected_calls
 from .cells import expects_refusal
 from .conversations import is_mark
+from .further import unused
 from .rows import PlacedRow, case_json
 from .source import Source
 
@@ -24,6 +25,9 @@ def live_rows(source: Source, placed: Sequence[tuple[str, Case]]) -> list[Placed
     found: dict[str, list[PlacedRow]] = {case.qid: [] for _, case in placed}
     open_turns: dict[str, tuple[str, int]] = {}
     for place, case in sorted(placed, key=lambda one: -len(one[1].history)):
+        if case.conversation:
+            found[case.qid].append((place, case_json(case)))
+            continue
         start, turns = _split(source, place, case.history)
         own = {name: value for name, value in case_json(case).items() if name != "history" and not is_mark(name)}
         asked = [*(turn["question"] for turn in turns), case.question]
@@ -32,10 +36,10 @@ def live_rows(source: Source, placed: Sequence[tuple[str, Case]]) -> list[Placed
             name, index = slot
             marks = {key: value for key, value in found[name][index][1].items() if key == "history" or is_mark(key)}
             found[name][index] = place, {**own, **marks}
-        elif case.conversation or not turns:
+        elif not turns:
             found[case.qid].append((place, case_json(case)))
         else:
-            shared = {name: own[name] for name in ("category", "cluster") if name in own}
+            shared = {name: own[name] for name in ("category", "cluster", *unused(case.extra)) if name in own}
             talk = [*({"qid": f"{case.qid}/{n}", **turn, **shared} for n, turn in enumerate(turns, 1)), own]
             talk[0].update({"history": start} if start else {})
             found[case.qid] = [(place, {**row, "conversation": case.qid, "turn": n}) for n, row in enumerate(talk, 1)]
