@@ -63,7 +63,7 @@ class Grader:
         self._need_texts = {check.name for check in self.checks if check.needs_texts}
         self._need_usage = {check.name for check in self.checks if check.needs_usage}
         self._of_usage = [check for check in self.checks if check.needs_usage]
-        self._reads_varying = False
+        self.reads_varying = False
         self._remembered: dict[object, Mapping[str, Mark]] = {}
         self._masked: dict[str, str] = {}
         self._room = _MAX_REMEMBERED_CHARACTERS
@@ -119,7 +119,7 @@ class Grader:
     def _marks(self, case: Case, reply: Reply) -> Mapping[str, Mark]:
         history = repr(case.history) if case.turn else ""
         key = case.qid, history, _content(reply)
-        if (marks := self._remembered.get(key)) is not None and not self._reads_varying:
+        if (marks := self._remembered.get(key)) is not None and not self.reads_varying:
             if not self._of_usage:
                 return marks
             return {**marks, **{check.name: self._mark(check, case, reply) for check in self._of_usage}}
@@ -198,7 +198,7 @@ class Grader:
             self.crashes[check.name] = _crash_text(check, case, error)
             return None
         finally:
-            self._reads_varying |= not watched.read.isdisjoint(_VARYING)
+            self.reads_varying |= not watched.read.isdisjoint(_VARYING)
             if "contexts" in watched.read:
                 self._need_texts.add(check.name)
             if "usage" in watched.read:

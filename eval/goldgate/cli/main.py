@@ -27,7 +27,7 @@ COMMANDS = {
     "bless": "make a run the baseline",
     "history": "list past runs, and show a figure's trend",
     "regrade": "grade a run's records again, without asking the target",
-    "review": "let people score a batch of scenarios",
+    "review": "let people grade answers, or score scenarios",
     "export": "pack a run and its data into one archive",
     "gold": "check, import, freeze, verify and compare gold sets",
     "merge": "join the shards of a sweep, and gate them as one run",

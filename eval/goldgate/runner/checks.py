@@ -41,7 +41,8 @@ RESERVED = {
     *("context_sent", "providers", "regressions", "breaches", "paired", "guard", "flipped", "arm_names"),
     *("config", "label", "knobs", "rps", "stage_ms", "status", "confirming", "broken"),
     *("changes", "differences", "shown_better", "shown_worse", "shown_checks", "cut_off"),
-    *("decided_by", "disagreements"),
+    *("decided_by", "disagreements", "shared", "removed_failing"),
+    *("changed_answers", "shown_changed", "flaky", "got_worse"),
 }
 _OWN_CHECKS = "If it is a check of your own, load its file with --plugins."
 _FINDINGS = {

@@ -24,13 +24,14 @@ from ..report.progress import Progress
 from ..store.archive import unpack, write_archive
 from ..store.run_folder import RunFolder
 from .benchmark import Benchmark
-from .checks_config import ForbidConfig
+from .checks_config import ForbidConfig, VerdictsConfig
 from .config import PluginsConfig, RunConfig
 from .forbid import pinned_forbid
 from .plugins import import_plugins
 from .registry import BENCHMARKS, find_benchmark
 from .replay import changed_figures, recorded_layer
 from .run import Ending, Replay, perform
+from .verdicts import store_path
 
 ARCHIVES = "archives"
 
@@ -38,7 +39,7 @@ _BATCH = 500
 
 
 @dataclass(frozen=True)
-class RegradeConfig(RunConfig, ForbidConfig):
+class RegradeConfig(RunConfig, VerdictsConfig, ForbidConfig):
     gold: Path | None = option(None, values.path, "the run's gold set, if it lies elsewhere here", "FILE")
 
 
@@ -52,7 +53,8 @@ def regrade(name: str, layers: Sequence[Layer], progress: Progress, file: str | 
     packed = os.path.isfile(name) and Path(name).suffix.lower() != ".json"
     folder, data = unpack(Path(name), runs_dir / ARCHIVES) if packed else (find_run(name, runs_dir, "an archive"), None)
     result = folder.result()
-    benchmark, recorded = _as_it_ran(result, folder, config.plugins)
+    benchmark, recorded = as_it_ran(result, folder, config.plugins)
+    _refuse_score_of_sweep(result)
     layers = [*pinned_forbid(result, file), *layers]
     if not issubclass(benchmark.config_type, PluginsConfig):
         layers = [_without_plugins(layer) for layer in layers]
@@ -78,12 +80,18 @@ def export(
 ) -> list[str]:
     """Writes the archive only once grading it has given the run's own figures. Returns the names in it."""
     result = folder.result()
-    benchmark, recorded = _as_it_ran(result, folder, plugins)
+    benchmark, recorded = as_it_ran(result, folder, plugins)
+    _refuse_score_of_sweep(result)
     data = _data(benchmark, recorded)
     if "gold" in options_of(benchmark.config_type) and result["conditions"].get("gold"):
         gold = data.setdefault("gold", Path(result["conditions"]["gold"]))
         # A folder in which the gold was found may hold much else.
         data = {key: place for key, place in data.items() if place not in gold.parents}
+        config = configure(benchmark.config_type, [recorded, Layer({"runs_dir": folder.path.parent})])
+        store = store_path(config, Path(result["conditions"]["gold"]))
+        data.pop("verdict_store", None)
+        if store.is_file() and issubclass(benchmark.config_type, VerdictsConfig):
+            data["verdict_store"] = store
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".export-", dir=path.parent) as scratch:
@@ -110,7 +118,12 @@ def _require_same_figures(result: Result, again: Result) -> None:
         )
 
 
-def _as_it_ran(result: Result, folder: RunFolder, plugins: Sequence[Path]) -> tuple[Benchmark[Any], Layer]:
+def _refuse_score_of_sweep(result: Result) -> None:
+    if sweep := result["conditions"].get("sweep"):
+        raise InputError(f"The run {result['run_id']} only graded the sweep {sweep}. Name that sweep instead.")
+
+
+def as_it_ran(result: Result, folder: RunFolder, plugins: Sequence[Path]) -> tuple[Benchmark[Any], Layer]:
     """The benchmark and its settings, as if pinned in a file, which may hold gates for rates that were not run."""
     refuse_suite(result)
     name, conditions = result["run_id"], result["conditions"]
@@ -121,8 +134,6 @@ def _as_it_ran(result: Result, folder: RunFolder, plugins: Sequence[Path]) -> tu
     if not isinstance(settings, Mapping) or not folder.records_path.is_file():
         raise InputError(f"{folder.path} has no records to grade. Name a run of a benchmark.")
     require_finished(name, conditions, "graded again")
-    if conditions.get("sweep"):
-        raise InputError(f"The run {name} only graded the sweep {conditions['sweep']}. Name that sweep instead.")
     # A benchmark file only gave settings to its base, and those are recorded.
     if not BENCHMARKS.get(base_name(result)):
         import_plugins(plugins)
