@@ -4,49 +4,17 @@ import pytest
 
 from goldgate.benchmarks.sweeps._cells.flow import Flow
 from goldgate.core.case import Case
-from goldgate.core.record import Reply
 from goldgate.core.requests import Traffic
 from goldgate.load.open_loop import Clock, open_loop
 from goldgate.load.schedule import Step
 from goldgate.stats.percentiles import percentile
-from goldgate.targets.base import Arrival, Service
-from goldgate.targets.secrets import Secrets
-
-
-class Simulated(Service):
-    """`ends` gives the time at which a request that came at a time is answered. A send costs `cost` seconds."""
-
-    secrets = Secrets()
-
-    def __init__(self, ends, cost=0):
-        self.now, self.received, self._ends, self._cost, self._open = 0.0, [], ends, cost, {}
-
-    def show_request(self, case, knobs):
-        return case.question
-
-    def submit(self, ticket, case, knobs):
-        self.received.append(self.now)
-        self._open[ticket] = Arrival(ticket, Reply("yes"), self.now, self._ends(self.now))
-        self.now += self._cost
-
-    def poll(self, wait):
-        self.now = max(self.now, min([self.now + max(wait, 1e-9), *(one.done for one in self._open.values())]))
-        return [self._open.pop(one.ticket) for one in list(self._open.values()) if one.done <= self.now]
-
-    def cancel(self, ticket):
-        del self._open[ticket]
+from simulated import Simulated, tallied
 
 
 def run(service, rps, seconds, timeout=60):
     step = Step(rps, rps * seconds, [Case("1", "Which?")], [{}])
     turns = open_loop(service, step, timeout, Clock(lambda: service.now, lambda: 1e9))
     return [record for records in turns for record in records]
-
-
-def tallied(records, *tallies):
-    for record in records:
-        for tally in tallies:
-            tally.add(record)
 
 
 def test_a_service_that_serves_two_a_second_still_gets_five():

@@ -84,7 +84,8 @@ class Record:
     """One request. `ts` is when it was due, in Unix seconds; `e2e_ms` and `lag_ms` count from then.
 
     `data` holds whatever else a benchmark needs for its figures, as JSON values.
-    `history` is what a live conversation's turn was asked with.
+    A turn of a live conversation has an id of this `asking` of the conversation, and the number of turns that were
+    to follow it. Each turn but the first has the `history` that it was asked with.
     """
 
     qid: str
@@ -99,6 +100,8 @@ class Record:
     warmup: bool = False
     data: Mapping[str, object] = field(default_factory=dict)
     history: tuple[Message, ...] = ()
+    asking: str = ""
+    turns_left: int = 0
 
 
 class RequestFailed(Exception):

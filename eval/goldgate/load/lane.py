@@ -23,7 +23,7 @@ class _Request:
     number: int
     case: Case
     knobs: Knobs
-    due: float = -math.inf
+    due: float
     was_spaced: bool = False
     retries: Retries = field(default_factory=Retries)
 
@@ -46,9 +46,9 @@ class Lane:
     def is_flying(self) -> bool:
         return bool(self._flying)
 
-    def submit(self, number: int, case: Case, knobs: Knobs) -> None:
+    def submit(self, number: int, case: Case, knobs: Knobs, wait: float = 0) -> None:
         """Its record comes back with the number. Of the requests that are held back, the lowest number goes first."""
-        self._queued.append(_Request(number, case, knobs))
+        self._queued.append(_Request(number, case, knobs, self._clock.now() + wait))
         self.send_due()
 
     def send_due(self) -> float:

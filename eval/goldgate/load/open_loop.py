@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import heapq
 import itertools
 import math
 import time
@@ -14,6 +15,7 @@ from ..core.case import Case
 from ..core.record import Failure, Knobs, Record, Reply
 from ..core.wording import duration
 from ..targets.base import Arrival, Service
+from .conversation import Conversation
 from .schedule import Send
 
 # The loop wakes at least this often, so that its consumer can show progress or stop it.
@@ -71,13 +73,13 @@ class Flights:
         return records
 
     def _record(self, arrival: Arrival) -> Record:
-        at, case, knobs, rps = self.flying.pop(arrival.ticket)[0]
+        at, case, knobs, rps, _ = self.flying.pop(arrival.ticket)[0]
         due = self.start + at
         outcome = self._timed_out if (taken := arrival.done - due) > self._timeout else arrival.outcome
         reply = failure = None
         if isinstance(outcome, Reply):
             reply = self._service.secrets.clean_reply(outcome)
-            if reply.claim != outcome.claim:
+            if reply.claim != outcome.claim or reply.tool_calls != outcome.tool_calls:
                 # The check on leaks would otherwise see only the mask.
                 reply = dataclasses.replace(reply, held_secret=True)
             outcome = {}
@@ -89,20 +91,65 @@ class Flights:
         return Record(case.qid, case.question, reply, failure, ts, e2e_ms, lag_ms, knobs, rps, data=outcome)
 
 
+class _Conversations:
+    """Those under way. A turn is due `pause` seconds after the reply before it came, however late that was noticed."""
+
+    def __init__(self, flights: Flights, pause: float) -> None:
+        self.flying: dict[int, tuple[Conversation, Send]] = {}
+        self.pausing: list[tuple[float, int, Conversation, Send]] = []
+        self._flights, self._pause = flights, pause
+
+    def launch(self, conversation: Conversation, send: Send, now: float) -> None:
+        assert conversation.case
+        ticket = self._flights.launch(send._replace(case=conversation.case), now)
+        self.flying[ticket] = conversation, send
+
+    def launch_due(self, until: float, clock: Clock) -> float:
+        """Sends the turns that are due, up to the time `until`. Returns that time, or the next turn's if earlier."""
+        pausing = self.pausing
+        for _ in range(_BURST):
+            if not pausing or pausing[0][0] > min(until, (now := clock.now()) - self._flights.start):
+                break
+            at, _, conversation, send = heapq.heappop(pausing)
+            self.launch(conversation, send._replace(at=at), now)
+        return min(until, pausing[0][0]) if pausing else until
+
+    def hear(self, ended: dict[int, Record]) -> None:
+        for ticket in ended.keys() & self.flying.keys():
+            conversation, send = self.flying.pop(ticket)
+            record = ended[ticket] = conversation.heard(ended[ticket])
+            if conversation.case:
+                at = send.at + (record.e2e_ms or 0) / 1000 + self._pause
+                heapq.heappush(self.pausing, (at, ticket, conversation, send))
+
+
 def open_loop(
-    service: Service, schedule: Iterable[Send], timeout: float, clock: Clock = REAL_CLOCK
+    service: Service, schedule: Iterable[Send], timeout: float, clock: Clock = REAL_CLOCK, pause: float = 0
 ) -> Iterator[list[Record]]:
-    """The records of one turn of the loop at a time, until every request has ended or timed out."""
+    """The records of one pass of the loop at a time, until every request has ended or timed out.
+
+    A conversation starts on the schedule, and each later turn is due `pause` seconds after the reply before it.
+    """
     sends = iter(schedule)
     upcoming = next(sends, None)
     flights = Flights(service, timeout, clock)
-    while upcoming or flights.flying:
+    talks = _Conversations(flights, pause)
+    while upcoming or flights.flying or talks.pausing:
         for _ in range(_BURST):
             if upcoming is None or flights.start + upcoming.at > (now := clock.now()):
                 break
-            flights.launch(upcoming, now)
+            if upcoming.turns:
+                talks.launch(Conversation(upcoming.turns), upcoming, now)
+            else:
+                flights.launch(upcoming, now)
             upcoming = next(sends, None)
-        yield list(flights.collect(upcoming.at if upcoming else math.inf).values())
+        until = upcoming.at if upcoming else math.inf
+        if talks.pausing:
+            until = talks.launch_due(until, clock)
+        ended = flights.collect(until)
+        if talks.flying:
+            talks.hear(ended)
+        yield list(ended.values())
 
 
 def ask(service: Service, case: Case, knobs: Knobs, timeout: float, clock: Clock = REAL_CLOCK) -> Record:

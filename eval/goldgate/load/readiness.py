@@ -9,6 +9,7 @@ from ..core.case import Case
 from ..core.record import Knobs, RequestFailed
 from ..core.wording import duration
 from ..targets.base import Service
+from .conversation import openers
 from .open_loop import REAL_CLOCK, Clock, ask
 
 _PAUSE_SECONDS = 0.5
@@ -19,7 +20,7 @@ def wait_ready(
 ) -> None:
     """Ask until one reply can be read. An open port or a health check would not show that the index is loaded."""
     deadline = clock.now() + seconds
-    for case in itertools.cycle(cases):
+    for case in itertools.cycle(openers(cases)):
         failure = ask(service, case, knobs, min(timeout, max(deadline - clock.now(), _PAUSE_SECONDS)), clock).failure
         if failure is None:
             return

@@ -21,6 +21,7 @@ from ..targets.knobs import BUILTIN
 from .choose_target import choose_service, load_gold, start_target
 from .config import Config, RunConfig, predictions_path
 from .each_case import ask_case
+from .follow_ups import without_follow_ups
 from .loop_state import LoopContext
 from .predictions import AnswersFile
 from .selection import selected
@@ -76,8 +77,9 @@ class Benchmark(ABC, Generic[C]):
 
     @cached_property
     def cases(self) -> Sequence[Case]:
-        """The questions to ask, in the seeded order and within --limit."""
-        return asking_order(self.gold.cases, self._context.config.seed, self._context.config.limit)
+        """The questions to ask, in the seeded order and within --limit. A conversation gives its first turn."""
+        context = self._context
+        return asking_order(without_follow_ups(self.gold.cases, context), context.config.seed, context.config.limit)
 
     def _ask(self, target: Target, case: Case, knobs: Knobs = BUILTIN[0]) -> Record:
         """One question's record, from the checkpoint if it is there."""

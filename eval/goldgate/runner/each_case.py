@@ -7,12 +7,15 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import NamedTuple, Union
 
 from ..core.case import Case
+from ..core.errors import InputError
 from ..core.record import Knobs, Record
-from ..core.wording import count, duration
+from ..core.wording import clip, count, duration
+from ..load.conversation import Conversation
 from ..load.lane import Lane
 from ..load.open_loop import HEARTBEAT_SECONDS, REAL_CLOCK, Clock
 from ..targets.base import Service, Target
 from .config import ConcurrencyConfig, PaceConfig
+from .follow_ups import WHO_ASKS
 from .giving_up import require_alive
 from .loop_state import LoopContext, Request
 from .predictions import PredictionsFile
@@ -49,12 +52,13 @@ def each_case(
     noun: str = "question",
     asks_others: bool = False,
     repeat: int = 1,
+    converses: bool = False,
 ) -> Iterator[list[Record]]:
     """Each item's record, from the checkpoint or from its job. With `asks_others`, jobs call further services.
 
-    Every item is done once before any is repeated.
+    Every item is done once before any is repeated. If it `converses`, the items hold whole conversations in order.
     """
-    loop = CaseLoop(context, target, job, asks_others)
+    loop = CaseLoop(context, target, job, asks_others, converses=converses)
     context.expect([*items] * repeat)
     if loop.is_live:
         cases = len({case.qid for case, _ in items})
@@ -83,6 +87,7 @@ class CaseLoop:
         job: Callable[[Case, Knobs], Job] = one_request,
         asks_others: bool = False,
         is_patient: bool = True,
+        converses: bool = False,
     ) -> None:
         config = context.config
         self.is_live = asks_others or not isinstance(target, PredictionsFile)
@@ -91,23 +96,28 @@ class CaseLoop:
         if isinstance(config, ConcurrencyConfig):
             self.concurrency = min(config.concurrency, getattr(config, "max_in_flight", None) or config.concurrency)
         context.is_patient = is_patient
-        self._context, self._target, self._job = context, target, job
+        self._context, self._target, self._job, self._converses = context, target, job, converses
         # The jobs that wait for a reply, by their item's place.
         self._waiting: dict[int, Job] = {}
+        # The places of conversations whose next request must keep the pace.
+        self._between_turns: set[int] = set()
         self._ended: list[Record] = []
 
     def records(self, items: Iterable[Request]) -> Iterator[list[Record]]:
         """A live item is handed on before its place is given to the next. Empty batches keep the progress alive."""
         is_first = True
-        for place, (case, knobs) in enumerate(items, len(self._context.places)):
-            if saved := self._context.saved(case.qid, knobs):
-                self._end(place, saved)
+        for place, (turns, knobs) in enumerate(self._grouped(items), len(self._context.places)):
+            kept = [record for case in turns if (record := self._context.saved(case.qid, knobs))]
+            if saved := len(kept) == len(turns):
+                for record in kept:
+                    self._end(place, record)
             else:
                 if not is_first:
                     yield from self._pause()
                 is_first = False
                 require_alive(self._context, self._target)
-                self._advance(place, self._job(case, knobs))
+                is_live_talk = self._converses and turns[0].conversation
+                self._advance(place, self._talk(place, turns, knobs) if is_live_talk else self._job(turns[0], knobs))
                 while len(self._waiting) >= self.concurrency:
                     yield self._turn(HEARTBEAT_SECONDS)
             if len(self._ended) >= _BATCH or (self.is_live and not saved):
@@ -115,6 +125,29 @@ class CaseLoop:
         while self._waiting:
             yield self._turn(HEARTBEAT_SECONDS)
         yield self._take_ended()
+
+    def _grouped(self, items: Iterable[Request]) -> list[tuple[list[Case], Knobs]]:
+        """A conversation takes one place, and one of the requests that may be in flight."""
+        groups: list[tuple[list[Case], Knobs]] = []
+        for case, knobs in items:
+            if case.turn > 1 and self._converses:
+                groups[-1][0].append(case)
+            elif case.turn > 1 and not isinstance(self._target, PredictionsFile):
+                raise InputError(f"{clip(case.qid, 60)} is a later turn, and {WHO_ASKS}. Ask those of `self.cases`.")
+            else:
+                groups.append(([case], knobs))
+        return groups
+
+    def _talk(self, place: int, turns: Sequence[Case], knobs: Knobs) -> Job:
+        """Each turn is handed on as it ends."""
+        conversation = Conversation(turns)
+        while conversation.case:
+            record = conversation.heard((yield from self._job(conversation.case, knobs)))
+            if conversation.case:
+                self._end(place, record)
+                self._between_turns.add(place)
+        self._between_turns.discard(place)
+        return record
 
     def _pause(self) -> Iterator[list[Record]]:
         end = PACING_CLOCK.now() + self.pace
@@ -125,17 +158,18 @@ class CaseLoop:
         """Runs a job until it ends, or waits for a service."""
         try:
             request = next(job) if record is None else job.send(record)
+            while isinstance(self._target, PredictionsFile) and not isinstance(request, SideRequest):
+                request = job.send(self._target.answer(*request))
         except StopIteration as ended:
             self._end(place, ended.value)
             return
         if not isinstance(request, SideRequest):
-            if isinstance(self._target, PredictionsFile):
-                self._advance(place, job, self._target.answer(*request))
-                return
             assert isinstance(self._target, Service), "a job made a request, and its target takes none"
             request = SideRequest(self._target, self._context.config.timeout, *request)
         self._waiting[place] = job
-        self._lane(request.service, request.timeout).submit(place, request.case, request.knobs)
+        wait = self.pace if place in self._between_turns else 0
+        self._between_turns.discard(place)
+        self._lane(request.service, request.timeout).submit(place, request.case, request.knobs, wait)
 
     def _lane(self, service: Service, timeout: float) -> Lane:
         context = self._context

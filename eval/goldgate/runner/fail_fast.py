@@ -21,8 +21,10 @@ from ..core.gates import GateResult
 from ..core.jsontext import canonical
 from ..core.record import Record
 from ..core.requests import Traffic
+from ..load.conversation import not_asked
 from ..stats.percentiles import ranked_percentile
 from .benchmark import Benchmark
+from .conversations import THROUGHOUT
 from .measure import all_figures
 
 # A metric is rounded, and so may be this much worse than the truth.
@@ -46,7 +48,7 @@ class GateWatch:
 
     def add(self, records: Sequence[Record], rows: bytes) -> None:
         context = self._context
-        self._done += len(records)
+        self._done += len(records) + sum(map(not_asked, records))
         if self._done >= len(context.items) or not self._limits:
             return
         if context.outlook is None:
@@ -118,7 +120,8 @@ class ItemMeans:
         self._has_repeats = len({(case.qid, canonical(knobs)) for case, knobs in items}) < len(items)
         self._can_improve = _can_improve(self._context.gold.cases if self._context.gold else ())
         self._sums: dict[str, dict[str, _Sum]] = {}
-        for figure in (figures[name] for name in self._context.standard.limits() if name != MUST_PASS.name):
+        of_items = (name for name in self._context.standard.limits() if name not in (MUST_PASS.name, THROUGHOUT.name))
+        for figure in (figures[name] for name in of_items):
             left = Counter(canonical(knobs) for case, knobs in items if self._improves(figure, case))
             for arm in {canonical(knobs) for _, knobs in items}:
                 self._sums.setdefault(arm, {})[figure.name] = _Sum(figure, left[arm])

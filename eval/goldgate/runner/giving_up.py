@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ..core.errors import RunStopped
 from ..core.record import Failure, Record
 from ..core.wording import count, duration
+from ..load.conversation import not_asked
 from ..load.lane import TIMEOUT
 from ..targets.base import Target
 from ..targets.retries import BUSY, MAX_WAIT_SECONDS, asked_wait
@@ -32,7 +33,7 @@ class FailureWatch:
 
     def __init__(self, context: LoopContext) -> None:
         self._context, self._needed = context, failures_to_stop(context.config.max_error_rate)
-        self._seen = 0
+        self._seen = self._not_asked = 0
         # The cause and the qid of each failure, by its place.
         self._failed: dict[int, tuple[str, str]] = {}
 
@@ -41,10 +42,12 @@ class FailureWatch:
         for number, record in enumerate(records, self._seen):
             if record.failure and context.is_patient and math.isfinite(self._needed):
                 place = context.places[number] if number < len(context.places) else number
-                self._failed[place] = record.failure.cause, record.qid
+                # A later turn follows one that was answered, so it is in no row of failures.
+                self._failed[place] = "" if record.history else record.failure.cause, record.qid
                 problem = self._problem(place, record.failure) or problem
         self._seen += len(records)
-        if problem and self._seen != self._planned():
+        self._not_asked += sum(map(not_asked, records))
+        if problem and self._seen + self._not_asked != self._planned():
             done = f"{self._seen:,} of {len(context.items):,}" if context.items else f"{self._seen:,}"
             raise RunStopped(f"The run was stopped with {done} done, because {problem} {_how_to_go_on(context)}")
 

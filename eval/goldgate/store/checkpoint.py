@@ -109,14 +109,13 @@ class Checkpoint:
                 "Use the same settings, or name another file."
             )
         records = [from_row(row, f"{path}, line {number}") for number, row in rows]
-        for record in records:
-            key = (record.qid, canonical(record.knobs))
-            if record.failure:
-                self._failed[key] += 1
-            else:
-                self._saved.setdefault(key, deque()).append(record)
-        kept = [record for record in records if not record.failure]
-        self.note = f"Resumed: {count(len(kept), 'item')} done before, {len(records) - len(kept):,} failed before."
+        self._failed.update((record.qid, canonical(record.knobs)) for record in records if record.failure)
+        kept, unfinished = _finished(records)
+        for record in kept:
+            self._saved.setdefault((record.qid, canonical(record.knobs)), deque()).append(record)
+        self.note = f"Resumed: {count(len(kept), 'item')} done before, {sum(self._failed.values()):,} failed before."
+        if unfinished:
+            self.note += f" Starting {count(unfinished, 'unfinished conversation')} again."
         return kept
 
     def _has_verdict(self, run_id: object) -> bool:
@@ -133,6 +132,23 @@ class Checkpoint:
     def _difference(self, header: Mapping[str, Any]) -> str:
         saved, wanted = _without_unset(header["checkpoint"]), self._identity
         return ", ".join(sorted(key.removesuffix("_sha256") for key in differing(saved, wanted)))
+
+
+def _finished(records: Sequence[Record]) -> tuple[list[Record], int]:
+    """The records that need not be made again, and the number of conversations that broke off.
+
+    A service may have forgotten a session since, so such a conversation keeps none of its turns.
+    """
+    kept: list[Record] = []
+    begun: dict[str, list[Record]] = {}
+    for record in records:
+        if record.failure:
+            continue
+        if record.turns_left:
+            begun.setdefault(record.asking, []).append(record)
+        else:
+            kept += [*begun.pop(record.asking, ()), record]
+    return kept, len(begun)
 
 
 def _without_unset(identity: Identity) -> dict[str, object]:

@@ -46,6 +46,8 @@ def to_row(record: Record, run_id: str, planned: int | None = None) -> dict[str,
         row["warmup"] = True
     if record.data:
         row["data"] = record.data
+    if record.asking:
+        row["asking"], row["turns_left"] = record.asking, record.turns_left
     if record.history:
         row["history"] = record.history
     if reply:
@@ -98,8 +100,9 @@ def from_row(row: Mapping[str, Any], place: str) -> Record:
         e2e_ms, lag_ms = _number(row["e2e_ms"]), _number(row["lag_ms"])
         knobs, warmup, data = {**row["knobs"]}, row.get("warmup", False), row.get("data") or {}
         history = tuple({**message} for message in row["history"]) if "history" in row else ()
+        turn = (require_text(row["asking"]), int(row["turns_left"])) if "asking" in row else ("", 0)
         # By position, here and in `_reply`: keywords are measurably slower over a million rows.
-        return Record(qid, question, reply, failure, ts, e2e_ms, lag_ms, knobs, rps, warmup, data, history)
+        return Record(qid, question, reply, failure, ts, e2e_ms, lag_ms, knobs, rps, warmup, data, history, *turn)
     except (KeyError, TypeError, AttributeError, ValueError, OverflowError):
         raise InputError(f"{place} was changed after goldgate wrote it. Restore the file, or run again.") from None
 

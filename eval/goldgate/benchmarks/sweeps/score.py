@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,13 @@ from ...core.options import option
 from ...core.record import Record
 from ...core.result import Result, base_name
 from ...core.wording import clip, count
+from ...load.conversation import Conversation, not_asked
 from ...runner.benchmark import Benchmark
 from ...runner.checks import make_grader
 from ...runner.checks_config import ChecksConfig
 from ...runner.choose_target import DEMO_NOTE
 from ...runner.config import GradingConfig, RunConfig
+from ...runner.conversations import shown_figures, turns_of
 from ...runner.forbid import FORBID
 from ...runner.registry import register_benchmark
 from ...store.run_folder import RunFolder
@@ -32,7 +34,7 @@ from ...store.trace_reader import check_question, foreign_rows, newest_sweep, sw
 from ...targets.base import Target
 from ...targets.config import reply_option
 from ...targets.mapping import ReplyMapping
-from ._cells.cells import Grid, judge_cells
+from ._cells.cells import Cell, Grid, judge_cells
 from ._cells.figures import ACCURACY_GATES, CELL_CHECKS, SCORE_FIGURES
 from ._cells.headline import run_findings
 from ._cells.pareto import configurations
@@ -80,9 +82,18 @@ class Score(Benchmark[ScoreConfig]):
         self._sweep = self._find_sweep(config)
         self._conditions: dict[str, Any] = self._sweep["conditions"] if self._sweep is not None else {}
         self._settings: dict[str, Any] = self._conditions.get("settings", {})
-        inherited = {"timeout", "max_error_rate", "k", "max_citations", "cues", "detect_refusals", "gold"}
+        inherited = {
+            "timeout",
+            "max_error_rate",
+            "k",
+            "max_citations",
+            "cues",
+            "detect_refusals",
+            "gold",
+            "verdict_store",
+        }
         taken = {key: self._settings[key] for key in inherited - context.given if self._settings.get(key) is not None}
-        taken.update({key: Path(taken[key]) for key in ("gold", "cues") if key in taken})
+        taken.update({key: Path(taken[key]) for key in ("gold", "cues", "verdict_store") if key in taken})
         # A budget limits what a run spends, and grading spends nothing.
         config = dataclasses.replace(config, **taken, budget=None)
         if self._sweep is not None and leaks.name in self._sweep["metrics"]:
@@ -98,6 +109,7 @@ class Score(Benchmark[ScoreConfig]):
             asked = with_variants(self.gold.cases, self._settings["seed"])
             self.gold = dataclasses.replace(self.gold, cases=tuple(asked))
         self._grader = make_grader(context, self.gold, CELL_CHECKS)
+        self.figures = shown_figures(self.figures, turns_of(self.gold.cases), context.gates)
         if self._run_id:
             self._grader.why_no_texts = "the trace holds no retrieved texts; a sweep keeps them only with the check on"
         self._planned: int | None = None
@@ -127,7 +139,7 @@ class Score(Benchmark[ScoreConfig]):
         return None
 
     def _execute(self, target: Target, config: ScoreConfig) -> Iterator[list[Record]]:
-        records = self._gold_rows()
+        records = self._gold_rows() if self._run_id else self._with_histories(self._gold_rows())
         while batch := list(itertools.islice(records, _BATCH)):
             yield self._context.as_kept(batch) if self._run_id else batch
 
@@ -136,12 +148,24 @@ class Score(Benchmark[ScoreConfig]):
         for place, record, self._planned in rows:
             if record.warmup:
                 continue
-            self._rows_seen += 1
+            self._rows_seen += 1 + not_asked(record)
             if case := self.gold.by_qid.get(record.qid):
                 check_question(record, case, place)
                 yield record
             elif len(self._strangers) < 1000:
                 self._strangers.add(record.qid)
+
+    def _with_histories(self, records: Iterator[Record]) -> Iterator[Record]:
+        """Another tool's rows do not say what a turn was asked with, so the rows of the turns before it stand in."""
+        rows = {record.qid: record for record in records}
+        for turns in turns_of(self.gold.cases).values():
+            conversation = Conversation(turns)
+            while conversation.case and conversation.case.qid in rows:
+                yield conversation.heard(rows.pop(conversation.case.qid))
+            if conversation.case is None:
+                for case in turns:
+                    rows.pop(case.qid, None)
+        yield from rows.values()
 
     def _measure(self, records: Iterator[Record], config: ScoreConfig) -> Findings:
         sweep, gates = self._sweep, self._context.gates
@@ -157,12 +181,13 @@ class Score(Benchmark[ScoreConfig]):
         wanted = canonical(chosen["knobs"]) if chosen else None
         selected = next((option for option in configurations(cells) if canonical(option.knobs) == wanted), None)
         found = run_findings(cells, self.figures, standard, standard.limits, selected)
+        counted = [one.cell for one in cells if selected is None or one.cell.number == selected.number]
         failures = []
         if self._settings.get("select") and not selected:
             failures.append("The sweep's --select found no configuration that meets its gates.")
         source = self._source_concerns()
         of_rows = found.concerns if found.metrics["samples"].value else ()
-        concerns = [*source, *of_rows, *self._coverage_concerns(found, config)]
+        concerns = [*source, *of_rows, *self._coverage_concerns(found, counted, config)]
         return dataclasses.replace(
             found,
             concerns=source if any(concern.fatal for concern in source) else concerns,
@@ -186,13 +211,12 @@ class Score(Benchmark[ScoreConfig]):
             return [Concern(f"{name} has no result beside the trace, so its validity and --select are not known.")]
         return list(map(Concern, self._conditions.get("cautions", ())))
 
-    def _coverage_concerns(self, found: Findings, config: ScoreConfig) -> list[Concern]:
-        total, coverage = len(self.gold.cases), found.metrics["coverage"].value or 0
+    def _coverage_concerns(self, found: Findings, cells: Sequence[Cell], config: ScoreConfig) -> list[Concern]:
         if not found.metrics["samples"].value:
             return [Concern(f"No row of {self._trace} is for a question of {self.gold.path}. Check both files.", True)]
-        if not (missing := round(total * (1 - coverage))):
+        if not (missing := max(sum(map(cell.lacks, self.gold.by_qid)) for cell in cells)):
             return []
-        lacks = f"{missing:,} of {count(total, 'gold question')}"
+        lacks = f"{missing:,} of {count(len(self.gold.cases), 'gold question')}"
         if self._settings.get("shard", "1/1") != "1/1":
             return [Concern(f"The sweep is one shard, and lacks {lacks}. Join all shards with `goldgate merge`.")]
         flags = " and ".join(f"--{key}" for key in ("duration", "limit") if self._settings.get(key))

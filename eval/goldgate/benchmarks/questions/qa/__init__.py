@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,12 +16,16 @@ from ....core.findings import Concern, Findings
 from ....core.options import option
 from ....core.record import Knobs, Record
 from ....core.wording import count
+from ....load.order import asking_order
 from ....runner.benchmark import Benchmark
 from ....runner.checks import make_grader
 from ....runner.checks_config import ChecksConfig
 from ....runner.choose_target import choose_service, start_target
 from ....runner.config import AnswerRulesConfig
+from ....runner.conversations import THROUGHOUT, shown_figures, turns_of
 from ....runner.each_case import Job, each_case
+from ....runner.follow_ups import without_follow_ups
+from ....runner.loop_state import Request
 from ....runner.predictions import AnswersFile, uncollected
 from ....runner.registry import register_benchmark
 from ....runner.repeat import RepeatConfig
@@ -30,12 +34,22 @@ from ....targets.base import Target
 from ....targets.knobs import BUILTIN
 from ....targets.search_reply import read_found
 from .._asking import read_as_search
-from .figures import ANSWER_CHECKS, FIGURES, qa_findings
+from .figures import ANSWER_CHECKS, FIGURES, qa_findings, with_conversations
 from .graded import grade_records
 from .routing import Router, RoutingConfig, source_names
 
 _RETRIEVAL_ONLY_GATES = {"retrieval": 0.80}
-_OF_ANSWERS = ("accuracy", "provenance", "under", "over", "refused", "unsure", "tools", "forbidden_calls")
+_OF_ANSWERS = (
+    "accuracy",
+    "provenance",
+    "under",
+    "over",
+    "refused",
+    "unsure",
+    "tools",
+    "forbidden_calls",
+    THROUGHOUT.name,
+)
 _NEVER_REFUSES = Concern(
     "The system answered every unanswerable question, and no gate checks that. Add --gates under=0.05. If the misses "
     "are refusals, list their words under reply.refusal_phrases."
@@ -73,6 +87,7 @@ class Qa(Benchmark[QaConfig]):
         self._grader = make_grader(
             context, gold, (retrieval,) if config.retrieval_only else (retrieval, *ANSWER_CHECKS)
         )
+        cases: Sequence[Case] = gold.cases
         if config.retrieval_only:
             if not (wanted := wanted_keywords(gold.cases)):
                 raise InputError(f"--retrieval-only: {gold.path} has no keywords to look for. Add expect_any.")
@@ -80,6 +95,12 @@ class Qa(Benchmark[QaConfig]):
             context.gates.defaults.update(_RETRIEVAL_ONLY_GATES)
             # Gates that a file pins for whole runs do not fail one that grades no answer; those typed for this run do.
             context.gates.drop_untyped(_OF_ANSWERS)
+            # With no answers, a later turn would have no history.
+            cases = without_follow_ups(cases, context)
+        self.cases = asking_order(cases, config.seed, config.limit)
+        self._is_limited = len(self.cases) < len(cases)
+        self._turns = {} if config.retrieval_only else turns_of(cases)
+        self.figures = shown_figures(self.figures, self._turns, context.gates)
 
     def _target(self, config: QaConfig) -> Target:
         if config.predictions:
@@ -111,23 +132,25 @@ class Qa(Benchmark[QaConfig]):
         start_target(self._context, target, lambda: self._asked)
 
     def _execute(self, target: Target, config: QaConfig) -> Iterator[list[Record]]:
-        context = self._context
+        context, converses = self._context, bool(self._turns)
         if self._router is None:
-            return each_case(
-                context, target, [(case, {}) for case in self.cases if case.qid not in context.out_of_scope]
-            )
+            items: list[Request] = [(case, {}) for case in self.cases if case.qid not in context.out_of_scope]
+            return each_case(context, target, items, converses=converses)
         job = partial(_routed, self._router, config.retrieval_only)
-        return each_case(context, target, [(case, BUILTIN[0]) for case in self.cases], job, repeat=config.repeat or 1)
+        items = [(case, BUILTIN[0]) for case in self.cases]
+        return each_case(context, target, items, job, repeat=config.repeat or 1, converses=converses)
 
     @uncollected()
     def _measure(self, records: Iterator[Record], config: QaConfig) -> Findings:
         questions, tally = grade_records(records, self._grader)
         found = qa_findings(questions, tally, self._grader, config.timeout)
+        if THROUGHOUT in self.figures and not config.retrieval_only:
+            found = with_conversations(found, questions, tally, self._turns)
         concerns, notes = list(found.concerns), list(found.notes)
         gates_under = any(gate.figure in (under.name, *under.figure.aliases) for gate in config.gates)
         if not config.retrieval_only and found.metrics[under.name].value == 1 and not gates_under:
             concerns.append(_NEVER_REFUSES)
-        if len(self.cases) < len(self.gold.cases):
+        if self._is_limited:
             notes.append(f"--limit left {len(self.cases):,} of {count(len(self.gold.cases), 'question')}.")
         return dataclasses.replace(found, concerns=concerns, notes=notes)
 

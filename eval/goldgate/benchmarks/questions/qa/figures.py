@@ -24,6 +24,7 @@ from ....core.record import Reply
 from ....core.requests import LATENCY, Traffic, remedy_for
 from ....core.result import metric_json
 from ....core.wording import count
+from ....runner.conversations import THROUGHOUT, Askings, Turns, by_turn
 from .graded import Graded, by_question
 
 
@@ -40,6 +41,7 @@ _WITH_REFUSALS = Check(
 ANSWER_CHECKS = (accuracy, provenance, _WITH_REFUSALS, under, over)
 FIGURES = (
     *(check.figure for check in (retrieval, *ANSWER_CHECKS)),
+    THROUGHOUT,
     *(LATENCY["p50"], LATENCY["p95"]),
     Figure("mean", "lower", "ms", "the mean reply time"),
     Figure("refused", "lower", "count", "questions refused"),
@@ -94,6 +96,20 @@ def qa_findings(questions: Sequence[Graded], tally: Tally, grader: Grader, timeo
         scores=list(scores([tally], [*grader.standing(_MAIN), *added])),
         passed=tally.passed(deciding) if deciding else (),
         undecided=tally.undecided(deciding),
+    )
+
+
+def with_conversations(found: Findings, questions: Sequence[Graded], tally: Tally, turns: Turns) -> Findings:
+    askings = Askings(turns, accuracy.name)
+    for one in questions:
+        askings.add(one.case, one.record, one.marks)
+    return dataclasses.replace(
+        found,
+        metrics={**found.metrics, THROUGHOUT.name: askings.metric()},
+        misses=[*found.misses, *askings.misses()],
+        tables=[*by_turn([tally], accuracy.name), *found.tables],
+        passed={*found.passed} - askings.not_asked.keys(),
+        undecided={*found.undecided} - askings.not_asked.keys(),
     )
 
 

@@ -39,7 +39,7 @@ def grade_records(records: Iterable[Record], grader: Grader) -> tuple[list[Grade
     tally, found = grader.new_tally(), []
     for record in records:
         data: Mapping[str, Any] = record.data
-        case, gathered = grader.cases[record.qid], Gathered(**data)
+        case, gathered = grader.as_asked(record.qid, record.history), Gathered(**data)
         seen = record
         if gathered.sources:
             grader.has_texts = True

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ....core import values
-from ....core.case import Case
+from ....core.case import Case, Session
 from ....core.errors import InputError, suggestion
 from ....core.options import option
 from ....core.record import Knobs, Record
@@ -100,6 +100,9 @@ class Router:
     def gather(self, case: Case) -> Generator[Request | SideRequest, Record, Gathered]:
         """A source that fails is noted, and the question goes on with what the others gave."""
         records = {}
+        if case.session:
+            # The id and the cookie that the answering endpoint gave are for it alone.
+            case = dataclasses.replace(case, session=Session(case.session.made_up))
         for name in source_names(case):
             records[name] = yield from self.endpoints[name].ask(case)
         replies = [record.reply for record in records.values() if record.reply]

@@ -23,6 +23,7 @@ from ....runner.choose_target import choose_service, load_gold, no_target, start
 from ....runner.config import KnobsConfig
 from ....runner.context import Context
 from ....runner.each_case import each_case
+from ....runner.follow_ups import WHO_ASKS, without_follow_ups
 from ....runner.predictions import PredictionsFile
 from ....runner.registry import register_benchmark
 from ....targets.base import Target
@@ -114,7 +115,9 @@ class Retrieval(Benchmark[RetrievalConfig]):
         if unjudged := len(gold.cases) - len(judged):
             self._context.notes.append(f"Left out {count(unjudged, 'question')} with no gold citation to retrieve.")
         self._context.out_of_scope = gold.by_qid.keys() - self._grades.keys()
-        self.cases = balanced_order(judged, config.seed)[: config.limit]
+        if not (asked := without_follow_ups(judged, self._context)):
+            raise InputError(f"{gold.path} cites documents only in later turns, and {WHO_ASKS}. Use --predictions.")
+        self.cases = balanced_order(asked, config.seed)[: config.limit]
 
     def _target(self, config: RetrievalConfig) -> Target:
         if config.predictions:

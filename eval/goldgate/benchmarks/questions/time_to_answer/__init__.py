@@ -30,6 +30,7 @@ from ....runner.checks import make_grader
 from ....runner.choose_target import choose_service, is_demo_set
 from ....runner.config import AnswerRulesConfig
 from ....runner.each_case import Job, each_case
+from ....runner.follow_ups import WHO_ASKS, without_follow_ups
 from ....runner.predictions import AnswersFile, file_sha256
 from ....runner.registry import register_benchmark
 from ....targets.base import Target
@@ -87,7 +88,9 @@ class TimeToAnswer(Benchmark[TimeToAnswerConfig]):
             context.notes.append(FACTS_STAND_IN)
         if others := len(gold.cases) - len(usable):
             context.notes.append(f"Left out {count(others, 'question')} with no answer or no keywords to find.")
-        self.cases = balanced_order(usable, config.seed)[: config.limit]
+        if not (asked := without_follow_ups(usable, context)):
+            raise InputError(f"{gold.path} has keywords only in later turns, and {WHO_ASKS}. Add single questions.")
+        self.cases = balanced_order(asked, config.seed)[: config.limit]
         corpus = config.corpus or (demo_file("corpus.jsonl") if is_demo_set(gold) else None)
         documents = read_corpus(corpus, allow_empty=True) if corpus else []
         self._texts = {document.id: f"{document.title}\n{document.text}" for document in documents}

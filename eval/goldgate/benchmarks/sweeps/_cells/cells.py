@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Optional
 
 from ....checks.check import Mark
-from ....checks.grader import Grader
+from ....checks.grader import Grader, place_of
 from ....checks.tally import scores
 from ....core.figure import MUST_PASS, Metric
 from ....core.findings import Concern, Miss, Score
@@ -18,6 +18,7 @@ from ....core.gates import GateResult
 from ....core.jsontext import canonical
 from ....core.record import Knobs, Record, Reply
 from ....core.requests import PERCENTILES, Traffic
+from ....runner.conversations import THROUGHOUT, Askings, Turns, is_shown, turns_of
 from ....runner.standard import Standard
 from ....stats.percentiles import rank, ranked_percentile
 from ....targets.reply import MAX_STAGES
@@ -31,9 +32,12 @@ Limits = Callable[[Optional[float]], Mapping[str, float]]
 class Cell:
     """`number` is the configuration's, from 1. `flow` is shared by all cells of a rate, as the target is."""
 
-    def __init__(self, number: int, knobs: Knobs, rps: float | None, grader: Grader, timeout: float) -> None:
+    def __init__(
+        self, number: int, knobs: Knobs, rps: float | None, grader: Grader, timeout: float, turns: Turns
+    ) -> None:
         self.number, self.knobs, self.rps = number, knobs, rps
         self.grader, self.tally, self.traffic = grader, grader.new_tally(), Traffic(timeout)
+        self.askings, self._turns = Askings(turns, CORRECT.name), turns
         self.answered = self.refused = 0
         # The questions that got different answers on repeats.
         self.reworded: set[str] = set()
@@ -44,6 +48,8 @@ class Cell:
     def add(self, record: Record) -> Mapping[str, Mark]:
         marks = self.grader.add(self.tally, record)
         self.traffic.add(record)
+        if self._turns:
+            self.askings.add(self.grader.cases[record.qid], record, marks)
         if self.flow:
             self.flow.add(record)
         if record.reply:
@@ -76,6 +82,8 @@ class Cell:
             **timing,
             "tail_amplification": tail,
             **{name: metric for name, metric in self.grader.metrics(self.tally, CORRECT).items() if name in shown},
+            **({THROUGHOUT.name: self.askings.metric()} if is_shown(self._turns, standard.gates) else {}),
+            **self.grader.corrected.get(place_of(self.knobs, self.rps), {}),
             "k": Metric(self.grader.rules.k),
             "coverage": Metric(len(self.tally.questions) / gold, gold),
             **totals([self], standard),
@@ -83,7 +91,12 @@ class Cell:
 
     def misses(self) -> Iterator[Miss]:
         yield from self.tally.misses([CORRECT.name])
+        yield from self.askings.misses()
         yield from self.tally.check_misses(self.grader.standing(self.grader.added))
+
+    def lacks(self, qid: str) -> bool:
+        """Whether the run never came to a question. A turn after a failed one is no such question."""
+        return qid not in self.tally.questions and qid not in self.askings.not_asked
 
     def notes(self) -> list[str]:
         if self.grader.has_ids:
@@ -103,6 +116,8 @@ def totals(cells: Sequence[Cell], standard: Standard) -> dict[str, Metric]:
     answerable = {qid: one.case.answerable for cell in cells for qid, one in cell.tally.questions.items()}
     passed = [cell.tally.passed([CORRECT.name]) for cell in cells]
     at_best = [own | cell.tally.undecided([CORRECT.name]) for cell, own in zip(cells, passed)]
+    not_asked = {qid for cell in cells for qid in cell.askings.not_asked}
+    missed = standard.must_pass_missed(set.intersection(*passed) - not_asked, set.intersection(*at_best) - not_asked)
     return {
         "samples": Metric(sum(cell.traffic.samples for cell in cells)),
         "answered": Metric(sum(cell.answered for cell in cells)),
@@ -111,7 +126,7 @@ def totals(cells: Sequence[Cell], standard: Standard) -> dict[str, Metric]:
         "failed": Metric(sum(cell.traffic.failed for cell in cells)),
         "answerable": Metric(sum(answerable.values())),
         "unanswerable": Metric(len(answerable) - sum(answerable.values())),
-        MUST_PASS.name: standard.must_pass_missed(set.intersection(*passed), set.intersection(*at_best)),
+        MUST_PASS.name: missed,
         **counted_checks(cells),
     }
 
@@ -131,7 +146,7 @@ class Grid:
     """Cells that are `planned` exist even if no record comes for them, and are then invalid."""
 
     def __init__(self, grader: Grader, timeout: float, planned: Iterable[tuple[Knobs, float | None]] = ()) -> None:
-        self.grader, self._timeout = grader, timeout
+        self.grader, self._timeout, self._turns = grader, timeout, turns_of(grader.cases.values())
         self.flows: dict[float, Flow] = {}
         self._numbers: dict[str, int] = {}
         self._cells: dict[tuple[int, float | None], Cell] = {}
@@ -152,7 +167,7 @@ class Grid:
     def _cell(self, knobs: Knobs, rps: float | None) -> Cell:
         number = self._numbers.setdefault(canonical(knobs), len(self._numbers) + 1)
         if (number, rps) not in self._cells:
-            cell = self._cells[number, rps] = Cell(number, knobs, rps, self.grader, self._timeout)
+            cell = self._cells[number, rps] = Cell(number, knobs, rps, self.grader, self._timeout, self._turns)
             cell.flow = self.flows.setdefault(rps, Flow(rps)) if rps else None
         return self._cells[number, rps]
 

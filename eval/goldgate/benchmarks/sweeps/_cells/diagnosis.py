@@ -10,6 +10,7 @@ from ....core.findings import Diagnosis
 from ....core.wording import amount, count
 from .cells import Judged
 from .figures import ACCURACY_GATES, CORRECT, REFUSED_WITH_SOURCE
+from .turns import rate_counts
 
 # A target that returns under this share of the rate that it is offered is not keeping up.
 _KEEPING_UP = 0.8
@@ -55,7 +56,8 @@ def _latency(judged: Judged, cells: Sequence[Judged]) -> Iterator[Diagnosis]:
     if rps and achieved and offered and achieved < _KEEPING_UP * offered and queued and (breached or calmer):
         yield Diagnosis(
             "throughput-collapses",
-            f"The target returned {achieved:.3g} of the {rps:g} requests a second that it was sent, so they queue.",
+            f"The target returned {achieved:.3g} of the {rps:g} {rate_counts(judged.cell.grader.cases.values())} "
+            "a second that it was sent, so they queue.",
             _ROOMIER,
         )
     elif breached and p50 <= breached[0].limit:

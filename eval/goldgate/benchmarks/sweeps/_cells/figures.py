@@ -13,6 +13,7 @@ from ....core.case import Case
 from ....core.figure import FAILED, MUST_PASS, SAMPLES, UNSURE, Figure
 from ....core.record import Reply
 from ....core.requests import LATENCY
+from ....runner.conversations import THROUGHOUT
 
 # The checks whose figures every cell has.
 ANSWER_CHECKS = (precision, citation_hits, under, over, recall)
@@ -46,6 +47,7 @@ SCORE_FIGURES = (
     *LATENCY.values(),
     Figure("tail_amplification", "lower", "x", "p99 / p50"),
     *(check.figure for check in ANSWER_CHECKS),
+    THROUGHOUT,
     Figure("k", None, "count", "the k of recall@k"),
     *COUNTS,
     Figure("coverage", about="share of the gold set asked"),

@@ -11,33 +11,41 @@ from ....stats.percentiles import rank, ranked_percentile
 
 
 class Flow:
+    """Its rates count what the schedule starts, so a conversation counts once."""
+
     def __init__(self, rps: float) -> None:
         self._gap = 1 / rps
         self._lags, self._left, self._ended = array("d"), array("d"), array("d")
-        self._due, self._replied = _Span(), _Span()
+        self._due, self._begun, self._replied = _Span(), _Span(), _Span()
+        self._broken_off = 0
 
     def add(self, record: Record) -> None:
         if record.ts is None or record.e2e_ms is None or record.lag_ms is None:
             return
-        self._due.add(record.ts)
+        if is_start := not record.history:
+            self._due.add(record.ts)
+        elif record.failure:
+            self._broken_off += 1
         if record.failure and record.failure.cause == NOT_SENT:
             return
-        end = record.ts + record.e2e_ms / 1000
+        left, end = record.ts + record.lag_ms / 1000, record.ts + record.e2e_ms / 1000
         self._lags.append(record.lag_ms)
-        self._left.append(record.ts + record.lag_ms / 1000)
+        self._left.append(left)
         self._ended.append(end)
-        if not record.failure:
-            self._replied.add(end)
+        if is_start:
+            self._begun.add(left)
+            if not record.failure:
+                self._replied.add(end)
 
     def metrics(self) -> dict[str, Metric]:
         """A rate is counted from its own first event to its last, so a long but steady latency does not lower it."""
         if not self._lags:
             return {}
         lags, left, ended = map(rank, (self._lags, self._left, self._ended))
-        planned = self._due.seconds
+        planned, served = self._due.seconds, self._replied.n - self._broken_off
         return {
-            "offered_rps": Metric(round(len(left) / (max(planned, left[-1] - left[0]) + self._gap), 3)),
-            "achieved_rps": Metric(round(self._replied.n / (max(planned, self._replied.seconds) + self._gap), 3)),
+            "offered_rps": Metric(round(self._begun.n / (max(planned, self._begun.seconds) + self._gap), 3)),
+            "achieved_rps": Metric(round(served / (max(planned, self._replied.seconds) + self._gap), 3)),
             **{f"lag_p{q}": Metric(round(ranked_percentile(lags, q), 3), len(lags)) for q in (50, 95, 99)},
             "peak_in_flight": Metric(_peak(left, ended)),
         }

@@ -100,7 +100,7 @@ def _misses(cells: Sequence[Judged], standard: Standard) -> list[Miss]:
     found: dict[Miss, list[str]] = {}
     for judged in sorted(cells, key=lambda judged: judged.verdict == "pass"):
         cell = judged.cell
-        unasked = [cell.grader.cases[qid] for qid in standard.must_pass if qid not in cell.tally.questions]
+        unasked = [cell.grader.cases[qid] for qid in standard.must_pass if cell.lacks(qid)]
         for one in (*cell.misses(), *(miss(case, "not asked", "it was not asked") for case in unasked)):
             found.setdefault(one, []).append(judged.label)
     return [
@@ -112,7 +112,7 @@ def _misses(cells: Sequence[Judged], standard: Standard) -> list[Miss]:
 def _must_pass(cells: Sequence[Judged], gate_results: Sequence[GateResult], standard: Standard) -> Iterator[Diagnosis]:
     valid = all(judged.verdict != "invalid" for judged in cells)
     if valid and any(gate.figure.name == "must_pass_missed" and gate.breached for gate in gate_results):
-        unasked = sum(any(qid not in judged.cell.tally.questions for judged in cells) for qid in standard.must_pass)
+        unasked = sum(any(judged.cell.lacks(qid) for judged in cells) for qid in standard.must_pass)
         if unasked:
             remedy = "Raise --duration or --rps, or leave --duration out to ask every question."
             yield Diagnosis("must-pass-missed", f"The run was too short to ask {unasked} that must pass.", remedy)

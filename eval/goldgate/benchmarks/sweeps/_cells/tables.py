@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from ....core.figure import Figure, Metric
 from ....core.findings import Column, Plot, Table, validity
 from ....core.result import figures_json, gate_json, metric_json
+from ....runner.conversations import by_turn
 from .cells import Judged
 from .figures import CORRECT, LOAD_FIGURES
 from .pareto import Configuration, configurations
@@ -42,8 +43,9 @@ def cell_tables(
         *_added_checks(cells),
         _configurations(cells, front, selected),
         _categories(counted),
+        *by_turn((one.cell.tally for one in counted), CORRECT.name),
     ]
-    if LOAD_FIGURES[0] in figures:
+    if any(figure.name == LOAD_FIGURES[0].name for figure in figures):
         loads = {one.cell.rps: {figure.name: one.value(figure.name) for figure in LOAD_FIGURES} for one in cells}
         title = "Load (lag: how late the harness sent)"
         tables.append(Table("load", title, _LOAD_COLUMNS, [{"rps": rps, **row} for rps, row in loads.items()]))

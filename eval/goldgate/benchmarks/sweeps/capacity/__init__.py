@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
+import math
 import time
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,9 @@ from ....core.options import option, options_of
 from ....core.record import Record, tagged
 from ....core.wording import amount, count, duration
 from ....load.background import in_background
+from ....load.conversation import openers
 from ....load.open_loop import ask, open_loop
+from ....load.order import asking_order
 from ....load.schedule import Step, rounds_for
 from ....runner.benchmark import Benchmark
 from ....runner.checks import make_grader
@@ -26,6 +29,7 @@ from ....runner.registry import register_benchmark
 from ....targets.base import Service
 from ....targets.config import named_target
 from .._cells.figures import ACCURACY_GATES, CELL_CHECKS, CORRECT, SWEEP_FIGURES, default_p95
+from .._cells.turns import TurnsConfig, later_turns, load_figures, rate_notes
 from .figures import MAX_RPS, OF_THE_RUN, Searched, capacity_findings
 from .search import Attempt, Search
 from .step import GOODPUT, TRIAL_FIGURES, Trial, is_correct, judge_trial
@@ -43,7 +47,7 @@ _rate = values.between(0.001, 1e6)
 
 
 @dataclass(frozen=True)
-class CapacityConfig(KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig, ChecksConfig):
+class CapacityConfig(TurnsConfig, KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig, ChecksConfig):
     min_rps: float = option(1.0, _rate, "the first rate to try (default 1; demo 20)", "RATE")
     max_rps: float = option(100.0, _rate, "never send faster than this (default 100; demo 1,000)", "RATE")
     duration: float = option(20.0, values.seconds, "least seconds at each rate (default 20; demo 2)", "SECONDS")
@@ -66,7 +70,9 @@ class Capacity(Benchmark[CapacityConfig]):
         "run capacity --gold gold/qa.jsonl --http http://localhost:8000/ask",
         "run capacity --min-rps 5 --max-rps 500 --gates max_rps=50,p95=800",
     )
-    _borrows = tuple(f"sweep.{key}" for key in ("gold", "gates", *options_of(ChecksConfig), *options_of(GradingConfig)))
+    _borrows = tuple(
+        f"sweep.{key}" for key in ("gold", "gates", "turn_pause", *options_of(ChecksConfig), *options_of(GradingConfig))
+    )
     _overloads = True
 
     def _prepare(self, config: CapacityConfig) -> None:
@@ -79,7 +85,11 @@ class Capacity(Benchmark[CapacityConfig]):
         self._knobs = config.configurations()
         context.record_settings(knobs=list(self._knobs))
         self._grader = make_grader(context, self.gold, CELL_CHECKS)
-        self._standard = context.standard
+        self.cases = asking_order(self.gold.cases, config.seed, config.limit)
+        self.figures = load_figures(self.figures, self.gold.cases, context.gates)
+        self._standard, self._openers, self._later = context.standard, openers(self.cases), later_turns(self.cases)
+        # The load is full only once the first conversations have ended, so each step is longer by this much.
+        self._ramp_seconds = self._later * config.pause
         if len(self._knobs) > 1:
             raise InputError("--knobs has several configurations, and each has its own capacity. Give one at a time.")
         if config.min_rps > config.max_rps:
@@ -102,13 +112,18 @@ class Capacity(Benchmark[CapacityConfig]):
 
     def _step(self, attempt: Attempt) -> Step:
         config = self._context.config
-        least = max(MIN_REQUESTS, min(len(self.cases), max(MIN_QUESTIONS, len(self._standard.must_pass) + 2)))
+        least = max(MIN_REQUESTS, min(len(self._openers), max(MIN_QUESTIONS, len(self._standard.must_pass) + 2)))
         rounds = max(least, rounds_for(attempt.rps, config.duration, 0, 1)) * (_CONFIRMING if attempt.confirming else 1)
+        rounds += math.ceil(attempt.rps * self._ramp_seconds)
         return Step(attempt.rps, rounds, self.cases, self._knobs, config.seed if config.arrivals == "poisson" else None)
+
+    def _seconds(self, attempt: Attempt) -> float:
+        """With the later turns of the last conversations."""
+        return self._step(attempt).seconds + self._ramp_seconds
 
     def _cost(self, attempt: Attempt) -> float:
         """The seconds that an attempt takes, with the confirmation that must follow it."""
-        return sum(self._step(one).seconds for one in {attempt, Attempt(attempt.rps, True)})
+        return sum(self._seconds(one) for one in {attempt, Attempt(attempt.rps, True)})
 
     def _execute(self, target: Service, config: CapacityConfig) -> Iterator[list[Record]]:
         progress, deadline = self._context.progress, time.monotonic() + config.max_minutes * 60
@@ -116,7 +131,9 @@ class Capacity(Benchmark[CapacityConfig]):
             f"Searching from {config.min_rps:g} to {config.max_rps:g} rps for the capacity of {target.name}, "
             f"for at most {duration(config.max_minutes * 60)}."
         )
-        for case in itertools.islice(itertools.cycle(self.cases[::-1]), config.warmup):
+        for note in rate_notes(self._step(Attempt(config.min_rps)), config.pause):
+            progress.say(note)
+        for case in itertools.islice(itertools.cycle(self._openers[::-1]), config.warmup):
             yield tagged([ask(target, case, self._knobs[0], config.timeout)], warmup=True)
         search, calm, strained = Search(config.min_rps, config.max_rps), None, False
         while search.next:
@@ -130,6 +147,8 @@ class Capacity(Benchmark[CapacityConfig]):
             trial = yield from self._try(target, attempt)
             search, strained = search.after(attempt, trial.ending), trial.ending != "held"
             calm = calm or (None if strained else trial)
+            if not strained:
+                self._ramp_seconds = self._later * (config.pause + (trial.judged.value("p90") or 0) / 1000)
             broken = f" {trial.broken[0].figure.name}" if trial.ending == "broke" else ""
             ending = "the harness fell behind" if trial.ending == "behind" else trial.ending + broken
             progress.say(
@@ -140,16 +159,16 @@ class Capacity(Benchmark[CapacityConfig]):
         """When time is short, confirming the best rate so far comes before trying another."""
         wanted, confirmation = search.next, search.confirmation
         spare = self._cost(confirmation) if confirmation and confirmation != wanted else 0
-        if wanted and (not search.history or max(self._cost(wanted), self._step(wanted).seconds + spare) <= seconds):
+        if wanted and (not search.history or max(self._cost(wanted), self._seconds(wanted) + spare) <= seconds):
             return wanted
         return confirmation if confirmation and self._cost(confirmation) <= seconds else None
 
     def _try(self, target: Service, attempt: Attempt) -> Generator[list[Record], None, Trial]:
         """A record that is no request ends each step, and holds what the requests do not show."""
-        step, records = self._step(attempt), list[Record]()
-        self._context.progress.expect(step.requests, step.seconds)
+        config, step, records = self._context.config, self._step(attempt), list[Record]()
+        self._context.progress.expect(step.requests, self._seconds(attempt))
         began, used, cpu = time.monotonic(), time.process_time(), 0.0
-        for ended in in_background(open_loop(target, step, self._context.config.timeout)):
+        for ended in in_background(open_loop(target, step, config.timeout, pause=config.pause)):
             kept = self._context.as_kept(ended)
             records += kept
             yield kept
@@ -170,11 +189,11 @@ class Capacity(Benchmark[CapacityConfig]):
         config = self._context.config
         tally = calm.judged.cell.tally
         passed = tally.passed([CORRECT.name])
-        cases = [one.case for qid, one in tally.questions.items() if one.case.answerable and qid in passed]
+        cases = openers(one.case for qid, one in tally.questions.items() if one.case.answerable and qid in passed)
         usual_ms = 2 * max(calm.judged.cell.traffic.reply_ms, default=0) + 100
         pause = min(1.0, config.duration / 10)
         until = min(deadline, time.monotonic() + config.timeout + _DRAIN_STEPS * self._step(last).seconds)
-        for case in itertools.cycle(cases or self.cases):
+        for case in itertools.cycle(cases or self._openers):
             time.sleep(pause)
             record = ask(target, case, self._knobs[0], config.timeout)
             yield tagged([record], warmup=True)
@@ -191,7 +210,7 @@ class Capacity(Benchmark[CapacityConfig]):
         config, rps = self._context.config, records[0].rps or 0
         limits = self._standard.limits(rps, {"p95": default_p95(rps), "error_rate": config.max_error_rate})
         of_the_step = {name: limit for name, limit in limits.items() if name not in OF_THE_RUN}
-        return judge_trial(records, self._grader, self._standard, of_the_step, config.timeout, cpu)
+        return judge_trial(records, self._grader, self._standard, of_the_step, config.timeout, cpu, config.pause)
 
     def _measure(self, records: Iterator[Record], config: CapacityConfig) -> Findings:
         search, steps, own, recovered = Search(config.min_rps, config.max_rps), [], [], True
@@ -213,7 +232,7 @@ class Capacity(Benchmark[CapacityConfig]):
             outcome = dataclasses.replace(outcome, limited_by="harness" if search.ceiling else "max-rps")
         found = capacity_findings(outcome, self._context.gates, config.min_rps)
         asked, total = round((found.metrics["coverage"].value or 0) * len(self.gold.cases)), len(self.gold.cases)
-        notes = list(found.notes)
+        notes = [*found.notes, *rate_notes(self._step(Attempt(search.best or config.min_rps)), config.pause)]
         if asked < total:
             notes.append(f"That step asked {asked:,} of {count(total, 'question')}; `goldgate sweep` asks them all.")
         return dataclasses.replace(found, notes=notes)

@@ -12,26 +12,25 @@ from ....core.gates import Gates
 from ....core.record import NOT_SENT
 from ....core.requests import LATENCY, Traffic
 from ....core.wording import amount
+from ....runner.conversations import THROUGHOUT, by_turn
 from .._cells.cells import cell_scores, counted_checks
 from .._cells.diagnosis import diagnose
-from .._cells.figures import COUNTS
+from .._cells.figures import CORRECT, COUNTS
+from .._cells.turns import rate_counts
 from .step import GOODPUT, Trial
 
 MAX_RPS = Figure("max_rps", "higher", "rps", "highest rate that held")
 # These are gated once for the run, and all others at each step.
 OF_THE_RUN = (MAX_RPS.name, GOODPUT.name, *(figure.name for figure in COUNTS if figure.better == "higher"))
 
-_QUALITY = ("precision", "chr", "under", "over", "recall@k", "must_pass_missed", "refused")
+_QUALITY = ("precision", "chr", "under", "over", "recall@k", "must_pass_missed", "refused", THROUGHOUT.name)
 _HARNESS = "Use --transport selector over HTTP, raise --max-in-flight, or use a machine with a core to spare."
 _COLUMNS = (
     *(Column("rps", "rps", "number"), Column("goodput", "goodput", "number"), Column("p95", "p95", "ms")),
     *(Column("precision", "precision", "rate"), Column("over", "over", "rate")),
     *(Column("error_rate", "errors", "rate"), Column("status", "outcome")),
 )
-_PLOTS = [
-    Plot("lines", f"{title} against the rate", Column("rps", "requests a second", "number"), [y])
-    for title, y in (("Goodput", Column("goodput", "goodput", "rps")), ("p95", Column("p95", "p95", "ms")))
-]
+_PLOTTED = (("Goodput", Column("goodput", "goodput", "rps")), ("p95", Column("p95", "p95", "ms")))
 
 
 @dataclass(frozen=True)
@@ -76,16 +75,19 @@ def capacity_findings(outcome: Searched, gates: Gates, min_rps: float) -> Findin
     ]
     counted_misses = [miss for cell in cells for miss in cell.tally.check_misses(counts)]
     telling = broke[0].judged if broke else shown
+    rate = Column("rps", f"{rate_counts(shown.cell.grader.cases.values())} a second", "number")
+    plots = [Plot("lines", f"{title} against the rate", rate, [y]) for title, y in _PLOTTED]
     return Findings(
         metrics,
         [*gates.check(metrics, limits), *gate_results],
         concerns=traffic.concerns(1) if traffic.failed == traffic.samples else [*_concerns(outcome), *shown.concerns],
         failures=list(_failures(outcome)),
-        notes=[*_notes(outcome), *shown.cell.notes()],
+        notes=[*_notes(outcome, rate.heading), *shown.cell.notes()],
         misses=list(dict.fromkeys([*shown.cell.misses(), *counted_misses])),
         diagnoses=[*telling.cell.traffic.diagnoses(), *(_under_load(outcome) if held else diagnose([shown]))],
         tables=[
-            Table("steps", "Each rate, in the order tried", _COLUMNS, [_row(*step) for step in outcome.steps], _PLOTS)
+            Table("steps", "Each rate, in the order tried", _COLUMNS, [_row(*step) for step in outcome.steps], plots),
+            *by_turn([shown.cell.tally], CORRECT.name),
         ],
         # With no arm, since two runs that are compared seldom end at one rate.
         scores=list(cell_scores([shown.cell], "")),
@@ -131,10 +133,10 @@ def _failures(outcome: Searched) -> Iterator[str]:
         )
 
 
-def _notes(outcome: Searched) -> Iterator[str]:
+def _notes(outcome: Searched, unit: str) -> Iterator[str]:
     held, broke = outcome.at(outcome.best, "held"), outcome.at(outcome.ceiling, "broke")
     if held and held[1]:
-        yield f"Capacity: {outcome.best:g} requests a second, confirmed. The figures above are of that step."
+        yield f"Capacity: {outcome.best:g} {unit}, confirmed. The figures above are of that step."
     if outcome.limited_by == "max-rps":
         yield "Nothing broke up to --max-rps, so the target may take more. Raise it to see."
     if broke:

@@ -51,8 +51,12 @@ def judge_trial(
     limits: Mapping[str, float],
     timeout: float,
     cpu: float,
+    pause: float = 0,
 ) -> Trial:
-    """The records are those of one rate. `cpu` is the share of a core that the harness used meanwhile."""
+    """The records are those of one rate. `cpu` is the share of a core that the harness used meanwhile.
+
+    `pause` is the time between a reply and its conversation's next turn.
+    """
     grid, rps = Grid(grader, timeout), records[0].rps or 0
     right = [record for record in records if _is_right(grid.add(record))]
     limits = dict(limits)
@@ -62,8 +66,8 @@ def judge_trial(
     metrics = {
         **cell.metrics,
         "error_rate": error_rate(cell.cell.traffic),
-        "queue_growth": _queue_growth(records),
-        "goodput": _goodput(right, len(records) / rps, on_time),
+        "queue_growth": _queue_growth(records, pause),
+        "goodput": _goodput(right, sum(not record.history for record in records) / rps, on_time),
     }
     gate_results = [*cell.gate_results, *standard.gates.check(metrics, own)]
     judged = dataclasses.replace(cell, metrics=metrics, gate_results=gate_results)
@@ -74,7 +78,7 @@ def judge_trial(
 
 
 def is_correct(grader: Grader, record: Record) -> bool:
-    return record.reply is not None and _is_right(grader.marks(record.qid, record.reply))
+    return record.reply is not None and _is_right(grader.marks(record.qid, record.reply, record.history))
 
 
 def _is_right(marks: Mapping[str, Mark]) -> bool:
@@ -105,20 +109,27 @@ def _harness_at_fault(judged: Judged, broken: Sequence[GateResult], rps: float, 
     return bool(broken and traffic.concerns(None)) and not beyond_lag
 
 
-def _queue_growth(records: Sequence[Record]) -> Metric:
+def _queue_growth(records: Sequence[Record], pause: float) -> Metric:
     """The share of the requests that surely pile up: the least slope of those in flight, over the rate of sending.
 
     Without it, a step would hold at any rate whose backlog had no time to reach the latency limit.
+    A conversation has one request in flight at most, so it counts once here too.
     """
     flights = sorted(((r.ts or 0) + (r.lag_ms or 0) / 1000, (r.ts or 0) + (r.e2e_ms or 0) / 1000) for r in records)
     ends, began = sorted(end for _, end in flights), flights[0][0]
     # Requests in flight rise until the first ones return, however much room the target has.
     first = percentile((end - left for left, end in flights[: len(flights) // 10 + 1]), 90)
-    steady = began + max(first, _RAMP * (flights[-1][0] - began))
-    points = [(left, n - bisect.bisect_right(ends, left)) for n, (left, _) in enumerate(flights) if left >= steady]
+    # With conversations they rise until the longest has ended, and fall again once no more start.
+    later = max(record.turns_left for record in records)
+    last = max((r.ts or 0) + (r.lag_ms or 0) / 1000 for r in records if not r.history)
+    steady = began + max(first + later * (pause + first), _RAMP * (last - began))
+    points = [
+        (left, n - bisect.bisect_right(ends, left)) for n, (left, _) in enumerate(flights) if steady <= left <= last
+    ]
     slope = fit_slope([at for at, _ in points], [flying for _, flying in points])
     if slope is None:
-        return Metric(None, len(points), why="the step ended before its first replies came; raise --duration")
+        what = "its first conversations did" if later else "its first replies came"
+        return Metric(None, len(points), why=f"the step ended before {what}; raise --duration")
     return Metric(max(0.0, slope.low / (records[0].rps or 1)), len(points))
 
 

@@ -16,7 +16,9 @@ from ....core.record import Record, without_texts
 from ....core.requests import LATENCY, Traffic
 from ....core.wording import amount, count, duration
 from ....load.background import in_background
+from ....load.conversation import openers
 from ....load.open_loop import open_loop
+from ....load.order import asking_order
 from ....load.schedule import Step, rounds_for
 from ....load.shard import WHOLE
 from ....runner.benchmark import Benchmark
@@ -31,6 +33,7 @@ from .._cells.cells import Grid, judge_cells
 from .._cells.figures import ACCURACY_GATES, CELL_CHECKS, SWEEP_FIGURES, default_p95
 from .._cells.headline import run_findings
 from .._cells.pareto import configurations, select, spending
+from .._cells.turns import later_turns, load_figures, rate_notes
 from .config import SweepConfig
 
 MAX_REQUESTS = 100_000_000
@@ -61,11 +64,13 @@ class Sweep(Benchmark[SweepConfig]):
         if config.select == "cheapest" and cost not in context.checks:
             context.config = config.with_check(tokens.name, {})
         self._grader = make_grader(context, self.gold, CELL_CHECKS)
+        self.cases = asking_order(self.gold.cases, config.seed, config.limit)
+        self.figures = load_figures(self.figures, self.gold.cases, context.gates)
         self._knobs = config.configurations(BUILTIN if demo else BUILTIN[:1])
         rates = config.rps or (_DEMO_RPS if demo else 1.0,)
         context.gates.require_rates(rates)
         seed = config.seed if config.arrivals == "poisson" else None
-        sizes = len(self.cases) * (config.repeat or 1), len(self._knobs)
+        sizes = len(openers(self.cases)) * (config.repeat or 1), len(self._knobs)
         self._steps = [
             Step(rps, rounds_for(rps, config.duration, *sizes), self.cases, self._knobs, seed, config.shard)
             for rps in rates
@@ -93,15 +98,20 @@ class Sweep(Benchmark[SweepConfig]):
 
     def _execute(self, target: Service, config: SweepConfig) -> Iterator[list[Record]]:
         progress, first = self._context.progress, self._steps[0]
-        seconds = sum(step.seconds for step in self._steps) + config.warmup / first.rps
+        later = later_turns(self.cases)
+        seconds = sum(step.seconds + later * config.pause for step in self._steps) + config.warmup / first.rps
         progress.say(
             f"Asking {target.name} {count(len(set().union(*(step.asked for step in self._steps))), 'question')} in "
             f"{count(len(self._knobs), 'configuration')} at {', '.join(f'{step.rps:g}' for step in self._steps)} rps: "
             f"{count(self._planned + config.warmup, 'request')}, about {duration(seconds)}."
         )
+        for note in rate_notes(first, config.pause):
+            progress.say(note)
         progress.expect(self._planned + config.warmup, None if config.start_at else seconds)
         # From the far end of the order, so that no cache is warmed for the first questions of the run.
-        warming = itertools.islice(Step(first.rps, config.warmup, self.cases[::-1], self._knobs), config.warmup)
+        warming = itertools.islice(
+            Step(first.rps, config.warmup, openers(self.cases)[::-1], self._knobs), config.warmup
+        )
         for records in in_background(open_loop(target, warming, config.timeout)):
             yield [dataclasses.replace(without_texts(record), warmup=True) for record in records]
         moment = config.start_at
@@ -109,8 +119,9 @@ class Sweep(Benchmark[SweepConfig]):
             if moment is not None:
                 yield from self._wait_until(moment)
                 # By then every request of the step has ended, on every machine.
-                moment += step.seconds + config.timeout + _LATE_SECONDS
-            yield from map(self._context.as_kept, in_background(open_loop(target, step, config.timeout)))
+                moment += step.seconds + config.timeout + later * (config.pause + config.timeout) + _LATE_SECONDS
+            load = open_loop(target, step, config.timeout, pause=config.pause)
+            yield from map(self._context.as_kept, in_background(load))
 
     def _wait_until(self, moment: float) -> Iterator[list[Record]]:
         if (late := time.time() - moment) > _LATE_SECONDS:
@@ -152,6 +163,7 @@ class Sweep(Benchmark[SweepConfig]):
                 "cheapest": f" It is the lowest in {spending(self._grader)} of those that pass.",
             }.get(config.select or "", "")
             yield f"--select {config.select} chose configuration {selected}, and the headline is its own.{how}"
+        yield from rate_notes(self._steps[0], config.pause)
         if warm:
             times = f"p50 {amount(warm['p50'] or 0, 'ms')}, p95 {amount(warm['p95'] or 0, 'ms')}"
             requests = count(int(warm["samples"] or 0), "request")

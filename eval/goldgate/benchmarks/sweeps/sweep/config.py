@@ -11,11 +11,12 @@ from ....runner.checks_config import ChecksConfig
 from ....runner.config import ArrivalsConfig, GradingConfig, KnobsConfig, PipelineConfig
 from ....runner.repeat import RepeatConfig
 from ....runner.selection import SelectionConfig
+from .._cells.turns import TurnsConfig
 
 
 @dataclass(frozen=True)
 class SweepConfig(
-    SelectionConfig, RepeatConfig, KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig, ChecksConfig
+    SelectionConfig, RepeatConfig, TurnsConfig, KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig, ChecksConfig
 ):
     rps: tuple[float, ...] | None = option(
         None, values.rates, "requests a second; one rate or a list such as 1,5,20 (default 1; demo 20)", "RATES"

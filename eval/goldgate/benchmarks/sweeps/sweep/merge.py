@@ -15,6 +15,7 @@ from ....core.findings import Concern
 from ....core.options import Layer, configure, option
 from ....core.record import Record
 from ....core.wording import count, duration
+from ....load.conversation import not_asked
 from ....report.progress import Progress
 from ....runner.checks_config import ForbidConfig
 from ....runner.choose_target import DEMO_NOTE
@@ -106,7 +107,7 @@ class _Merged(Sweep):
             if record.qid not in self.gold.by_qid:
                 raise InputError(f"{part.folder.records_path} has a question that the gold set lacks. Run it again.")
             if not record.warmup and record.ts is not None:
-                seen += 1
+                seen += 1 + not_asked(record)
                 earliest[record.rps] = min(record.ts, earliest.get(record.rps, record.ts))
         steps = [dataclasses.replace(step, shard=part.shard) for step in self._steps]
         planned = sum(step.requests for step in steps)
