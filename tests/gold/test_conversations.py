@@ -162,10 +162,8 @@ def test_a_changed_turn_breaks_the_freeze(save, goldgate):
 def test_a_frozen_row_cannot_lose_its_rule_of_no_call(save, goldgate):
     assert goldgate("gold", "freeze", save([{**ONE, "expect_calls": []}])).code == 0
     assert "question 1 has lost" in goldgate("gold", "verify", save([ONE])).said
-    assert [goldgate("gold", *call).code for call in (("freeze", "g.jsonl", "--force"), ("verify", "g.jsonl"))] == [
-        0,
-        0,
-    ]
+    assert goldgate("gold", "freeze", "g.jsonl", "--force").code == 0
+    assert goldgate("gold", "verify", "g.jsonl").code == 0
 
 
 def test_map_takes_the_new_fields(imported):
