@@ -217,11 +217,12 @@ def test_answers_that_changed_without_their_grade_come_largest_first():
         ("latency_ms p95 under errorRate WER cost_per_query timeouts total_tokens false_positive_rate", True, False),
         ("Hallucination bias toxicity noise_sensitivity noise_sensitivity(mode=relevant) harmfulness", True, False),
         (
-            "correct ndcg_at_10 recall@5 faithfulness answer_relevancy context_precision rougeL tokens_per_second",
+            "correct ndcg_at_10 recall@5 faithfulness answer_relevancy context_precision",
             False,
             False,
         ),
         ("ContextualRecall factual_correctness(mode=f1) semantic_similarity tool_call_accuracy", False, False),
+        ("rougeL tokens_per_second", False, False),
         ("refusal_rate accuracy_drop error_recall no_errors context_tokens", True, True),
         ("edits score overlap intersection_over_union not_faithful 品質", False, True),
     ],
