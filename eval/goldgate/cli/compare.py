@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..core.errors import InputError, crash_message
 from ..core.options import configure
 from ..report.progress import Progress
-from ..runner.baseline import CompareConfig, compare_named, failed_comparison
+from ..runner.compare import CompareConfig, compare_named, failed_comparison
 from ..runner.reports import Reports
 from ..runner.settings import gather
 from .arguments import parse_arguments
@@ -18,13 +18,14 @@ from .output import show_result, show_traceback
 _USAGE = "compare BASELINE CURRENT"
 _ABOUT = """Compare two runs question by question, and fail if the second is worse beyond noise.
 
-Each side is a run's id or folder, a blessed baseline, or a CSV of qid,arm,stratum,metric,value from any tool.
+Each side is a run's id or folder, latest, a blessed baseline, or a CSV of qid,arm,stratum,metric,value from any \
+tool. Replies are graded again with today's grader and gold, and the questions that both sides share are compared.
 
 The paired rule fails at a Holm-adjusted p under alpha (0.05) with an effect of at least dz (0.2). The guard fails \
 when p95 is up by more than the share p95 (0.15) and p95_ms (5), or a gated rate is worse by more than rate (0.02). \
 With both rules, a breach of the guard that is within noise only warns."""
 _EXAMPLES = (
-    "compare gold/baselines/sweep.csv runs/20250301-101500-0421f3a",
+    "compare gold/baselines/sweep.csv latest",
     "compare before.csv after.csv --lower-is-better edits",
     "compare OLD NEW --rule guard --tolerance p95=0.25,rate=0.01",
 )

@@ -10,10 +10,13 @@ from .jsontext import compact
 from .options import options_of, settings_json
 from .wording import clip, pairs
 
+# Only a run that was compared with a baseline has this condition: the `validity` and `reasons` that were its own.
+UNCOMPARED = "before_comparison"
 # All that is not listed counts, so that a new kind of condition keeps runs apart until someone decides otherwise.
 _INCIDENTAL = {
     *("started", "records", "cautions", "regraded_from", "shards", "earlier_batches", "plan", "memory_lacking"),
     *("gold", "trace", "sweep", "demo", "baseline", "current", "setting_roles", "retried_requests", "forbid"),
+    UNCOMPARED,
 }
 # What a team changes from run to run on purpose.
 UNDER_TEST = ("commit", "dirty", "predictions_sha256")

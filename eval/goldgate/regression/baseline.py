@@ -1,53 +1,65 @@
-"""Loads one side of a comparison, and writes a run as a blessed baseline."""
+"""Loads one side of a comparison: a run, a blessed baseline, or another tool's scores."""
 
 from __future__ import annotations
 
 import dataclasses
-import json
+import functools
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from ..checks.leaks import leaks
 from ..core import values
-from ..core.comparable import comparable_conditions, settings_in_role
+from ..core.comparable import UNCOMPARED
 from ..core.errors import InputError
 from ..core.figure import FINE_PLACES, Figure, Metric
-from ..core.findings import SELECTED, arm_name
+from ..core.findings import SELECTED, Score, arm_name
 from ..core.jsontext import is_finite, parse_json
-from ..core.requests import LATENCY, Traffic
-from ..core.result import SCHEMA, Result
+from ..core.result import SCHEMA, Result, base_name
 from ..core.version import check_format
 from ..core.wording import clip
 from ..formats.files import MAX_TABLE_MB, read_text
-from ..gold.writer import save
-from ..store.run_folder import RunFolder, read_result
-from ..store.scores import SCORES, read_scores, scores_csv
+from ..store.run_folder import LATEST, RunFolder, read_result
+from ..store.scores import SCORES, read_scores
+from ..targets.secret_knobs import masked_saved
+from .fingerprints import QUESTIONS, from_json, of_question, read_questions_file
 from .guard import FAILED_SHARE, ArmFigures
-from .sides import Side
+from .replies import REPLIES, REPLIES_FORMAT, read_replies
+from .shared_figures import with_failed_share, with_times
+from .sides import Request, Side
 
 BASELINES = Path("gold", "baselines")
 META = ".meta.json"
+# The benchmarks whose scores are the grader's, of all the replies of their cells.
+GRADED = ("sweep", "score", "qa")
 
 Json = Mapping[str, Any]
 
 
-def load_side(name: str, runs_dir: Path) -> Side:
-    """A run's id or folder, a file of scores or its metadata, or the name of a baseline in gold/baselines."""
-    path = values.path(name[: -len(META)] + ".csv" if name.endswith(META) else name)
+def load_side(name: str, runs_dir: Path, benchmark: str | None = None) -> Side:
+    """A run's id or folder, a file of scores or one beside it, or the name of a baseline in gold/baselines.
+
+    `latest` is the newest run of `benchmark`, if one is given.
+    """
+    ending = next((ending for ending in (META, REPLIES) if name.endswith(ending)), "")
+    path = values.path(name.removesuffix(ending) + ".csv" if ending else name)
     file = next((one for one in (path, BASELINES / f"{name}.csv") if os.path.isfile(one)), None)
     if file and file.name == SCORES and _saved_result(RunFolder(file.parent).result_path) is not None:
         # Without their run, these scores would hide that it is invalid, or had other gold.
         name = str(file.parent.absolute())
     elif file and _saved_result(file) is None and not _is_archive(file):
         return _file_side(file)
-    folder = find_run(name, runs_dir, f"a CSV file, or the name of a baseline in {BASELINES}")
+    folder = find_run(name, runs_dir, f"a CSV file, or the name of a baseline in {BASELINES}", benchmark)
     return run_side(folder, folder.result())
 
 
-def find_run(name: str, runs_dir: Path, others: str = "a file that holds its result") -> RunFolder:
+def find_run(
+    name: str, runs_dir: Path, others: str = "a file that holds its result", benchmark: str | None = None
+) -> RunFolder:
     """A result that was saved from standard output stands for its folder, which has the rest."""
+    if name == LATEST:
+        return RunFolder.find(name, runs_dir, benchmark)
     if _is_archive(Path(name)):
         raise InputError(f"{name} is an archive. Give it to `goldgate regrade`, and name the run that this makes.")
     saved = _saved_result(Path(name)) if Path(name).name != "result.json" else None
@@ -87,84 +99,102 @@ def run_side(folder: RunFolder, result: Result) -> Side:
     side = _described(str(result["run_id"]), result, folder.result_path)
     if side.validity == "INVALID":
         return side
-    questions, failed = {}, set()
-    traffic: dict[tuple[str, float | None], Traffic] = defaultdict(Traffic)
-    whole = [(cell.arm, cell.rps) for cell in side.cells] == [("", None)]
-    arms: dict[str, str] = {}
-    chosen = _chosen_arm(result)
+    arms = _arms(result)
+    requests = functools.partial(_requests, folder, side, arms)
+    questions, failed, routed = {}, set(), set()
     for record in folder.records():
         if not record.warmup:
-            arm = arms.get(repr(record.knobs)) or arms.setdefault(repr(record.knobs), arm_name(record.knobs))
-            traffic[("", None) if whole else (SELECTED if arm == chosen else arm, record.rps)].add(record)
             questions[record.qid] = record.question
             if record.failure:
                 failed.add(record.qid.strip())
+            if record.data.get("sources"):
+                routed.add(record.qid)
+    scores = _masked_arms(read_scores(folder.path / SCORES), arms) if (folder.path / SCORES).exists() else []
+    is_graded = base_name(result) in GRADED
+    prints = {qid: of_question(text) for qid, text in questions.items()} if is_graded else {}
+    if (folder.path / QUESTIONS).exists():
+        prints = read_questions_file(folder.path / QUESTIONS)
+    # An answer that leaked must not be shown again, and one with context sources is graded with their texts.
+    withheld = routed | {score.qid for score in scores if score.metric == leaks.name and score.value}
     return dataclasses.replace(
         side,
-        scores=read_scores(folder.path / SCORES) if (folder.path / SCORES).exists() else (),
-        cells=[dataclasses.replace(cell, times=traffic[cell.arm, cell.rps].ranked()) for cell in side.cells],
+        scores=scores,
+        cells=with_times(side.cells, requests()),
         failed=failed,
         questions=questions,
+        prints=prints,
+        requests=requests,
+        gradable={score.qid for score in scores} - withheld if is_graded else (),
+        is_run=True,
     )
 
 
-def bless(folder: RunFolder, path: Path | None, force: bool, latency: bool) -> tuple[Path, Side]:
-    result = folder.result()
-    side = run_side(folder, result)
-    if side.validity == "INVALID":
-        raise InputError(f"The run {side.name} is invalid, so it cannot be a baseline. {' '.join(side.reasons[:1])}")
-    if not side.scores:
-        raise InputError(
-            f"The run {side.name} has no per-item scores to bless. Compare with its folder, by --rule guard."
-        )
-    path = path or BASELINES / f"{side.benchmark}.csv"
-    if path.suffix.lower() != ".csv":
-        raise InputError(f"--out {path}: a baseline is a CSV file. End its name with .csv.")
-    if os.path.isfile(path) and not os.path.isfile(path.with_suffix(META)):
-        try:
-            read_scores(path)
-        except InputError:
-            raise InputError(f"{path} is there, and is not a baseline. Name another file with --out.") from None
-    if not force and (taken := [file for file in (path, path.with_suffix(META)) if os.path.isfile(file)]):
-        raise InputError(f"{taken[0]} is there already. Replace it with --force-regen, or name another with --out.")
-    save(path.with_suffix(META), json.dumps(_meta(result, side, latency), indent=2, sort_keys=True) + "\n")
-    save(path, scores_csv(side.scores))
-    return path, side
+def _requests(folder: RunFolder, side: Side, arms: Mapping[str, str]) -> Iterator[Request]:
+    cells = {(cell.arm, cell.rps) for cell in side.cells}
+    named: dict[str, str] = {}
+    for record in folder.records():
+        if record.warmup:
+            continue
+        if cells == {("", None)}:
+            yield Request("", record if record.rps is None else dataclasses.replace(record, rps=None))
+            continue
+        name = named.get(repr(record.knobs)) or named.setdefault(repr(record.knobs), arm_name(record.knobs))
+        if (arms.get(name, name), record.rps) in cells:
+            yield Request(arms.get(name, name), record)
 
 
-def _meta(result: Json, side: Side, latency: bool) -> dict[str, object]:
-    """The parts of a result that a comparison reads, without the paths and timings that would only churn a diff."""
-    wanted = {"precision", "samples", "failed", *side.gated, *LATENCY, *(score.metric for score in side.scores)}
-    wanted -= {name for name, figure in side.figures.items() if figure.unit == "ms" and not latency}
+def _arms(result: Json) -> dict[str, str]:
+    """The arm of each configuration, by the name that the run's files give it."""
+    own = own_result(result)
+    chosen, arms = chosen_arm(own), {}
+    for saved, cell in zip(cells_of(result), cells_of(own)):
+        arm = arm_name(cell["knobs"])
+        arms[arm_name(saved["knobs"])] = SELECTED if arm == chosen else arm
+    return arms
 
-    def kept(metrics: Json) -> Json:
-        return {name: metric for name, metric in metrics.items() if name in wanted}
 
-    conditions = result["conditions"]
-    comparable = comparable_conditions(conditions)
-    recorded = {*comparable, *settings_in_role(conditions, "always")}
-    return {
-        **{key: result.get(key) for key in ("schema", "benchmark", "run_id", "validity", "reasons", "level")},
-        "conditions": {
-            **{key: value for key, value in conditions.items() if key in comparable or key in ("started", "declared")},
-            "settings": {key: value for key, value in conditions.get("settings", {}).items() if key in recorded},
-        },
-        "metrics": kept(result["metrics"]),
-        "gates": [{"metric": name} for name in sorted(side.gated)],
-        "cells": [{"knobs": c["knobs"], "rps": c.get("rps"), "metrics": kept(c["metrics"])} for c in _cells(result)],
-        "selected": {"knobs": result["selected"]["knobs"]} if _chosen_arm(result) is not None else None,
-        "failed_qids": sorted(side.failed),
-    }
+def _masked_arms(scores: list[Score], arms: Mapping[str, str]) -> list[Score]:
+    if all(saved == arm for saved, arm in arms.items()):
+        return scores
+    return [score._replace(arm=arms.get(score.arm, score.arm)) for score in scores]
+
+
+def own_result(result: Json) -> Json:
+    """A result as it would be without its own comparison, and with the credentials masked that goldgate 0.1.0 saved
+    in its knobs.
+    """
+    own = {**result, **result["conditions"].get(UNCOMPARED, {})}
+    return {**own, **masked_saved({key: own[key] for key in ("conditions", "cells", "selected") if key in own})}
 
 
 def _file_side(path: Path) -> Side:
     scores = read_scores(path)
     if not scores:
         raise InputError(f"{path} holds no scores. Give it rows of qid, arm, stratum, metric and value.")
-    for meta in (path.with_suffix(META), path.with_name(path.name + META)):
-        if os.path.isfile(meta):
-            return dataclasses.replace(_described(str(path), _read_meta(meta), meta), scores=scores)
+    for place in (path.with_suffix(META), path.with_name(path.name + META)):
+        if os.path.isfile(place):
+            meta = _read_meta(place)
+            side = _described(str(path), meta, place)
+            side = dataclasses.replace(side, scores=_masked_arms(scores, _arms(meta)))
+            return (
+                _with_replies(side, meta, place, path.with_suffix(REPLIES)) if "goldgate" in side.conditions else side
+            )
     return Side(str(path), scores)
+
+
+def _with_replies(side: Side, meta: Json, place: Path, path: Path) -> Side:
+    try:
+        side = dataclasses.replace(side, prints=from_json(meta.get("questions", {})))
+    except (TypeError, AttributeError):
+        raise _damaged(place) from None
+    if not meta.get("replies"):
+        return side
+    check_format(meta["replies"], REPLIES_FORMAT, place)
+    if not os.path.isfile(path):
+        raise InputError(f"{path} is missing, and is part of the baseline. Commit it, or bless with --no-replies.")
+    replies = read_replies(path)
+    questions = {request.record.qid: request.record.question for request in replies}
+    return dataclasses.replace(side, questions=questions, requests=lambda: replies, gradable=questions.keys())
 
 
 def _read_meta(path: Path) -> Json:
@@ -189,11 +219,15 @@ def _read_meta(path: Path) -> Json:
 def _described(name: str, result: Json, place: Path) -> Side:
     """What a result says of itself. A baseline's metadata has the same shape."""
     try:
+        result = own_result(result)
         described = result.get("metrics", {})
         metrics = _metrics(described)
         validity = values.one_of("VALID", "SUSPECT", "INVALID")(result.get("validity", "VALID"))
-        figures = {key: Figure(key, one.get("better"), one.get("unit", "")) for key, one in described.items()}
-        whole_run = [ArmFigures("", None, metrics)] if "samples" in metrics else []
+        figures = {
+            key: Figure(key, one.get("better"), one.get("unit", ""), str(one.get("about") or ""))
+            for key, one in described.items()
+        }
+        whole_run = [ArmFigures("", None, metrics, _slowest(result))] if "samples" in metrics else []
         return Side(
             name,
             benchmark=result.get("benchmark") and _text(result["benchmark"]),
@@ -209,7 +243,11 @@ def _described(name: str, result: Json, place: Path) -> Side:
             failed=set(map(str, result.get("failed_qids", ()))),
         )
     except (KeyError, TypeError, AttributeError, ValueError):
-        raise InputError(f"{place} is not in the form that goldgate writes. Restore it, or make it again.") from None
+        raise _damaged(place) from None
+
+
+def _damaged(place: Path) -> InputError:
+    return InputError(f"{place} is not in the form that goldgate writes. Restore it, or make it again.")
 
 
 def _text(raw: object) -> str:
@@ -218,20 +256,24 @@ def _text(raw: object) -> str:
     return raw
 
 
-def _cells(result: Json) -> list[Json]:
+def cells_of(result: Json) -> list[Json]:
     return [cell for cell in result.get("cells") or () if "knobs" in cell and "metrics" in cell]
 
 
-def _chosen_arm(result: Json) -> str | None:
-    return arm_name(result["selected"]["knobs"]) if _cells(result) and result.get("selected") else None
+def chosen_arm(result: Json) -> str | None:
+    return arm_name(result["selected"]["knobs"]) if cells_of(result) and result.get("selected") else None
 
 
 def _counted_cells(result: Json) -> Iterator[ArmFigures]:
-    chosen = _chosen_arm(result)
-    for cell in _cells(result):
+    chosen = chosen_arm(result)
+    for cell in cells_of(result):
         arm, rps = arm_name(cell["knobs"]), cell.get("rps") and values.number(cell["rps"])
         if chosen in (None, arm):
-            yield ArmFigures(arm if chosen is None else SELECTED, rps, _metrics(cell["metrics"]))
+            yield ArmFigures(arm if chosen is None else SELECTED, rps, _metrics(cell["metrics"]), _slowest(cell))
+
+
+def _slowest(described: Json) -> list[float]:
+    return sorted(map(values.number, described.get("slowest_ms", ())))
 
 
 def _metrics(described: Json) -> dict[str, Metric]:
@@ -241,10 +283,7 @@ def _metrics(described: Json) -> dict[str, Metric]:
         )
         for name, one in described.items()
     }
-    samples, failed = (metrics.get(name, Metric(None)).value for name in ("samples", "failed"))
-    if samples and failed is not None:
-        metrics[FAILED_SHARE.name] = Metric.rate(failed, int(samples))
-    return metrics
+    return with_failed_share(metrics)
 
 
 def _bounds(ci95: Any) -> tuple[float | None, float | None] | None:

@@ -12,14 +12,12 @@ from ..core.case import Case
 from ..core.errors import InputError
 from ..core.jsontext import canonical, compact, parse_json
 from ..core.version import check_format
-from ..formats.headers import bare
-from ..gold.names import CONVERSATION
 from ..gold.rows import content
 
 QUESTIONS = "questions.json"
 _FORMAT = 1
 # These say where a row stands, and not what a right reply is.
-_PLACING = {"qid", "category", "must_pass", "cluster", *map(bare, CONVERSATION)}
+_PLACING = {"qid", "category", "must_pass", "cluster", "conversation", "conversationid"}
 
 
 class Fingerprint(NamedTuple):

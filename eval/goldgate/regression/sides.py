@@ -2,29 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..core.comparable import comparable_conditions, settings_in_role
 from ..core.errors import InputError
 from ..core.figure import Figure, Metric
 from ..core.findings import Score
+from ..core.record import Record
 from ..core.wording import clip, count
+from .fingerprints import Fingerprints
 from .guard import P95, ArmFigures
 
 _RUN_ALIKE = "Run both with the same settings, or bless a new baseline with --force-regen."
-_MUST_MATCH = {
-    "gold_sha256": ("the gold hash", "Use the baseline's gold set, or bless a new baseline with --force-regen."),
-}
+_SAME_GOLD = "Use the baseline's gold set, or bless a new baseline with --force-regen."
 # `score` grades the records of a sweep by the same rules.
 _SAME_AS = {"score": "sweep"}
 
 
+class Request(NamedTuple):
+    """A baseline keeps `n` requests that got the same reply as one, without their times."""
+
+    arm: str
+    record: Record
+    n: int = 1
+
+
 @dataclass(frozen=True)
 class Side:
-    """A run, a blessed baseline or another tool's scores. `failed` holds the questions with a failed request."""
+    """A run, a blessed baseline or another tool's scores. `failed` holds the questions with a failed request.
+
+    `requests` reads those of the cells anew at each call. `gradable` are the questions that they are enough to grade.
+    """
 
     name: str
     scores: Sequence[Score] = ()
@@ -40,6 +51,10 @@ class Side:
     cells: Sequence[ArmFigures] = ()
     failed: Collection[str] = ()
     questions: Mapping[str, str] = field(default_factory=dict)
+    prints: Fingerprints = field(default_factory=dict)
+    requests: Callable[[], Iterable[Request]] = tuple
+    gradable: Collection[str] = ()
+    is_run: bool = False
 
     @cached_property
     def facts(self) -> dict[str, Any]:
@@ -61,11 +76,13 @@ def require_same_terms(baseline: Side, current: Side) -> None:
     kinds = [_SAME_AS.get(base, base) for base in bases]
     if all(kinds) and kinds[0] != kinds[1]:
         raise _refusal("the benchmark", baseline.benchmark, current.benchmark, "Compare runs of one benchmark.")
-    settings = {name: (name, _RUN_ALIKE) for name in _in_role("always", baseline, current)}
-    if not all("goldgate" in side.conditions for side in (baseline, current)):
+    ours = all("goldgate" in side.conditions for side in (baseline, current))
+    settings = {} if ours and (baseline.prints or current.prints) else {"gold_sha256": ("the gold hash", _SAME_GOLD)}
+    settings.update({name: (name, _RUN_ALIKE) for name in _in_role("always", baseline, current)})
+    if not ours:
         # Our own graders' versions score on one scale. Nothing is known of another tool's.
         settings["grader"] = ("the grader version", "Grade both with the same version.")
-    for key, (what, remedy) in {**_MUST_MATCH, **settings}.items():
+    for key, (what, remedy) in settings.items():
         old, new = baseline.setting(key), current.setting(key)
         if None not in (old, new) and _plain(old) != _plain(new):
             raise _refusal(what, clip(_plain(old), 24), clip(_plain(new), 24), remedy)
@@ -93,7 +110,7 @@ def require_same_load(baseline: Side, current: Side) -> None:
 
 
 def require_same_items(baseline: Side, current: Side) -> set[str]:
-    """Refuse different arms, metrics or questions. Returns the questions that a failed request left unpaired.
+    """Refuse different arms, metrics or items. Returns the questions that a failed request left unpaired.
 
     A benchmark may score a question only where the score applies, as provenance does not to a refusal. In another
     tool's file a missing score could as well be a lost row, so there each must have its pair.

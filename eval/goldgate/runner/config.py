@@ -18,6 +18,9 @@ from ..regression.tolerance import read_tolerance
 from ..targets.config import TargetConfig
 from ..targets.knobs import BUILTIN, parse_knobs, read_knobs
 
+# As --baseline: the benchmark's blessed file, if there is one.
+AUTO = "auto"
+
 
 def _pinned(_: Path, gates: tuple[Gate, ...]) -> tuple[Gate, ...]:
     return tuple(dataclasses.replace(gate, pinned=True) for gate in gates)
@@ -31,7 +34,7 @@ def _baseline(raw: object) -> str | None:
 
 def _beside(folder: Path, name: str | None) -> str | None:
     """A name that is no file beside the configuration may be a run's id."""
-    return str(folder / name) if name and os.path.exists(folder / name) else name
+    return str(folder / name) if name and (name == AUTO or os.path.exists(folder / name)) else name
 
 
 def _declared(raw: object) -> dict[str, str]:
@@ -97,7 +100,8 @@ class BaselineConfig(RuleConfig):
     baseline: str | None = option(
         None,
         _baseline,
-        "also fail if worse than this run or blessed file; off ignores the one in goldgate.yaml",
+        "also fail if worse than this run or blessed file; auto takes the blessed one, if any; off ignores the one in "
+        "goldgate.yaml",
         "RUN|FILE",
         rebase=_beside,
         ignored_by=("resume", "compare"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import itertools
 import json
 import os
 import time
@@ -18,6 +20,10 @@ from ..formats.appender import replace_file
 from .rows import from_row
 from .texts import NumberedTexts
 
+LATEST = "latest"
+
+_RUN_ID = "[0-9]" * 8 + "-*"
+_MAX_IN_SUITE = 100
 _KINDS: dict[str, type] = {
     **dict.fromkeys(("benchmark", "verdict", "validity"), str),
     **dict.fromkeys(("reasons", "notes", "gates", "diagnoses", "misses", "tables"), list),
@@ -36,11 +42,13 @@ class RunFolder:
     path: Path
 
     @classmethod
-    def find(cls, name: str, runs_dir: Path) -> RunFolder:
-        """The run that a user names by its id, its folder or its result file."""
+    def find(cls, name: str, runs_dir: Path, benchmark: str | None = None) -> RunFolder:
+        """The run that a user names by its id, its folder or its result file, or as the `latest`, of `benchmark`."""
         for path in (runs_dir / name, Path(name), Path(name).parent if Path(name).name == "result.json" else None):
             if path and cls(path).result_path.is_file():
                 return cls(path)
+        if name == LATEST:
+            return _latest(runs_dir, benchmark)
         raise InputError(f"There is no run {name} here or in {runs_dir}. Give a run's id or its folder.")
 
     @property
@@ -74,6 +82,29 @@ class RunFolder:
                     raise InputError(f"{name}, line {number} is damaged. Restore the file, or run again.")
                 place = f"{name}, line {number}"
                 yield from_row(texts.restore(row, place), place)
+
+
+def _latest(runs_dir: Path, benchmark: str | None) -> RunFolder:
+    """The last to start, whatever became of it. A comparison is no run of a system, and is passed over."""
+    folders = (RunFolder(path.parent) for path in sorted(runs_dir.glob(f"{_RUN_ID}/result.json"), reverse=True))
+    for folder in folders:
+        name = folder.result()["benchmark"]
+        if name == benchmark:
+            return folder
+        if benchmark is None and name != "compare":
+            return _suite_of(folder, folders) or folder
+    kind = f"run of {benchmark}" if benchmark else "run"
+    raise InputError(f"There is no {kind} in {runs_dir}. Make one first, or name another --runs-dir.")
+
+
+def _suite_of(run: RunFolder, earlier: Iterator[RunFolder]) -> RunFolder | None:
+    """A suite starts before its own benchmarks, and stands for them."""
+    with contextlib.suppress(InputError):
+        for folder in itertools.islice(earlier, _MAX_IN_SUITE):
+            if "benchmarks" in (result := folder.result())["conditions"]:
+                listed = (member.get("run_ids", ()) for member in result.get("benchmarks", {}).values())
+                return folder if any(run.path.name in ids for ids in listed) else None
+    return None
 
 
 def read_result(path: Path) -> Result:

@@ -40,6 +40,33 @@ def masked(configurations: Sequence[Knobs]) -> tuple[Knobs, ...]:
     return tuple(hide("", knobs) for knobs in configurations)
 
 
+def masked_saved(saved: Any) -> Any:
+    """goldgate 0.1.0 saved credentials as they were. This masks those under each key `knobs` of a result or the like.
+
+    Configurations were saved in their order, so each gets the number that it has in a new run.
+    """
+    found = list(_saved_knobs(saved))
+    masks = {id(knobs): hidden for knobs, hidden in zip(found, masked(found))}
+
+    def copied(value: Any) -> Any:
+        if isinstance(value, dict):
+            return masks.get(id(value)) or {key: copied(item) for key, item in value.items()}
+        return list(map(copied, value)) if isinstance(value, list) else value
+
+    return copied(saved) if any(not secret.startswith(MASK) for secret in secrets_in([*masks.values()])) else saved
+
+
+def _saved_knobs(value: Any, is_knobs: bool = False) -> Iterator[Knobs]:
+    if isinstance(value, dict) and is_knobs:
+        yield value
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _saved_knobs(item, key == "knobs")
+    elif isinstance(value, list):
+        for item in value:
+            yield from _saved_knobs(item, is_knobs)
+
+
 def revealed(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: revealed(item) for key, item in value.items()}

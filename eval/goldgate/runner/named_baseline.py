@@ -1,0 +1,48 @@
+"""Finds the baseline that a run names, and refuses before the first request what could not be compared."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ..core.comparable import require_whole
+from ..core.errors import InputError
+from ..load.shard import WHOLE
+from ..regression.baseline import BASELINES, load_side
+from ..regression.pairing import require_pairable
+from ..regression.sides import Side, require_scores
+from .config import AUTO
+from .context import Context
+
+
+def load_baseline(context: Context, benchmark: str) -> Side | None:
+    config = context.config
+    if getattr(config, "shard", WHOLE) != WHOLE:
+        context.notes.append("A shard is not compared with the baseline; `goldgate merge` compares the whole run.")
+        return None
+    if (name := baseline_name(config.baseline, benchmark)) is None:
+        context.notes.append(
+            "There is no baseline yet, so this run was not checked for regressions. After a good run, "
+            "`goldgate bless` makes it the baseline."
+        )
+        return None
+    try:
+        baseline = load_side(name, config.runs_dir, benchmark)
+        if baseline.validity == "INVALID":
+            raise InputError(f"{baseline.name} is invalid, so nothing can be compared with it. Name a valid run.")
+        require_whole(baseline.name, baseline.conditions, "a baseline")
+        require_scores(baseline, config.rule)
+        require_pairable(baseline, Side("", benchmark=benchmark, conditions=context.conditions), context.gold)
+    except InputError as error:
+        raise InputError(f"--baseline: {error} To run without a baseline, give --baseline off.") from None
+    return baseline
+
+
+def baseline_name(setting: str, benchmark: str) -> str | None:
+    """`auto` is the benchmark's blessed file, beside the configuration or here, and None until there is one."""
+    named = Path(setting)
+    if named.name != AUTO or os.path.exists(named):
+        return setting
+    # Before `auto` had this meaning, it could name a baseline.
+    files = (folder / BASELINES / f"{name}.csv" for name in (AUTO, benchmark) for folder in (named.parent, Path()))
+    return next((str(file) for file in files if os.path.isfile(file)), None)
