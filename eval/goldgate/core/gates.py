@@ -99,7 +99,10 @@ class GateResult:
 
 
 class Gates:
-    """A benchmark's default limits with the user's changes, checked against the figures that it has."""
+    """A benchmark's default limits with the user's changes, checked against the figures that it has.
+
+    Gates on the `deferred` figures are accepted, and left for the step that measures those to check.
+    """
 
     def __init__(
         self,
@@ -107,8 +110,11 @@ class Gates:
         defaults: Mapping[str, float],
         given: Iterable[Gate] = (),
         strict: bool = False,
+        deferred: Sequence[Figure] = (),
     ) -> None:
-        self._figures = {name: figure for figure in figures for name in (figure.name, *figure.aliases)}
+        own = {name: figure for figure in figures for name in (figure.name, *figure.aliases)}
+        self._figures = {**{figure.name: figure for figure in deferred}, **own}
+        self.deferred = self._figures.keys() - own.keys()
         self.defaults, self.strict = dict(defaults), strict
         valid = [self._validated(gate) for gate in given]
         typed = {gate.figure for gate in valid if not gate.pinned and gate.rps is None}
@@ -138,7 +144,7 @@ class Gates:
         """The limits at a rate. `defaults` changes the benchmark's own for this rate, and the user's still win."""
         limits: dict[str, float | None] = {**self.defaults, **(defaults or {})}
         for gate in sorted(self.given, key=lambda gate: (not gate.pinned, gate.rps is not None)):
-            if gate.rps in (None, rps):
+            if gate.rps in (None, rps) and gate.figure not in self.deferred:
                 limits[gate.figure] = gate.limit
         return {name: limit for name, limit in limits.items() if limit is not None}
 

@@ -18,6 +18,8 @@ P95 = "p95"
 FAILED_SHARE = Figure("failed_share", "lower", about="share of requests that failed")
 # A request of the slow tail takes this many times the baseline's p95, and this many `p95_ms` more than it.
 _TAIL_FACTOR, _TAIL_MARGINS = 2, 10
+# Fewer slow requests than this often end together by chance.
+_FEWEST_STALLED = 4
 # A percentile's bounds are one-sided, and this widens them to two-sided.
 _TWO_SIDED = 1.96 / 1.645
 
@@ -177,7 +179,7 @@ def _slower_than(threshold: float, cell: ArmFigures, limits: Tolerance) -> tuple
     at_least = max((n - math.ceil((n - 1) * q / 100) for q, ms in known if ms and ms > threshold), default=0)
     slow = max(at_least, len(cell.times) - bisect_right(cell.times, threshold))
     bursts = _bursts(sorted((due, due + ms) for due, ms in cell.timeline if ms > threshold))
-    stalls = [burst for burst in bursts if len(burst) <= n / 2 and _is_stall(burst, limits)]
+    stalls = [burst for burst in bursts if _FEWEST_STALLED <= len(burst) <= n / 2 and _is_stall(burst, limits)]
     return max(0, slow - sum(len(stall) - 1 for stall in stalls)), n
 
 
