@@ -30,6 +30,8 @@ PASSAGES = [
     for column, office in enumerate(OFFICES)
 ]
 UNANSWERABLE = [f"What is the {thing}?" for thing in ("gym discount", "share price", "bonus", "pet rule", "tax rate")]
+# The assistant cannot answer it yet, which is no regression.
+NEW_ROW = ("What is the dress code?", "The dress code is smart casual.", "Hiring Guide", "Hiring")
 USUAL_SECONDS = 0.09
 KEY = "sk-proj-" + "a1B2c3D4e5F6g7H8i9J0" * 2
 
@@ -123,9 +125,7 @@ def releases(tmp_path_factory):
             own = servers.enter_context(serving(assistant(release)))
             (folder / "goldgate.yaml").write_text((first / "goldgate.yaml").read_text().replace(url, own))
             if release == "a new question":
-                write_sheet(
-                    folder, [("What is the dress code?", "Should say it doesn't know", "N/A", ""), *sheet_rows()]
-                )
+                write_sheet(folder, [NEW_ROW, *sheet_rows()])
             running[release] = spawn("sweep", cwd=folder)
             # Twelve interpreters that start at once would slow one another's first requests.
             time.sleep(1.1)
