@@ -10,6 +10,7 @@ from ..core.errors import InputError, RunStopped
 from ..core.findings import Score
 from ..core.record import Record
 from ..formats.appender import Appender, replace_file
+from ..regression.fingerprints import QUESTIONS, questions_file
 from ..store.rows import to_lines
 from ..store.scores import SCORES, scores_csv
 from ..store.texts import TextNumbers
@@ -82,3 +83,5 @@ def save_scores(context: Context, scores: Sequence[Score]) -> None:
     if scores:
         with writing():
             replace_file(context.folder.path / SCORES, scores_csv(scores))
+            if context.gold:
+                replace_file(context.folder.path / QUESTIONS, questions_file(context.gold.cases))

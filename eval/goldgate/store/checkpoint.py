@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import hashlib
 import json
 import os
@@ -19,6 +20,7 @@ from ..core.version import check_format
 from ..core.wording import count
 from ..formats.appender import Appender, replace_file
 from ..formats.files import open_bytes
+from ..targets.secret_knobs import is_unmasked, masked_saved, revealed
 from .rows import FORMAT, FORMAT_KEY, from_row, to_lines
 from .run_folder import RunFolder
 
@@ -58,12 +60,17 @@ class Checkpoint:
             _remove(source)
 
     def take(self, qid: str, knobs: Knobs) -> Record | None:
-        key = (qid, canonical(knobs))
+        key, unmasked = (qid, canonical(knobs)), (qid, canonical(revealed(knobs)))
         if self._saved.get(key):
             record = self._saved[key].popleft()
             self._taken[id(record)] = record
             self.resumed += 1
             return record
+        # goldgate 0.1.0 saved a knob's credential as it was. Such a record is saved again when it comes back masked.
+        if self._saved.get(unmasked):
+            self.resumed += 1
+            return dataclasses.replace(self._saved[unmasked].popleft(), knobs=knobs)
+        key = key if self._failed[key] else unmasked
         if self._failed[key]:
             self._failed[key] -= 1
             self.retried += 1
@@ -116,7 +123,7 @@ class Checkpoint:
         self.note = f"Resumed: {count(len(kept), 'item')} done before, {sum(self._failed.values()):,} failed before."
         if unfinished:
             self.note += f" Starting {count(unfinished, 'unfinished conversation')} again."
-        return kept
+        return [record for record in kept if not is_unmasked(record.knobs)]
 
     def _has_verdict(self, run_id: object) -> bool:
         """A run can be killed after it has saved its result, and before it has marked its checkpoint."""
@@ -186,4 +193,4 @@ def _header(file: BinaryIO, path: Path) -> dict[str, Any]:
     if not isinstance(header.get("checkpoint"), dict):
         raise InputError(f"{path} is not a checkpoint, and is left as it is. Name another file.")
     check_format(header.get(FORMAT_KEY), FORMAT, path)
-    return header
+    return dict(masked_saved(header))

@@ -53,7 +53,11 @@ def masked_saved(saved: Any) -> Any:
             return masks.get(id(value)) or {key: copied(item) for key, item in value.items()}
         return list(map(copied, value)) if isinstance(value, list) else value
 
-    return copied(saved) if any(not secret.startswith(MASK) for secret in secrets_in([*masks.values()])) else saved
+    return copied(saved) if any(map(is_unmasked, found)) else saved
+
+
+def is_unmasked(saved: Knobs) -> bool:
+    return any(not secret.startswith(MASK) for secret in secrets_in(masked([saved])))
 
 
 def _saved_knobs(value: Any, is_knobs: bool = False) -> Iterator[Knobs]:
