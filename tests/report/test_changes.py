@@ -75,8 +75,7 @@ def test_a_redacted_comparison_has_only_ids(compared, form):
 
 
 def test_a_partial_run_says_so_at_the_top(qa):
-    whole = qa({})
-    part = {**whole, "conditions": {**whole["conditions"], "partial": "--only q1,q2"}}
+    whole, part = qa({}), qa({}, "--only", "q1,q2")
     notice = "PARTIAL RUN (--only q1,q2)"
     assert scorecard(part).strip().splitlines()[1].startswith(notice)
     for redact in (False, True):
@@ -98,3 +97,11 @@ def test_a_missed_turn_is_shown_after_the_messages_before_it(qa):
         assert (f"{first} earlier messages" in shown[form]) is bool(first)
     assert "<i>" not in shown["html"]
     assert not any("Zebra" in render(form, result, None, True) for form in FORMATS)
+
+
+def test_the_terminal_shows_an_answer_once_for_its_several_misses(qa):
+    result = qa({"q1": "It is 7."}, "--gates", "accuracy=1", rows=gold_rows(2))
+    (wrong,) = result["misses"]
+    other = wrong | {"kind": "polite", "expected": "", "reason": "polite: says no please"}
+    text = scorecard({**result, "misses": [other, wrong], "misses_total": 2})
+    assert text.count("It is 7.") == 1 and re.search(r"(?s)expected.*1001.*also +polite: says no please", text)

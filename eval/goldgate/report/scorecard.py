@@ -96,7 +96,8 @@ def _misses(result: Json) -> list[str]:
     lines = [
         f'{heading} (first {MAX_MISSES} of {total:,}; see "misses" in the result)' if total > MAX_MISSES else heading
     ]
-    for _, (first, *others) in groupby(misses[:MAX_MISSES], itemgetter("qid", "answer", "where")):
+    for _, of_answer in groupby(misses[:MAX_MISSES], itemgetter("qid", "question", "answer", "where")):
+        first, *others = sorted(of_answer, key=lambda miss: not miss["expected"])
         lines += _miss(first)
         lines += [line for miss in others for line in _labelled("also", miss["reason"])]
     return lines
