@@ -1,6 +1,7 @@
 """Reports in a real browser, under GitHub's Markdown parser and against the JUnit schema; and init's workflow."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -165,11 +166,33 @@ def test_progress_survives_a_reload_and_stays_with_its_own_sheet(tab):
     assert press(tab) == "Answer 1 of 3 · 0 of 3 marked"
 
 
-def test_a_held_key_marks_one_answer_and_a_shortcut_none(tab):
+def test_no_answer_is_marked_by_a_held_key_a_shortcut_or_scrolling(tab):
     open_review(tab)
     tab.keyboard.down("y")
     tab.keyboard.down("y")
     assert press(tab, "Alt+n") == "Answer 2 of 3 · 1 of 3 marked"
+    tab.get_by_role("button", name="Wrong").click()
+    assert press(tab, "Space") == "Answer 3 of 3 · 2 of 3 marked"
+
+
+def test_the_saved_sheet_settles_a_run(goldgate, tab, tmp_path):
+    reference = "Staff ask their manager first, then file a request in the portal, and payroll confirms it in writing."
+    history = [{"role": "user", "content": "I plan a trip.\n" * 300}, {"role": "assistant", "content": "Go on."}]
+    rows = [
+        {"qid": f"={n}", "question": f"How do I book trip {n}?", "reference_answers": [reference], "history": history}
+        for n in range(4)
+    ]
+    answer = f'- Staff should "ask" their manager first;\r\nand then use the portal. {HOSTILE}'
+    replies = [{"qid": row["qid"], "answer": answer, "contexts": ["A long text. " * 20_000]} for row in rows]
+    files = write_rows(tmp_path / "g.jsonl", rows), write_rows(tmp_path / "said.jsonl", replies)
+    run = goldgate("run", "qa", "--gold", files[0], "--predictions", files[1]).result
+    assert (run["unsure"], goldgate("review", run["run_id"], "--out", "review.html").code) == (4, 0)
+    tab.goto((tmp_path / "review.html").as_uri())
+    assert tab.locator(".answer:visible").bounding_box()["y"] < 700
+    press(tab, "y", "y", "n", "ArrowRight")
+    saved(tab)
+    settled = goldgate(*shlex.split(tab.locator("code:visible").inner_text().replace("NAME", "Ana"))[1:]).result
+    assert (settled["accuracy"], settled["unsure"], settled["decided_by"]["people"]) == (0.5, 1, 3)
 
 
 def test_a_browser_that_stores_nothing_says_so(tab):

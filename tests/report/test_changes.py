@@ -101,7 +101,7 @@ def test_a_missed_turn_is_shown_after_the_messages_before_it(qa):
 
 def test_the_terminal_shows_an_answer_once_for_its_several_misses(qa):
     result = qa({"q1": "It is 7."}, "--gates", "accuracy=1", rows=gold_rows(2))
-    (wrong,) = result["misses"]
+    wrong = next(miss for miss in result["misses"] if miss["qid"] == "q1")
     other = wrong | {"kind": "polite", "expected": "", "reason": "polite: says no please"}
     text = scorecard({**result, "misses": [other, wrong], "misses_total": 2})
     assert text.count("It is 7.") == 1 and re.search(r"(?s)expected.*1001.*also +polite: says no please", text)

@@ -22,7 +22,10 @@ button:disabled{opacity:.45;cursor:default}
 kbd{font-size:.8rem;margin-left:.4rem}
 #save{margin-left:auto}progress,#status{width:100%;margin:0}
 article .pairs{row-gap:.7rem}
-.question,.answer{font-weight:600}.history,.retrieved{font-size:.875rem}
+.question{font-weight:600}.history,.retrieved{font-size:.875rem}
+.history{max-height:9rem;overflow:auto;display:flex;flex-direction:column-reverse}
+.answer{background:var(--panel);border-left:.25rem solid var(--c0);padding:.3rem .6rem}
+.answer:empty::after{content:"no text";font-style:italic;color:var(--quiet)}
 @media (hover:none){kbd{display:none}}
 """
 
@@ -68,6 +71,8 @@ byId("back").onclick = () => go(state.at - 1);
 byId("skip").onclick = () => go(state.at + 1);
 byId("unmarked").onclick = () => go(state.verdicts.indexOf(""));
 byId("save").onclick = save;
+// A button that kept the focus after a click would be pressed again by the space bar, which people scroll with.
+addEventListener("click", event => { if (event.detail) event.target.closest("button")?.blur(); });
 const keys = {y: "yes", n: "no", c: "clear", arrowleft: "back", arrowright: "skip", s: "save"};
 addEventListener("keydown", event => {
   // A key that is held down would mark answers that nobody has read.
@@ -103,7 +108,8 @@ def review_page(columns: Sequence[str], rows: Sequence[Sequence[str]], filename:
 
 
 def _card(row: Mapping[str, str]) -> str:
-    parts = [(name, f'<div class="{name}">{_lines(row[name])}</div>') for name in _SHOWN if row.get(name)]
+    shown = [name for name in _SHOWN if row.get(name) or name == "answer"]
+    parts = [(name, f'<div class="{name}">{_lines(row[name])}</div>') for name in shown]
     return f'<article hidden><p class="quiet">{escape(row.get("qid", ""))}</p>{pairs(parts)}</article>'
 
 

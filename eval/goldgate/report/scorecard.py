@@ -109,7 +109,8 @@ def _miss(miss: Json) -> list[str]:
     turns = [(role, clip(text, 130)) for role, text in phrases.earlier(miss, MAX_MESSAGES)]
     if turns:
         turns.append(("question", question))
-    lines = wrap(f"{miss['qid']}{mark}: {question if question and not turns else miss['kind']}", "  ", "    ")
+    about = "in a conversation" if turns else question or miss["kind"]
+    lines = wrap(f"{miss['qid']}{mark}: {about}", "  ", "    ")
     return lines + [line for part in (*turns, *phrases.miss_parts(miss)) for line in _labelled(*part)]
 
 
