@@ -262,7 +262,7 @@ def with_slow(slow, ms=1200, seed=1):
 )
 def test_a_much_slower_tail(before, after, expected):
     assert outcome(before, after) == expected
-    assert all("7 of 54 requests were slower than" in reason for reason in compare(before, after).failures)
+    assert all("7 of 54 requests took over" in reason for reason in compare(before, after).failures)
 
 
 @pytest.mark.parametrize(("took", "expected"), [(lambda due: 3000 - due, "warn"), (lambda due: 1200, "fail")])

@@ -45,6 +45,8 @@ FIGURES = (
 )
 
 _MAX_NAMED = 10
+# These rest on a sample that people reviewed, which a new run does not have yet. Their own gates judge them.
+_OF_A_SAMPLE = {"accuracy_corrected", "precision_corrected", "grader_agreement"}
 
 
 def compare(
@@ -121,7 +123,7 @@ def _guarded(baseline: Side, current: Side, limits: Tolerance) -> list[Figure]:
     if not (baseline.cells and current.cells):
         return []
     known = {**baseline.figures, **current.figures}
-    names = {"precision", *baseline.gated, *current.gated}
+    names = {"precision", *baseline.gated, *current.gated} - _OF_A_SAMPLE
     if baseline.failed or current.failed:
         names.add(FAILED_SHARE.name)
     guarded = []

@@ -19,7 +19,7 @@ FAILED_SHARE = Figure("failed_share", "lower", about="share of requests that fai
 # A request of the slow tail takes this many times the baseline's p95, and this many `p95_ms` more than it.
 _TAIL_FACTOR, _TAIL_MARGINS = 2, 10
 # Fewer slow requests than this often end together by chance.
-_FEWEST_STALLED = 4
+_FEWEST_STALLED = 5
 # A percentile's bounds are one-sided, and this widens them to two-sided.
 _TWO_SIDED = 1.96 / 1.645
 
@@ -49,7 +49,7 @@ class Tail(NamedTuple):
 
 @dataclass(frozen=True)
 class Move:
-    """How one figure of one cell moved. `why` says why a breach only warns."""
+    """How one figure of one cell moved. `why` says why a breach only warns. `tail` is set if it is beyond noise."""
 
     cell: ArmFigures
     figure: Figure
@@ -86,9 +86,10 @@ def guard(
             why = "the hardware differs"
         elif breached and tests is not None and new.value is not None:
             if figure.name == P95:
-                tail = _tail(before, after, limits)
+                own = _tail(before, after, limits)
+                tail = own if has_tail and own.slow > own.n / 20 else None
                 is_slower = _slower_p(old, after, was + allowed / 2, limits) * len(timed) < limits.alpha * SPEED_PART
-                is_real = is_slower or (has_tail and tail.slow > tail.n / 20)
+                is_real = is_slower or tail is not None
             else:
                 p = _rate_p(new.value - was, ci95) * (len(watched) - len(timed))
                 is_real = p < limits.alpha * RATES_PART or _paired_drop(tests, after.arm, figure)

@@ -75,8 +75,8 @@ class Reasons:
         allowed = amount(move.allowed, unit) if figure.name == P95 or figure.is_spending else f"{move.allowed:g}"
         moved = f"went from {amount(move.before, unit)} to {amount(move.after, unit)}"
         text = f"{what} {moved}, worse by more than {allowed}{f', but {move.why}' if move.why else ''}."
-        if tail and tail.slow and not move.why:
-            text += f" {tail.slow:,} of {count(tail.n, 'request')} were slower than {amount(tail.ms, unit)}."
+        if tail:
+            text += f" A slow tail: {tail.slow:,} of {count(tail.n, 'request')} took over {amount(tail.ms, unit)}."
         return text
 
     def _explained(self, name: str) -> str:

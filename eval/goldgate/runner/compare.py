@@ -17,11 +17,12 @@ from ..core.errors import InputError
 from ..core.evidence import Evidence
 from ..core.figure import FAILED, Figure, Metric
 from ..core.findings import Concern, Findings
+from ..core.gates import Gate, read_gates
 from ..core.options import option, options_of
 from ..core.result import Result, build_result
 from ..regression.alignment import Aligned, align
 from ..regression.baseline import GRADED, load_side
-from ..regression.comparison import FIGURES, compare
+from ..regression.comparison import FIGURES, GATEABLE, compare
 from ..regression.sides import Side
 from ..regression.tables import as_misses
 from ..regression.unsure import without_marks
@@ -47,12 +48,27 @@ def _names(raw: object) -> tuple[str, ...]:
     return tuple(name.strip() for item in values.listed(raw) for name in values.text(item).split(","))
 
 
+def _of_comparison(_: Path, gates: tuple[Gate, ...]) -> tuple[Gate, ...]:
+    """A file may pin gates for every command, and most are on the figures of a run."""
+    return tuple(gate for gate in gates if gate.figure in {figure.name for figure in GATEABLE})
+
+
 @dataclass(frozen=True)
 class CompareConfig(RuleConfig, RunsDir, ReportFiles):
     gold: Path | None = option(
         None, values.path, "grade both again with this gold set (default: the current run's)", "FILE"
     )
     lower_is_better: tuple[str, ...] = option((), _names, "metrics in which a rise is the bad direction", "A,B")
+    higher_is_better: tuple[str, ...] = option((), _names, "metrics in which a fall is the bad direction", "A,B")
+    gates: tuple[Gate, ...] = option(
+        (),
+        read_gates,
+        "also limit how many questions are broken or got worse, as in broken=0,got_worse=3",
+        "A=1,B=2",
+        repeated=True,
+        rebase=_of_comparison,
+        merge=lambda pinned, given: pinned + given,
+    )
     seed: int = option(0, values.whole(0), "fixes the sign flips (default 0)", "N")
     strict: bool = option(
         False,
@@ -69,7 +85,17 @@ def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[R
         require_finished(side.name, side.conditions, "compared")
     require_whole(old.name, old.conditions, "a baseline")
     old, new, shared = _aligned(old, new, config.gold)
-    found = joined(shared, compare(old, new, config.rule, limits_of(config), config.seed, config.lower_is_better))
+    found = compare(
+        old,
+        new,
+        config.rule,
+        limits_of(config),
+        config.seed,
+        config.lower_is_better,
+        config.higher_is_better,
+        config.gates,
+    )
+    found = joined(shared, found)
     if any(leaks.name in side.figures for side in (old, new)):
         found = without_leaks(found, Rules())
     counts = {
@@ -95,7 +121,8 @@ def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[R
     folder = RunFolder(config.runs_dir / new_run_id())
 
     def result(run_id: str | None) -> Result:
-        shown = as_misses(found) if found.failures else found
+        has_failed = found.failures or any(gate.status == "fail" for gate in found.gate_results or ())
+        shown = as_misses(found) if has_failed else found
         return build_result("compare", run_id, COMPARE_FIGURES, shown, conditions, config.strict, evidence=evidence)
 
     with contextlib.suppress(OSError):

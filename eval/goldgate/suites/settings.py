@@ -13,6 +13,7 @@ from ..core.errors import InputError, crash_message, suggestion
 from ..core.figure import Figure
 from ..core.options import ALL_USES, Layer, Option, configure, field_name, option, options_of
 from ..regression.baseline import find_run
+from ..regression.comparison import GATEABLE
 from ..runner.benchmark import Benchmark
 from ..runner.benchmark_file import MAX_RUNS
 from ..runner.builtin_suites import SUITES
@@ -192,7 +193,7 @@ def _figures(member: type[Benchmark[Any]], layers: Sequence[Layer]) -> list[Figu
         declare_figures(benchmark, configure(member.config_type, layers))
     except Exception as error:
         raise InputError(f"{member.name}: {error if isinstance(error, InputError) else crash_message(error)}") from None
-    return all_figures(benchmark)
+    return [*GATEABLE, *all_figures(benchmark)]
 
 
 def _names(member: type[Benchmark[Any]], figure: Figure) -> Iterator[str]:
