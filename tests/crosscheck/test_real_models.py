@@ -145,3 +145,36 @@ def test_a_character_of_several_tokens_can_be_scored(goldgate, port):
     with llama(port) as (_, flags):
         result = goldgate("run", "hellaswag", *flags, "--gold", write_rows("rows.jsonl", [row])).result
     assert (result["failed"], result["accuracy"]) == (0, 1)
+
+
+def test_conversations_with_a_real_chat_server(goldgate, port):
+    """The model can name the pet only from the history, so the same follow-up is wrong when it is asked alone."""
+    pets = {"cat": ("Pickle", "France", "Paris"), "dog": ("Waffle", "Italy", "Rome")}
+    talks = [
+        [
+            {"question": f"My {pet} is called {name}. What is the capital of {country}?", "must_all": [capital]},
+            {"question": f"What is my {pet} called?", "must_all": [name]},
+        ]
+        for pet, (name, country, capital) in pets.items()
+    ]
+    write_rows("gold.jsonl", [{"id": pet, "turns": turns} for pet, turns in zip(pets, talks)])
+    write_rows("alone.jsonl", [turns[1] for turns in talks])
+    messages = [{"role": "system", "content": "Answer in one sentence."}, "{{messages}}"]
+    settings = {
+        "http": f"http://127.0.0.1:{port}/v1/chat/completions",
+        "request": {"model": "smol", "messages": messages, "max_tokens": 16, "temperature": 0},
+        "reply": {"protocol": "openai-chat", "citations": "off", "retrieved_ids": "off"},
+    }
+    Path("goldgate.yaml").write_text(json.dumps(settings))
+    with llama(port):
+        asked = goldgate("run", "qa", "--gold", "gold.jsonl", "--wait-ready", 900).result
+        swept = goldgate("sweep", "--gold", "gold.jsonl", "--turn-pause", 0.2, "--gates", "p95=off").result
+        alone = goldgate("run", "qa", "--gold", "alone.jsonl").result
+    assert (alone["accuracy"], alone["failed"]) == (0, 0)
+    for result in (asked, swept):
+        assert (result["pass"], result["samples"], result["conversation_accuracy"]) == (True, 4, 1)
+        rows = {row["qid"]: row for row in records(result)}
+        for first, second in ((rows[f"{pet}/1"], rows[f"{pet}/2"]) for pet in pets):
+            assert second["history"][1] == {"role": "assistant", "content": first["answer_json"]["claim"]}
+            # By the server's own count, the second prompt holds the whole first exchange.
+            assert second["usage"]["input_tokens"] > first["usage"]["total_tokens"]

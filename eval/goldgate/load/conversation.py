@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
-import uuid
+import os
 from collections.abc import Iterable, Sequence
 
-from ..core.case import Case, Session
+from ..core.case import Case
 from ..core.record import REFUSAL, Record, Reply
+from ..targets.template import new_session
 
 
 class Conversation:
     """`case` is the turn to ask now, with its history and session. It is None after the last turn, or a failed one."""
 
     def __init__(self, turns: Sequence[Case]) -> None:
-        self._turns, self._done, self._id = turns, 0, str(uuid.uuid4())
-        self.case: Case | None = dataclasses.replace(turns[0], session=Session(self._id))
+        # The records get an id of their own, since a session's may open the conversation to whoever has it.
+        self._turns, self._done, self._id, self._session = turns, 0, os.urandom(8).hex(), new_session()
+        self.case: Case | None = dataclasses.replace(turns[0], session=self._session)
 
     def heard(self, record: Record) -> Record:
         """Takes the record of `case`, and returns it with its place in the conversation."""
@@ -25,7 +27,7 @@ class Conversation:
         self.case, left = None, len(self._turns) - self._done
         if reply and left:
             said = {"role": "user", "content": asked.question}, {"role": "assistant", "content": _as_message(reply)}
-            session = Session(self._id, reply.session, reply.cookie)
+            session = self._session._replace(given=reply.session, cookie=reply.cookie)
             self.case = dataclasses.replace(self._turns[self._done], history=(*asked.history, *said), session=session)
         history = asked.history if self._done > 1 else ()
         return dataclasses.replace(record, history=history, asking=self._id, turns_left=left)

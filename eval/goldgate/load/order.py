@@ -19,12 +19,14 @@ def shuffle_key(seed: int, *names: str) -> bytes:
 def asking_order(cases: Sequence[Case], seed: int, limit: int | None = None) -> list[Case]:
     """The balanced order, cut to `limit` items. A conversation is one item, with its turns together and in order."""
     items = {turns[0].qid: turns for turns in conversations(cases)}
-    # The first turn stands for its conversation, which comes early if any turn must pass.
-    openers = [
-        dataclasses.replace(turns[0], must_pass=any(turn.must_pass for turn in turns)) if turns[1:] else turns[0]
-        for turns in items.values()
-    ]
-    return [turn for opener in balanced_order(openers, seed)[:limit] for turn in items[opener.qid]]
+    stand_ins = [_stand_in(turns) if len(turns) > 1 else turns[0] for turns in items.values()]
+    return [turn for first in balanced_order(stand_ins, seed)[:limit] for turn in items[first.qid]]
+
+
+def _stand_in(turns: Sequence[Case]) -> Case:
+    """A conversation comes early if any of its turns must pass, or must be refused."""
+    must_pass, answerable = any(turn.must_pass for turn in turns), all(turn.answerable for turn in turns)
+    return dataclasses.replace(turns[0], must_pass=must_pass, answerable=answerable)
 
 
 def conversations(cases: Iterable[Case]) -> list[list[Case]]:
