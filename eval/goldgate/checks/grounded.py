@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ..core.case import Case
 from ..core.figure import Figure
 from ..core.grade import Grade
@@ -9,7 +11,7 @@ from ..core.record import Reply
 from ..grading.reasons import few, quote
 from ..grading.refusal import is_refusal
 from ._sources import Sources
-from ._statements import statements
+from ._statements import Statement, statements
 from .check import Rules
 from .invented import invented
 from .precision import nothing_to_answer
@@ -36,14 +38,20 @@ def grounded(case: Case, reply: Reply, rules: Rules) -> Grade | None:
         return None
     if not by_values.correct:
         return by_values
+    if not (suspects := list(suspected(case, reply))):
+        return Grade(True)
+    statement, lacked, _ = max(suspects, key=lambda suspect: suspect[2])
+    reason = f"the retrieved texts hardly support {statement.quoted}; they lack {few([*map(quote, lacked)], 5)}"
+    return Grade(False, reason, statement.span)
+
+
+def suspected(case: Case, reply: Reply) -> Iterator[tuple[Statement, list[str], float]]:
+    """Each sentence of which the texts lack too many words, with those words and how many of them are unexcused."""
     sources = Sources(case, reply)
-    grade, worst = Grade(True), 0.0
     for statement in statements(reply):
         held, lacked = sources.weigh_words(statement)
         excess = len(lacked) - held / _HELD_FOR_EACH_LACKED
-        if excess < _TOO_MANY_LACKED or excess <= worst:
-            continue
-        if not statement.text.endswith("?") and not is_refusal(statement.text, case.question):
-            reason = f"the retrieved texts hardly support {statement.quoted}; they lack {few([*map(quote, lacked)], 5)}"
-            grade, worst = Grade(False, reason, statement.span), excess
-    return grade
+        if excess >= _TOO_MANY_LACKED and not (
+            statement.text.endswith("?") or is_refusal(statement.text, case.question)
+        ):
+            yield statement, lacked, excess

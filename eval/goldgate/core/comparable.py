@@ -15,6 +15,7 @@ UNCOMPARED = "before_comparison"
 # All that is not listed counts, so that a new kind of condition keeps runs apart until someone decides otherwise.
 _INCIDENTAL = {
     *("started", "records", "cautions", "regraded_from", "shards", "earlier_batches", "plan", "memory_lacking"),
+    "from_archive",
     *("gold", "trace", "sweep", "demo", "baseline", "current", "setting_roles", "retried_requests", "forbid"),
     UNCOMPARED,
 }

@@ -24,7 +24,11 @@ class Budget:
         self._limit, self._spent = limit, 0.0
         self._priced = self._unpriced = 0
 
-    def spend(self, records: Sequence[Record], rows: bytes) -> None:
+    @property
+    def left(self) -> float:
+        return self._limit - self._spent
+
+    def __call__(self, records: Sequence[Record], rows: bytes) -> None:
         for reply in (record.reply for record in records if record.reply):
             if (price := self._prices.of_reply(reply)) is None:
                 self._unpriced += 1

@@ -27,7 +27,7 @@ from ..grading.negation.cues import Cues, parse_cues
 from ..grading.reasons import few
 from .budget import Budget
 from .checks_config import ChecksConfig
-from .config import AnswerRulesConfig, GradingConfig, predictions_path
+from .config import AnswerRulesConfig, GradingConfig, PipelineConfig, predictions_path
 from .context import Context
 from .plugins import import_plugins
 from .verdicts import store_path
@@ -41,7 +41,7 @@ RESERVED = {
     *("context_sent", "providers", "regressions", "breaches", "paired", "guard", "flipped", "arm_names"),
     *("config", "label", "knobs", "rps", "stage_ms", "status", "confirming", "broken"),
     *("changes", "differences", "shown_better", "shown_worse", "shown_checks", "cut_off"),
-    *("decided_by", "disagreements", "shared", "removed_failing"),
+    *("decided_by", "disagreements", "shared", "removed_failing", "judge", "judged_sentences"),
     *("changed_answers", "shown_changed", "flaky", "got_worse"),
 }
 _OWN_CHECKS = "If it is a check of your own, load its file with --plugins."
@@ -119,8 +119,9 @@ def _prepare_checks(context: Context, rules: Rules) -> Rules:
     if config.forbid:
         # The texts are not recorded, so this is what keeps the check on when the run is graded again.
         context.record_settings(checks={**(config.checks or {}), **config.named_checks()})
-    if config.budget and context.is_live and not predictions_path(config):
-        context.budget = Budget(config.budget, rules).spend
+    asks_target = isinstance(context.config, PipelineConfig) and context.is_live and not predictions_path(config)
+    if config.budget and asks_target:
+        context.budget = Budget(config.budget, rules)
     return rules
 
 

@@ -15,7 +15,7 @@ from ..checks.precision import precision
 from ..checks.retrieval import retrieval, wanted_keywords
 from ..checks.under import under
 from ..core.case import Case
-from ..core.figure import FAILED, MUST_PASS, Figure, Metric
+from ..core.figure import FAILED, MUST_PASS, UNSURE, Figure, Metric
 from ..core.findings import Concern, Findings
 from ..core.gates import GateResult
 from ..core.jsontext import canonical
@@ -25,6 +25,7 @@ from ..load.conversation import not_asked
 from ..stats.percentiles import ranked_percentile
 from .benchmark import Benchmark
 from .conversations import THROUGHOUT
+from .judge.config import judge_of
 from .measure import all_figures
 
 # A metric is rounded, and so may be this much worse than the truth.
@@ -136,12 +137,14 @@ class ItemMeans:
         metrics = {**traffic.metrics(), **found.metrics}
         # The weight of a repeat that failed goes to the question's other replies, which may be right.
         stays_open = self._has_repeats and record.failure is not None
+        # A judge is asked after the last request, and may yet pass an unsure answer.
+        awaits_judge = bool(judge_of(context.config) and metrics.get(UNSURE.name, Metric(0)).value)
         for name, one in self._sums.get(canonical(record.knobs), {}).items():
             # A grade that does not stand yet may come to, so its item stays open.
-            if not (stays_open or (context.grader and context.grader.obstacle(name))):
+            if not (stays_open or awaits_judge or (context.grader and context.grader.obstacle(name))):
                 one.left -= self._improves(one.figure, self._cases[record.qid])
                 one.add(record.qid, metrics.get(name, Metric(None)))
-        if record.qid in self._must_pass and record.qid not in found.passed:
+        if record.qid in self._must_pass and record.qid not in found.passed and not awaits_judge:
             self._missed.add(record.qid)
         best = {MUST_PASS.name: Metric(len(self._missed))}
         for one in (one for arm in self._sums.values() for one in arm.values()):

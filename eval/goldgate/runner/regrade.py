@@ -23,10 +23,13 @@ from ..regression.baseline import find_run, refuse_suite
 from ..report.progress import Progress
 from ..store.archive import unpack, write_archive
 from ..store.run_folder import RunFolder
+from ..targets.engines.config import as_for
 from .benchmark import Benchmark
-from .checks_config import ForbidConfig, VerdictsConfig
+from .checks_config import ChecksConfig, ForbidConfig, VerdictsConfig
 from .config import PluginsConfig, RunConfig
 from .forbid import pinned_forbid
+from .judge.config import JudgeConfig
+from .judge.pinned import FROM_ARCHIVE, pinned_judge
 from .plugins import import_plugins
 from .registry import BENCHMARKS, find_benchmark
 from .replay import changed_figures, recorded_layer
@@ -39,8 +42,9 @@ _BATCH = 500
 
 
 @dataclass(frozen=True)
-class RegradeConfig(RunConfig, VerdictsConfig, ForbidConfig):
+class RegradeConfig(RunConfig, VerdictsConfig, JudgeConfig, ForbidConfig):
     gold: Path | None = option(None, values.path, "the run's gold set, if it lies elsewhere here", "FILE")
+    budget: float | None = as_for(ChecksConfig, "budget", None, "the most that the judge may spend, at its prices")
 
 
 def regrade(name: str, layers: Sequence[Layer], progress: Progress, file: str | None = None) -> Ending:
@@ -55,7 +59,12 @@ def regrade(name: str, layers: Sequence[Layer], progress: Progress, file: str | 
     result = folder.result()
     benchmark, recorded = as_it_ran(result, folder, config.plugins)
     _refuse_score_of_sweep(result)
-    layers = [*pinned_forbid(result, file), *layers]
+    if packed or folder.path.resolve().parent.name == ARCHIVES:
+        result = Result({**result, "conditions": {**result["conditions"], FROM_ARCHIVE: True}})
+    if config.judge and result["conditions"].get(FROM_ARCHIVE):
+        raise InputError("An archive's answers are never sent to a judge. Leave out --judge.")
+    judges = pinned_judge(result, file) if issubclass(benchmark.config_type, JudgeConfig) else []
+    layers = [*pinned_forbid(result, file), *judges, *layers]
     if not issubclass(benchmark.config_type, PluginsConfig):
         layers = [_without_plugins(layer) for layer in layers]
     if data is not None:

@@ -7,6 +7,7 @@ import copy
 import dataclasses
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ..core.comparable import STOPPED_AFTER
@@ -25,7 +26,7 @@ from ..store.history import index_run
 from ..store.run_folder import RunFolder, new_run_id
 from ..store.trace import forget_newest
 from ..targets.base import Service, Target
-from .baseline import BASELINE_FIGURES, load_baseline, with_baseline
+from .baseline import BASELINE_FIGURES, with_baseline
 from .benchmark import Benchmark
 from .checks import check_settings
 from .checks_config import ChecksConfig
@@ -34,9 +35,11 @@ from .config import BaselineConfig, CasesConfig, QualityConfig, ResumeConfig, Ru
 from .context import Context
 from .fail_fast import GatesLost, GateWatch, partial_findings
 from .giving_up import FailureWatch
+from .judge.judging import check_judge, with_judge
 from .loop_state import LoopContext
 from .meant_target import require_demo_meant
 from .measure import all_figures, declare_figures, measure
+from .named_baseline import load_baseline
 from .named_gates import require_gated_fields, skipped_concerns
 from .predictions import PredictionsFile
 from .record_order import restore_order
@@ -150,6 +153,8 @@ class _Run:
                 findings = measure(self._benchmark)
                 if self._lost:
                     findings = partial_findings(findings, self._lost, context.config.max_error_rate)
+                elif not self._stops:
+                    findings = with_judge(context, findings, partial(measure, self._benchmark), self._passes)
                 if context.is_live:
                     context.concerns += skipped_concerns(context.gates, findings.gate_results or ())
                 save_scores(context, findings.scores)
@@ -212,6 +217,7 @@ class _Run:
         given = settings_json(context.config)
         self._benchmark._prepare(context.config)
         context.record_settings(**{k: v for k, v in settings_json(context.config).items() if v != given.get(k)})
+        check_judge(context)
         if self._compares:
             self._baseline = load_baseline(context, self._benchmark.name)
 
@@ -261,6 +267,17 @@ class _Run:
             if isinstance(config, QualityConfig) and config.fail_fast:
                 context.consumers.append(GateWatch(benchmark).add)
         return benchmark._execute(target, config)
+
+    def _passes(self, context: Context, findings: Findings) -> bool:
+        """Whether the run would pass if it ended with these findings."""
+        own = self._result(findings, context.run_id)
+        if not (own.passed and self._baseline):
+            return own.passed
+        save_scores(context, findings.scores)
+        try:
+            return self._result(with_baseline(findings, self._baseline, own, context), context.run_id).passed
+        except InputError:
+            return False
 
     def _compared(self, context: Context, findings: Findings, baseline: Side) -> Ending:
         """A run that cannot be compared is a wrong call. It is saved as failed, so that it can still be blessed."""

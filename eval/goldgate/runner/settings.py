@@ -19,6 +19,7 @@ from .builtin_suites import SUITES
 from .checks_config import ChecksConfig
 from .config import PipelineConfig, PluginsConfig
 from .config_file import NAMES, ConfigFile, find_config
+from .judge.config import JUDGE
 from .registry import benchmark_names
 
 T = TypeVar("T")
@@ -30,6 +31,7 @@ TOP_LEVEL_KEYS = (
     "runs_dir",
     "declare",
     *options_of(ChecksConfig),
+    JUDGE,
     "detect_refusals",
     "endpoints",
     "documents",
@@ -59,7 +61,7 @@ def pinned_layers(file: ConfigFile, name: str, settings: type, borrows: Sequence
     shared = options_of(settings).keys() & TOP_LEVEL_KEYS
     if not issubclass(settings, ChecksConfig):
         # `smoke` has its own setting named `checks`, and a plugin may have any of these.
-        shared -= options_of(ChecksConfig).keys() - options_of(PluginsConfig).keys()
+        shared -= {*options_of(ChecksConfig), JUDGE} - options_of(PluginsConfig).keys()
     top = file.top(meant_for(shared, file.content))
     return [top, *_pinned_gold(file, settings, borrows), *borrowed, *bases, file.section(name)]
 

@@ -27,6 +27,7 @@ from ...runner.choose_target import DEMO_NOTE
 from ...runner.config import GradingConfig, RunConfig
 from ...runner.conversations import shown_figures, turns_of
 from ...runner.forbid import FORBID
+from ...runner.judge.config import JUDGE, JudgeConfig
 from ...runner.registry import register_benchmark
 from ...store.run_folder import RunFolder
 from ...store.trace import TRACE
@@ -43,7 +44,7 @@ _BATCH = 500
 
 
 @dataclass(frozen=True)
-class ScoreConfig(GradingConfig, ChecksConfig, RunConfig):
+class ScoreConfig(GradingConfig, ChecksConfig, JudgeConfig, RunConfig):
     gold: Path | None = option(
         None, values.path, "the gold set (default: the sweep's)", "FILE", ignored_by=("resume", "compare")
     )
@@ -70,7 +71,7 @@ class Score(Benchmark[ScoreConfig]):
     config_type = ScoreConfig
     figures = SCORE_FIGURES
     default_gates = ACCURACY_GATES
-    _borrows = ("sweep.forbid",)
+    _borrows = ("sweep.forbid", "sweep.judge")
     _examples = ("score --gold gold/qa.jsonl --trace runs/trace.jsonl --k 5", "score --gates precision=0.9")
 
     def _prepare(self, config: ScoreConfig) -> None:
@@ -94,13 +95,11 @@ class Score(Benchmark[ScoreConfig]):
         }
         taken = {key: self._settings[key] for key in inherited - context.given if self._settings.get(key) is not None}
         taken.update({key: Path(taken[key]) for key in ("gold", "cues", "verdict_store") if key in taken})
-        # A budget limits what a run spends, and grading spends nothing.
-        config = dataclasses.replace(config, **taken, budget=None)
+        config = dataclasses.replace(config, **taken)
         if self._sweep is not None and leaks.name in self._sweep["metrics"]:
             # Without the check, this run would show what the sweep masked.
             config = config.with_check(leaks.name, (self._settings.get("checks") or {}).get(leaks.name) or {})
-        if FORBID in self._conditions:
-            context.conditions[FORBID] = self._conditions[FORBID]
+        context.conditions.update({key: self._conditions[key] for key in (FORBID, JUDGE) if key in self._conditions})
         context.config = config
         if config.gold is None and self._run_id is None:
             raise InputError(f"No gold set is named for {self._trace}. Add --gold FILE.")

@@ -25,6 +25,7 @@ from ....runner.config import AnswerRulesConfig
 from ....runner.conversations import THROUGHOUT, shown_figures, turns_of
 from ....runner.each_case import Job, each_case
 from ....runner.follow_ups import without_follow_ups
+from ....runner.judge.config import JudgeConfig
 from ....runner.loop_state import Request
 from ....runner.predictions import AnswersFile, uncollected
 from ....runner.registry import register_benchmark
@@ -57,7 +58,7 @@ _NEVER_REFUSES = Concern(
 
 
 @dataclass(frozen=True)
-class QaConfig(SelectionConfig, RepeatConfig, RoutingConfig, AnswerRulesConfig, ChecksConfig):
+class QaConfig(SelectionConfig, RepeatConfig, RoutingConfig, AnswerRulesConfig, ChecksConfig, JudgeConfig):
     retrieval_only: bool = option(
         False, values.yes_no, "grade only the context; the gate is retrieval >= 0.8", must_match="always"
     )

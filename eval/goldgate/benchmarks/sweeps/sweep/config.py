@@ -9,6 +9,7 @@ from ....core.options import option
 from ....load.shard import WHOLE, Shard, read_moment, read_shard
 from ....runner.checks_config import ChecksConfig
 from ....runner.config import ArrivalsConfig, GradingConfig, KnobsConfig, PipelineConfig
+from ....runner.judge.config import JudgeConfig
 from ....runner.repeat import RepeatConfig
 from ....runner.selection import SelectionConfig
 from .._cells.turns import TurnsConfig
@@ -16,7 +17,15 @@ from .._cells.turns import TurnsConfig
 
 @dataclass(frozen=True)
 class SweepConfig(
-    SelectionConfig, RepeatConfig, TurnsConfig, KnobsConfig, ArrivalsConfig, PipelineConfig, GradingConfig, ChecksConfig
+    SelectionConfig,
+    RepeatConfig,
+    TurnsConfig,
+    KnobsConfig,
+    ArrivalsConfig,
+    PipelineConfig,
+    GradingConfig,
+    ChecksConfig,
+    JudgeConfig,
 ):
     rps: tuple[float, ...] | None = option(
         None, values.rates, "requests a second; one rate or a list such as 1,5,20 (default 1; demo 20)", "RATES"
