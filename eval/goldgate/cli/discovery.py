@@ -99,11 +99,16 @@ def wants_model(made: Exchange) -> bool:
     )
 
 
-def discover(config: TargetConfig, answerable: Sequence[Case], unanswerable: Case, model: str | None) -> Discovery:
-    """A service may ignore a field that it does not know, so a reply that can be read does not end the search."""
+def discover(
+    config: TargetConfig, answerable: Sequence[Case], unanswerable: Case, model: str | None, tools: bool
+) -> Discovery:
+    """A service may ignore a field that it does not know, so a reply that can be read does not end the search.
+
+    `tools` says that gold rows bring tools of their own to send.
+    """
     gold = {name for case in answerable for name in case.gold_citations}
     tries: list[Discovery] = []
-    for form in _forms(config, model, tries):
+    for form in _forms(config, model, tools, tries):
         tries.append(found := _try(config, form, answerable[0], gold))
         if found.unreachable or all(_merit(found, answerable[0])) or _speaks_a_protocol(found):
             break
@@ -121,7 +126,7 @@ def discover(config: TargetConfig, answerable: Sequence[Case], unanswerable: Cas
             best, sourced = found, _sourced(found, case)
     if best.reply.get("citations") == "off" and not _never_cites(best, answerable, bool(gold)):
         best = dataclasses.replace(best, reply={key: path for key, path in best.reply.items() if key != "citations"})
-    refusal = _exchange(config, best.form, best.reply, unanswerable)
+    refusal = exchange_with(config, best.form, best.reply, unanswerable)
     records = [refusal.record, *(one.last.record for one in tries if one.form == best.form)]
     best = dataclasses.replace(best, slowest_ms=max(record.e2e_ms or 0 for record in records if record.reply))
     reply, answer = with_refusal(refusal.record).reply, best.last.record.reply
@@ -132,16 +137,18 @@ def discover(config: TargetConfig, answerable: Sequence[Case], unanswerable: Cas
     return dataclasses.replace(best, reply={**best.reply, **how}, unrefused=None if how else refusal.record)
 
 
-def protocol_forms(config: TargetConfig, model: str | None) -> list[Form]:
+def protocol_forms(config: TargetConfig, model: str | None, tools: bool = False) -> list[Form]:
     """The documented requests of each protocol that the URL belongs to."""
     path = (config.http or "").partition("?")[0].rstrip("/")
-    return [form for one in PROTOCOLS if re.search(f"{one.url}$", path) for form in _forms_of(one, config, model)]
+    protocols = [one for one in PROTOCOLS if re.search(f"{one.url}$", path)]
+    return [form for protocol in protocols for form in _forms_of(protocol, config, model, tools)]
 
 
-def _forms_of(protocol: Protocol, config: TargetConfig, model: str | None) -> list[Form]:
+def _forms_of(protocol: Protocol, config: TargetConfig, model: str | None, tools: bool) -> list[Form]:
     given = {name.lower() for name, _ in config.header}
     header_sets = [tuple(pair for pair in headers.items() if pair[0] not in given) for headers in protocol.headers]
-    requests = [_with_model(request, model if protocol.takes_model else None) for request in protocol.requests]
+    sent = {"tools": protocol.tools} if tools and protocol.tools else {}
+    requests = [_with_model({**one, **sent}, model if protocol.takes_model else None) for one in protocol.requests]
     return [Form(request, headers) for request in requests for headers in header_sets]
 
 
@@ -149,9 +156,9 @@ def _with_model(request: object, model: str | None) -> object:
     return {"model": model, **request} if model and isinstance(request, dict) else request
 
 
-def _forms(config: TargetConfig, model: str | None, tries: Sequence[Discovery]) -> Iterator[Form]:
+def _forms(config: TargetConfig, model: str | None, tools: bool, tries: Sequence[Discovery]) -> Iterator[Form]:
     """Those of the URL's protocol, the contract's, those that the service's complaint points to, and the usual ones."""
-    documented = protocol_forms(config, model)
+    documented = protocol_forms(config, model, tools)
     if config.request is not None or not config.http or "{{" in config.http:
         yield Form(_with_model(config.request, model), documented[0].headers if documented else ())
         return
@@ -159,7 +166,7 @@ def _forms(config: TargetConfig, model: str | None, tries: Sequence[Discovery]) 
     yield from _distinct(first)
     named = [form for one in tries if one.last.record.failure for form in suggest_fields(one.last.text, QUESTION)]
     usual = [Form(_with_model(request, model)) for request in (*named[:6], *_USUAL_FORMS)]
-    others = [form for protocol in PROTOCOLS for form in _forms_of(protocol, config, model)]
+    others = [form for protocol in PROTOCOLS for form in _forms_of(protocol, config, model, tools)]
     yield from _distinct([*first, *usual, *others])[len(_distinct(first)) : MAX_REQUEST_FORMS]
 
 
@@ -168,21 +175,25 @@ def _distinct(forms: Sequence[Form]) -> list[Form]:
 
 
 def _try(config: TargetConfig, form: Form, case: Case, gold: Collection[str]) -> Discovery:
-    first = _exchange(config, form, {}, case)
+    first = exchange_with(config, form, {}, case)
     failure = first.record.failure
     # A program's plain text is read without a mapping, but not the citations in it.
     needs_paths = failure.cause in _UNREADABLE if failure else '"answer_json"' not in first.text
     if needs_paths and (paths := suggest_mapping(first.text, case.question, gold)):
-        return Discovery(form, paths, _exchange(config, form, paths, case))
+        return Discovery(form, paths, exchange_with(config, form, paths, case))
     return Discovery(form, {}, first)
 
 
-def _exchange(config: TargetConfig, form: Form, reply: Mapping[str, object], case: Case) -> Exchange:
+def service_for(config: TargetConfig, form: Form, reply: Mapping[str, object]) -> Service:
     mapping = nested(ReplyMapping, "reply")(dict(reply))
     headers = (*form.headers, *config.header)
     service = named_service(dataclasses.replace(config, request=form.request, header=headers, reply=mapping))
     assert service
-    with contextlib.closing(service):
+    return service
+
+
+def exchange_with(config: TargetConfig, form: Form, reply: Mapping[str, object], case: Case) -> Exchange:
+    with contextlib.closing(service_for(config, form, reply)) as service:
         service.check([case], BUILTIN[:1])
         return exchange(service, case, BUILTIN[0], config.timeout)
 
@@ -201,14 +212,15 @@ def _speaks_a_protocol(found: Discovery) -> bool:
     if not (protocol and protocol.read and found.last.record.reply and isinstance(request, dict)):
         return False
     # Ollama answers a request of its other kind with no text, and so with no reply here.
-    return {key: item for key, item in request.items() if key != "model"} in protocol.requests
+    return {key: item for key, item in request.items() if key not in ("model", "tools")} in protocol.requests
 
 
 def _merit(found: Discovery, case: Case) -> tuple[bool, ...]:
     """Whether the reply was read, states the facts, may state them, is an answer, and has sources."""
     if (reply := with_refusal(found.last.record).reply) is None:
         return (False,) * 5
-    outcome = assess(dataclasses.replace(case, gold_citations=()), reply, Rules()).outcome if case.has_facts else None
+    is_graded = case.has_facts or case.expect_calls
+    outcome = assess(dataclasses.replace(case, gold_citations=()), reply, Rules()).outcome if is_graded else None
     # The contract's own shape needs no more proof.
     if outcome is Outcome.CORRECT or (found.form.request is None and not found.reply):
         return (True,) * 5

@@ -13,13 +13,14 @@ from ..formats.json_path import leaves
 from ..targets.body import is_plain_text, undeclared_parser
 from ..targets.http.events import Event
 from ..targets.http.stream import DONE, ENDS, TEXT_EVENTS, token_of
-from ..targets.protocols import MESSAGES, PROTOCOLS, Protocol
+from ..targets.protocols import HISTORY, MESSAGES, PROTOCOLS, SESSION, Protocol
 from .guess_sources import CITED, ID, RETRIEVED, source_settings
 
 _CLAIM = re.compile(r"answer|claim|response|result|output|completion|content|text|message|reply", re.I)
 _ASIDE = re.compile(r"reason|think|thought|status|state\b|^(role|type|object|model|event)$", re.I)
 _END = re.compile(r"end|done|finish|final|complete|stop|close|eo[fs]", re.I)
 _QUESTION_FIELD = re.compile(r"\b\w*(?:quer|question|prompt|input|text|message|utterance|ask)\w*", re.I)
+_SESSION_FIELD = re.compile(r"session|conversation|thread|chat|user_?id", re.I)
 _REFUSAL_FLAG = re.compile(r"refus|abstain|block|declin|answer|found|grounded", re.I)
 _REFUSAL_WORDS = re.compile(
     r"\b(?:(?:not|n't|cannot|unable to) (?:\w+ )?(?:know|find|found|answer|have|help|enough|covered)|"
@@ -36,7 +37,7 @@ def suggest_mapping(text: str, question: str, gold: Collection[str]) -> dict[str
     `gold` has the ids that the gold set names.
     """
     values, streamed = _values(text)
-    found, protocol = _leaves(text), protocol_of(text)
+    found, protocol = leaves_of(text), protocol_of(text)
     if protocol and protocol.read:
         parts = [protocol.read(value) for value in values if isinstance(value, dict)]
         answer = "".join(part.text for part in parts if not (streamed and part.is_all))
@@ -84,7 +85,7 @@ def suggest_refusal(answered: str, refused: str, claim: str, question: str) -> d
 
     The second reply may be a made-up answer, so its `claim` is taken only if it reads like a refusal.
     """
-    before, after = _leaves(answered), _leaves(refused)
+    before, after = leaves_of(answered), leaves_of(refused)
     for path, items in after.items():
         if type(items[0]) is bool and before.get(path) == [not items[0]] and _REFUSAL_FLAG.search(path):
             return {"refused": path if items[0] else f"not {path}"}
@@ -100,15 +101,19 @@ def suggest_fields(complaint: str, value: str) -> list[object]:
         # FastAPI lists the path of each missing field. One beside the question's is most often a session's id.
         missing = [path for problem in parse_json(complaint)["detail"] if (path := problem["loc"][1:])]
         missing = [path for path in missing if path != ["model"]]
-        others = {path[0]: [] if "history" in path[0] else "{{qid}}" for path in missing}
+        others = {path[0]: _filler(path[0]) for path in missing}
         for path in sorted(missing, key=lambda path: not _QUESTION_FIELD.search(path[-1])):
             forms.append({**others, **_nested(path, value)})
-    words = " ".join(str(item) for items in _leaves(complaint).values() for item in items) or complaint
+    words = " ".join(str(item) for items in leaves_of(complaint).values() for item in items) or complaint
     for name, _ in Counter(_QUESTION_FIELD.findall(words[:2000])).most_common(3):
         form = _nested(max(re.findall(rf"(?:\w+\.)*{name}\b", words[:2000]), key=len).split("."), value)
         if form not in forms:
             forms.append(form)
     return forms
+
+
+def _filler(name: str) -> str:
+    return HISTORY if "history" in name.lower() else SESSION if _SESSION_FIELD.search(name) else "{{qid}}"
 
 
 def _nested(path: Sequence[str], value: str) -> dict[str, object]:
@@ -149,11 +154,12 @@ def _event_value(event: Event) -> object:
     return token_of(event.data) if event.name in TEXT_EVENTS and data != DONE else None
 
 
-def _leaves(text: str) -> Leaves:
-    """The values at each path. In a chat reply, only the first choice counts."""
+def leaves_of(text: str) -> Leaves:
+    """The values at each path. In a chat reply, only the first choice counts. Tool calls are left out."""
     found: Leaves = {}
     for path, item in (leaf for value in _values(text)[0] for leaf in leaves(value)):
-        found.setdefault(re.sub(r"^(choices|candidates)\[\*\]", r"\1[0]", path), []).append(item)
+        if "tool_calls" not in path:
+            found.setdefault(re.sub(r"^(choices|candidates)\[\*\]", r"\1[0]", path), []).append(item)
     return found
 
 

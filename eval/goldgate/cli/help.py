@@ -12,11 +12,13 @@ from .arguments import flag_name
 _COLUMN = 26
 
 
-def show_help(usage: str, about: str, settings: type, examples: Sequence[str] = (), json: bool = False) -> int:
-    """`json` is for commands that have --json."""
+def show_help(
+    usage: str, about: str, settings: type, examples: Sequence[str] = (), json: bool = False, own_config: str = ""
+) -> int:
+    """`json` is for commands that have --json. `own_config` explains --config for one that reads no settings."""
     options = options_of(settings)
     flags = [(f"{flag_name(name)} {one.metavar or ''}".strip(), one.help) for name, one in options.items() if one.flag]
-    flags.append(("--config FILE", "read pinned settings from here, not from ./goldgate.yaml"))
+    flags.append(("--config FILE", own_config or "read pinned settings from here, not from ./goldgate.yaml"))
     if json:
         flags.append(("--json", "write the result as JSON, as happens anyway in a pipe"))
     sections = [
@@ -25,7 +27,7 @@ def show_help(usage: str, about: str, settings: type, examples: Sequence[str] = 
         ["Examples:", *(f"  goldgate {example}" for example in examples)] if examples else [],
         ["Flags:", *entries(flags)],
     ]
-    if keys := [(name, one.help) for name, one in options.items() if not one.flag]:
+    if keys := [(name, one.help) for name, one in options.items() if not (one.flag or own_config)]:
         sections.append(["Only in the configuration file:", *entries(keys)])
     write(sys.stdout, "\n\n".join("\n".join(section) for section in sections if section) + "\n")
     return 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import os
 import re
+import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -20,6 +21,8 @@ from ..core.wording import clip
 from ..demo.files import demo_folder
 from ..formats.files import read_text
 from ..gold.frozen import open_gold
+from ..gold.further import KNOWN
+from ..load.conversation import openers
 from ..report.text import wrap, write
 from ..runner.config_file import NAMES
 from ..targets.config import TargetConfig, named_target
@@ -27,6 +30,7 @@ from ..targets.secrets import names_credential, written_credentials
 from . import init_files, single_file
 from .arguments import parse_arguments
 from .discovery import Discovery, discover
+from .guess_conversation import with_conversations
 from .guess_mapping import mapping_yaml, protocol_of
 from .help import show_help
 from .init_gates import plan_gates
@@ -40,6 +44,7 @@ _EXAMPLES = (
     "init --gold qa.xlsx --http http://localhost:11434/api/chat --model llama3.2",
     "init --gold qa.xlsx --command 'python3 rag.py'",
 )
+_CONFIG = "the settings file to write, or to keep and use if it is there (default goldgate.yaml)"
 _STARTER = Path("gold/questions.csv")
 _SAMPLE = Case("1", "What topics can you answer questions about?")
 _NONSENSE = Case("2", "What did the Qzarvexian moon council decree about flibbering?", answerable=False)
@@ -62,7 +67,7 @@ def _request(raw: object) -> object:
 @dataclasses.dataclass(frozen=True)
 class InitConfig(TargetConfig):
     gold: Path | None = option(None, values.path, "your gold set, in place of a starter sheet", "FILE")
-    model: str | None = option(None, values.text, "the model to name in each request", "NAME")
+    model: str | None = option(None, values.text, "the model to name in each request to --http", "NAME")
     ci: str = option(
         "github", values.one_of("github", "gitlab", "shell"), "the job (default github)", "github|gitlab|shell"
     )
@@ -72,12 +77,13 @@ class InitConfig(TargetConfig):
 def main(argv: Sequence[str]) -> int:
     arguments = parse_arguments(argv, InitConfig)
     if arguments.help:
-        return show_help("init [flags]", _ABOUT, InitConfig, _EXAMPLES)
+        return show_help("init [flags]", _ABOUT, InitConfig, _EXAMPLES, own_config=_CONFIG)
     config = configure(InitConfig, [arguments.flags])
     gold = open_gold(config.gold) if config.gold else None
     cases = gold.cases if gold else ()
     _require_no_secret(config)
-    found = None
+    settings = _settings_file(arguments.config)
+    found, on_conversations = None, ""
     if named_target(config):
         config, found = _discover(config, cases)
         if failure := found.last.record.failure:
@@ -86,14 +92,15 @@ def main(argv: Sequence[str]) -> int:
                 sys.stderr,
             )
             return 3
+        found, on_conversations = with_conversations(config, found, _questions(cases)[0][0], cases)
         config = dataclasses.replace(config, header=(*found.form.headers, *config.header))
     target, headers, moved = _without_secrets(config)
     request, reply = (found.form.request, found.reply) if found else (config.request, {})
     plan = plan_gates(cases, found)
     text = init_files.configuration(target, headers, request, reply, (config.gold or _STARTER).as_posix(), plan)
     program = _program()
-    existing = next((Path(name) for name in NAMES if Path(name).is_file()), None)
-    _create(settings := existing or Path(NAMES[0]), text.encode())
+    existing = settings if settings.is_file() else None
+    _create(settings, text.encode())
     text = read_text(existing, 1) if existing else text
     secrets = sorted(set(re.findall(r"\$\{(\w+)\}", re.sub(r"(?m)^ *#.*", "", text))))
     if starter := not config.gold and _STARTER.as_posix() in text:
@@ -103,12 +110,18 @@ def main(argv: Sequence[str]) -> int:
     _create(Path("runs/.gitignore"), b"*\n!.gitignore\n")
     steps = []
     if not found and not existing:
-        steps.append("Name your system in goldgate.yaml, under http, pipeline or command.")
+        steps.append(f"Name your system in {settings.as_posix()}, under http, pipeline or command.")
     if starter:
         steps.append(f"Put your own questions in {_STARTER.as_posix()}, in place of the examples.")
     steps += [f"A secret was kept out of the file. Export it as {name}." for name in moved]
-    steps.append(f"Try the gate: python3 {program} sweep")
-    steps += _job(config.ci, init_files.command(program, settings.name), secrets)
+    if on_conversations and not existing:
+        steps.append(on_conversations)
+    named = shlex.quote(settings.as_posix())
+    flag = "" if named in NAMES else f" --config {named}"
+    if later := next((case for case in cases if case.turn > 1), None):
+        steps.append(f"See that it remembers: python3 {program} probe{flag} --qid {shlex.quote(later.qid)}")
+    steps.append(f"Try the gate: python3 {program} sweep{flag}")
+    steps += _job(config.ci, init_files.command(program, named), secrets)
     if secrets:
         steps.append(f"Give the CI job {', '.join(secrets)} as a secret.")
     steps.append("Commit these files.")
@@ -129,15 +142,31 @@ def main(argv: Sequence[str]) -> int:
     return 0
 
 
+def _settings_file(named: str | None) -> Path:
+    if named is None:
+        return next((Path(name) for name in NAMES if Path(name).is_file()), Path(NAMES[0]))
+    if not (path := Path(named)).is_file() and path.resolve().parent != Path.cwd().resolve():
+        raise InputError(f"--config: init writes into the working folder. Run it in {path.parent}, or name no folder.")
+    return path
+
+
+def _questions(cases: Sequence[Case]) -> tuple[list[Case], Case]:
+    """Those that show most of a service: they need nothing said before them, and their answer is text with a source."""
+    alone = openers(cases)
+    alone.sort(key=lambda case: (bool(case.history), case.checks_calls, not case.must_pass, not case.gold_citations))
+    # The request may need a row's further fields.
+    further = {name: value for name, value in alone[0].extra.items() if name not in KNOWN} if alone else {}
+    sample, nonsense = (dataclasses.replace(case, extra=further) for case in (_SAMPLE, _NONSENSE))
+    answerable = [case for case in alone if case.answerable and not case.only_calls]
+    return answerable or [sample], next((case for case in alone if not case.answerable), nonsense)
+
+
 def _discover(config: InitConfig, cases: Sequence[Case]) -> tuple[InitConfig, Discovery]:
-    answerable = sorted(
-        (case for case in cases if case.answerable), key=lambda case: (not case.must_pass, not case.gold_citations)
-    )
-    questions = answerable or [_SAMPLE], next((case for case in cases if not case.answerable), _NONSENSE)
-    found = discover(config, *questions, config.model)
+    tools = any(isinstance(case.extra.get("tools"), list) for case in cases)
+    found = discover(config, *_questions(cases), config.model, tools)
     if "{{" in (config.http or "") and found.cause == "http 405":
         config = dataclasses.replace(config, method="GET")
-        found = discover(config, *questions, config.model)
+        found = discover(config, *_questions(cases), config.model, tools)
     return config, found
 
 

@@ -17,6 +17,7 @@ SWEEP_GATES = {name: ACCURACY_GATES[name] for name in ("precision", "chr", "unde
 
 # A few answers say little about the slowest twentieth, so the first limit leaves room.
 _ROOM = 3
+_NOT_BY_REPLY = ("tools", "stable", "forbidden_calls")
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def plan_gates(cases: Sequence[Case], found: Discovery | None) -> GatePlan:
         took = amount(found.slowest_ms, "ms")
         notes.append(f"An answer took up to {took}, so p95 is limited to {p95:,} ms. Put your own target in its place.")
     assert found.last.record.reply
-    needs = allowed_by(found.last.record.reply)
+    # The gold set or a flag turns these on, so a reply says nothing of them.
+    needs = {name: need for name, need in allowed_by(found.last.record.reply).items() if name not in _NOT_BY_REPLY}
     checks = [name for name, need in needs.items() if not need]
     return GatePlan(qa, p95, checks, [*notes, *_about_checks(needs)])
 

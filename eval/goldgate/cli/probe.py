@@ -17,16 +17,18 @@ from ..core.case import Case
 from ..core.errors import InputError, suggestion
 from ..core.jsontext import parse_json
 from ..core.options import option
-from ..core.record import Reply
+from ..core.record import Knobs, Reply
 from ..core.requests import remedy_for
 from ..core.wording import amount, clip, pairs
 from ..gold.reader import GoldSet
+from ..load.conversation import Conversation
 from ..report.text import printable, wrap, write
 from ..runner.checks import grading_rules
 from ..runner.choose_target import choose_service, load_gold
 from ..runner.config import GradingConfig, KnobsConfig
 from ..runner.meant_target import require_demo_meant
 from ..runner.settings import gather
+from ..targets.base import Service
 from ..targets.config import TargetConfig
 from .arguments import parse_arguments
 from .discovery import Exchange, exchange, protocol_forms, wants_model
@@ -36,7 +38,8 @@ from .help import show_help
 MAX_SHOWN = 4000
 
 _ABOUT = """Send one question, and show the request, the reply, what was read from it and the grade. Where the reply \
-does not fit the mapping, suggest paths. It takes the gold set and knobs that are pinned for sweep.
+does not fit the mapping, suggest paths. It takes the gold set and knobs that are pinned for sweep. A turn of a \
+conversation is asked after those before it.
 
 Exit codes: 0 handled rightly, 1 handled wrongly, 3 no usable reply."""
 _EXAMPLES = ("probe --http http://localhost:8000/ask --question 'Which port?'", "probe --gold gold/qa.csv --qid 14")
@@ -61,9 +64,9 @@ def main(argv: Sequence[str]) -> int:
     with contextlib.closing(choose_service(config, gold, notes)) as service:
         if service.is_demo:
             require_demo_meant(gather("probe", ProbeConfig, arguments.flags, arguments.config, _BORROWED))
-        service.check([case], [knobs])
-        _show("Request", service.show_request(case, knobs).splitlines())
-        made = exchange(service, case, knobs, config.timeout)
+        turns = [one for one in gold.cases if one.conversation == case.conversation] if case.turn else [case]
+        service.check(turns, [knobs])
+        case, made = _ask(service, turns[: case.turn or 1], knobs, config.timeout)
     record, text = with_refusal(made.record, case, rules.cues) if config.detect_refusals else made.record, made.text
     if text:
         _show(f"Reply, after {amount(record.e2e_ms or 0, 'ms')}", _laid_out(text))
@@ -73,9 +76,29 @@ def main(argv: Sequence[str]) -> int:
     return code
 
 
+def _ask(service: Service, turns: Sequence[Case], knobs: Knobs, timeout: float) -> tuple[Case, Exchange]:
+    """Asks a question, after any turns before it. Gives it as it was asked, or else the turn that failed."""
+    talk = Conversation(turns)
+    while True:
+        assert talk.case
+        # A row by itself has a session too, so that the request that is shown is the one that is sent.
+        case = talk.case
+        is_last = case.qid == turns[-1].qid
+        if is_last:
+            _show("Request", service.show_request(case, knobs).splitlines())
+        made = exchange(service, case, knobs, timeout)
+        if is_last:
+            return case, made
+        reply = talk.heard(made.record).reply
+        said = {"asked": case.question, "answer": reply.claim if reply else ""}
+        _show(f"Turn {case.turn}", _labelled({**said, **(_calls_and_session(reply) if reply else {})}))
+        if reply is None:
+            return case, made
+
+
 def _choose(gold: GoldSet, qid: str | None) -> Case:
     if qid is None:
-        return max(gold.cases, key=lambda case: case.answerable)
+        return max(gold.cases, key=lambda case: (case.answerable, case.turn <= 1))
     if qid not in gold.by_qid:
         raise InputError(f'--qid: {gold.path} has no question "{qid}". {clip(suggestion(qid, gold.by_qid), 200)}')
     return gold.by_qid[qid]
@@ -122,6 +145,7 @@ def _show_reading(reply: Reply, text: str, case: Case, rules: Rules) -> int:
     retrieved = "not given, as declared" if reply.retrieved_ids is None else ", ".join(reply.retrieved_ids) or "none"
     read = {
         "answer": reply.claim,
+        **_calls_and_session(reply),
         "refusal": "yes" if reply.refused else "no",
         "citations": "not given, as declared" if reply.never_cites else ", ".join(reply.citations) or "none",
         "retrieved": retrieved,
@@ -130,16 +154,25 @@ def _show_reading(reply: Reply, text: str, case: Case, rules: Rules) -> int:
         "cut off": "yes, at the model's token limit" if reply.cut_off else "",
     }
     _show("Read from it", _labelled(read))
-    if not reply.citations and not reply.refused:
+    if not (reply.citations or reply.refused or reply.tool_calls):
         mapping = suggest_mapping(text, case.question, case.gold_citations)
         if mapping and mapping.get("citations") != "off":
             _show_suggestion(mapping, text)
-    if case.answerable and not case.has_facts and not case.gold_citations:
+    if case.answerable and not (case.has_facts or case.gold_citations or case.checks_calls):
         return 0
     found = assess(case, reply, rules)
     grade = {"expected": expectation(case), "verdict": found.outcome.value, "reason": found.reason}
     _show(f"Grade of {case.qid}", _labelled(grade))
     return 0 if found.outcome is Outcome.CORRECT else 1
+
+
+def _calls_and_session(reply: Reply) -> dict[str, str]:
+    """Of cookies only the names, since one may be a login."""
+    return {
+        "tool calls": "; ".join(map(str, reply.tool_calls)),
+        "session": reply.session,
+        "cookies": ", ".join(cookie.partition("=")[0] for cookie in reply.cookie.split("; ")),
+    }
 
 
 def _show_suggestion(mapping: dict[str, object], text: str) -> None:

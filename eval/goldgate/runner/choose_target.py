@@ -69,6 +69,7 @@ def choose_service(config: TargetConfig, gold: GoldSet, notes: list[str]) -> Ser
     """The demo stands in only for its own questions: passing it on a user's would say nothing of their system."""
     named_gold = getattr(config, "gold", None) is not None
     if service := named_service(config):
+        service.notes = notes
         if not named_gold:
             notes.append("No --gold is given, so the demo's questions were asked.")
         return service

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 from time import perf_counter
 
-from ..core.case import Case, Session
+from ..core.case import Case
 from ..core.errors import InputError
 from ..core.jsontext import compact
 from ..core.record import Failure, Knobs, RequestFailed
@@ -69,7 +69,7 @@ class CommandService(Service):
             self._inbox.put(self._limit.refuse(ticket))
             return
         variables = {KNOBS_VARIABLE: compact(revealed(knobs))} if self._template is None else {}
-        job = partial(self._run, ticket, self._input(case, knobs), variables, case.session)
+        job = partial(self._run, ticket, self._input(case, knobs), variables, case)
         self._running[ticket] = None
         try:
             self._workers.run(job)
@@ -94,7 +94,7 @@ class CommandService(Service):
             return case.question + "\n"
         return compact(fill_json(self._template, as_sent(case, self._mapping), knobs)) + "\n"
 
-    def _run(self, ticket: int, text: str, variables: dict[str, str], session: Session | None) -> None:
+    def _run(self, ticket: int, text: str, variables: dict[str, str], case: Case) -> None:
         sent = perf_counter()
         outcome: RequestOutcome
         try:
@@ -114,7 +114,7 @@ class CommandService(Service):
         except (OSError, RuntimeError) as error:
             outcome = Failure("crash", f"the command cannot be started: {error}")
         self._running.pop(ticket, None)
-        self._inbox.put(Arrival(ticket, continued(outcome, session, self._mapping), sent, perf_counter()))
+        self._inbox.put(Arrival(ticket, continued(outcome, case, self._mapping), sent, perf_counter()))
 
     def _started(self, ticket: int, process: subprocess.Popen[bytes]) -> None:
         if ticket in self._running:

@@ -79,16 +79,16 @@ def as_sent(case: Case, mapping: ReplyMapping) -> Case:
     return dataclasses.replace(case, session=session)
 
 
-def continued(outcome: RequestOutcome, session: Session | None, mapping: ReplyMapping) -> RequestOutcome:
+def continued(outcome: RequestOutcome, case: Case, mapping: ReplyMapping) -> RequestOutcome:
     """A turn's outcome, with the id for the next turn, and with no id or cookie in what will be saved."""
-    if session is None:
+    if (session := case.session) is None:
         return outcome
     if isinstance(outcome, Failure):
         return dataclasses.replace(outcome, detail=_masked(outcome.detail, session, _SECRET_IN_MESSAGES))
     if not isinstance(outcome, Reply):
         return outcome
     given = outcome.session or session.given
-    if mapping.session and not (outcome.cookie if mapping.session_is_cookie else given):
+    if case.turn and mapping.session and not (outcome.cookie if mapping.session_is_cookie else given):
         what = "sets no cookie" if mapping.session_is_cookie else f"has no id at {mapping.session}"
         return Failure(BAD_REPLY, f"the reply {what}, so its conversation cannot go on; check reply.session")
     now = Session(session.made_up, given, outcome.cookie)

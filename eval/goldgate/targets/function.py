@@ -15,7 +15,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import cast
 
-from ..core.case import Case, Session
+from ..core.case import Case
 from ..core.errors import InputError
 from ..core.jsontext import compact
 from ..core.record import Failure, Knobs, RequestFailed
@@ -26,6 +26,7 @@ from .body import read_text
 from .config import FunctionName, TargetConfig
 from .conversation import as_sent, check_carried, continued
 from .limits import chosen_limit
+from .protocols import HISTORY
 from .secret_knobs import revealed
 from .secrets import Secrets
 from .template import fill_json, names_in, row_fields
@@ -61,31 +62,25 @@ class FunctionService(Service):
         self._template = self.secrets.expand_json(config.request)
         self._sends_fields = True
         self._names = names_in(json.dumps(self._template))
-        # The checked rows that have a history or are turns, and the fields that a function gets because of them.
-        self._conversing: list[Case] = []
-        self._conversation_fields: dict[str, str] = {}
-        self._sessions: dict[int, Session] = {}
+        self._checked: Sequence[Case] = ()
+        self._turns: dict[int, Case] = {}
 
     def start(self, wait: float) -> None:
-        self._child = child = _Child(self._command, self._arrive)
+        self._child = child = self._child or _Child(self._command, self._arrive)
         limit = max(wait, MIN_LOAD_SECONDS)
         if not child.loaded.wait(limit):
             raise RequestFailed("not ready", f"{self.name} was still loading after {duration(limit)}")
         if child.unusable:
             raise InputError(f"--pipeline {self.name}: {self.secrets.mask(child.unusable)}")
         self._sends_fields = child.takes_fields
-        names = self._names | (set(self._conversation_fields) if child.takes_fields else set())
-        self._note(check_carried(names, self._mapping, self._conversing, *_CARRY))
+        names = self._names | ({"history", "session"} if child.takes_fields else set())
+        self._note(check_carried(names, self._mapping, self._checked, *_CARRY))
 
     def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
         super().check(cases, configurations)
         for case in cases:
             self._knobs(case, configurations[0])
-        self._conversing = [case for case in cases if case.history or case.turn or case.checks_calls]
-        if any(case.history or case.turn for case in self._conversing):
-            self._conversation_fields["history"] = "{{history}}"
-        if any(case.turn for case in self._conversing):
-            self._conversation_fields["session"] = "{{session}}"
+        self._checked = cases
 
     def show_request(self, case: Case, knobs: Knobs) -> str:
         return f"{self.name}({case.question!r}, {self.secrets.mask(repr(dict(self._knobs(case, knobs))))})"
@@ -95,8 +90,8 @@ class FunctionService(Service):
             self._inbox.put(self._limit.refuse(ticket))
             return
         if case.session:
-            self._sessions[ticket] = case.session
-        if self._conversation_fields or "session" in self._names:
+            self._turns[ticket] = case
+        if self._has_session(case):
             case = as_sent(case, self._mapping)
         line = compact([ticket, case.question, self._knobs(case, knobs), self._fields(case)])
         try:
@@ -120,12 +115,19 @@ class FunctionService(Service):
         filled = {} if self._template is None else cast(Knobs, fill_json(self._template, case, knobs))
         return {**revealed(knobs), **filled}
 
+    def _has_session(self, case: Case) -> bool:
+        return bool(case.turn or self._mapping.session or "session" in self._names)
+
     def _fields(self, case: Case) -> Mapping[str, object]:
         if not self._sends_fields:
             return {}
-        conversation = cast(Knobs, fill_json(self._conversation_fields, case, {}))
-        # The first turn has no session where the function gives out its own.
-        return {**row_fields(case), **dict.fromkeys(self._conversation_fields), **conversation}
+        fields = row_fields(case)
+        if case.history or case.turn:
+            fields["history"] = fill_json(HISTORY, case, {})
+        if case.session and self._has_session(case):
+            # A function that gives out its own ids has none at first.
+            fields.setdefault("session", case.session.given or case.session.made_up or None)
+        return fields
 
     def _arrive(self, ticket: int, result: str | Failure, sent: float) -> None:
         if isinstance(result, str) and self.transcript is not None:
@@ -134,7 +136,8 @@ class FunctionService(Service):
             outcome = read_text(self._mapping, self.read_data, result) if isinstance(result, str) else result
         except RequestFailed as error:
             outcome = error.failure
-        outcome = continued(outcome, self._sessions.pop(ticket, None), self._mapping)
+        if turn := self._turns.pop(ticket, None):
+            outcome = continued(outcome, turn, self._mapping)
         self._inbox.put(Arrival(ticket, outcome, sent, perf_counter()))
 
 

@@ -15,6 +15,7 @@ import os
 import sys
 import threading
 import traceback
+import uuid
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial, reduce
 from pathlib import Path
@@ -25,6 +26,15 @@ from .secrets import Secrets
 from .workers import Workers
 
 EXIT_GRACE_SECONDS = 2
+
+
+class _Fields(dict[str, object]):
+    """A row by itself has only its own keys, and still answers a function that looks for a conversation."""
+
+    def __missing__(self, key: str) -> object:
+        if key not in ("history", "session"):
+            raise KeyError(key)
+        return self.setdefault(key, [] if key == "history" else str(uuid.uuid4()))
 
 
 def main(source: str, name: str, max_bytes: str) -> None:
@@ -56,8 +66,8 @@ def main(source: str, name: str, max_bytes: str) -> None:
     emit("ready", 0, json.dumps(arity == 3))
     with requests:
         for line in requests:
-            ticket, *arguments = json.loads(line)
-            host.begin(ticket, arguments[:arity])
+            ticket, question, knobs, fields = json.loads(line)
+            host.begin(ticket, [question, knobs, _Fields(fields)][:arity])
     # The harness is done, or was killed. Threads that the function started must not outlive it.
     timer = threading.Timer(EXIT_GRACE_SECONDS, os._exit, [0])
     timer.daemon = True

@@ -11,7 +11,7 @@ from ..formats.json_path import json_path
 Json = Mapping[str, Any]
 
 QUESTION = "{{question}}"
-MESSAGES = [{"role": "user", "content": QUESTION}]
+MESSAGES, HISTORY, SESSION = "{{messages}}", "{{history}}", "{{session}}"
 
 
 class Said(NamedTuple):
@@ -50,6 +50,8 @@ class Protocol:
     fits: Callable[[Json], bool]
     read: Callable[[Json], Said] | None
     takes_model: bool = True
+    # What sends a gold row's own tools, with what the protocol takes for none.
+    tools: str = "{{tools|null}}"
     # Each set is tried in turn.
     headers: Sequence[Mapping[str, str]] = ({},)
     cited: Sequence[Sources] = ()
@@ -134,6 +136,14 @@ _GEMINI_SOURCES = (
     Sources(f"{_GROUNDING}.web", f"{_GROUNDING}.web", ("title", "uri")),
 )
 _ANNOTATIONS = "output[*].content[*].annotations[*]"
+_LANGSERVE_KEYS = ("question", "input")
+_LANGSERVE_REQUESTS: Sequence[Json] = (
+    {"input": QUESTION},
+    *({"input": {key: QUESTION}} for key in (*_LANGSERVE_KEYS, "query")),
+    {"input": {"messages": "{{messages.langchain}}"}},
+    *({"input": {key: QUESTION, "chat_history": "{{history.langchain}}"}} for key in _LANGSERVE_KEYS),
+    *({"input": {key: QUESTION}, "config": {"configurable": {"session_id": SESSION}}} for key in _LANGSERVE_KEYS),
+)
 
 # A reply is of the first protocol that it fits.
 PROTOCOLS = (
@@ -173,7 +183,7 @@ PROTOCOLS = (
         "openai-responses",
         "OpenAI Responses",
         r"/responses",
-        [{"input": QUESTION}],
+        [{"input": MESSAGES}, {"input": QUESTION}],
         fits=lambda value: value.get("object") == "response" or _text(value.get("type")).startswith("response."),
         read=_read_responses,
         cited=[Sources(_ANNOTATIONS, f"response.{_ANNOTATIONS}", ("filename", "url", "title", "file_id"))],
@@ -183,10 +193,11 @@ PROTOCOLS = (
         "anthropic",
         "Anthropic Messages",
         r"/messages",
-        [{"max_tokens": 4096, "messages": MESSAGES}],
+        [{"max_tokens": 4096, "system": "{{system.text}}", "messages": "{{messages.anthropic}}"}],
         fits=lambda value: value.get("type") in ("message_start", "content_block_delta")
         or (value.get("type") == "message" and isinstance(value.get("content"), list)),
         read=_read_anthropic,
+        tools="{{tools|[]}}",
         headers=[{"anthropic-version": "2026-10-21"}, {"anthropic-version": "2023-06-01"}],
         cited=[
             Sources(
@@ -198,7 +209,7 @@ PROTOCOLS = (
         "gemini",
         "Gemini",
         r":(?:g|streamG)enerateContent",
-        [{"contents": [{"role": "user", "parts": [{"text": QUESTION}]}]}],
+        [{"systemInstruction": "{{system.gemini}}", "contents": "{{messages.gemini}}"}],
         fits=lambda value: _GEMINI_PARTS.find(value) is not None,
         read=_read_gemini,
         takes_model=False,
@@ -217,9 +228,10 @@ PROTOCOLS = (
         "langserve",
         "LangServe",
         r"/(?:invoke|stream)",
-        [{"input": QUESTION}, *({"input": {key: QUESTION}} for key in ("question", "input", "query"))],
+        _LANGSERVE_REQUESTS,
         fits=lambda value: value.keys() == {"run_id"} or ("output" in value and _RUN_ID.find(value) is not None),
         read=None,
+        tools="",
         takes_model=False,
     ),
 )

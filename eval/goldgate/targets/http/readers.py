@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from ...core.case import Session
+from ...core.case import Case
 from ...core.record import Failure, Reply, RequestFailed
 from ..base import DataReader, RequestOutcome
 from ..body import read_text
@@ -63,9 +63,13 @@ class TextReader:
 class TurnReader:
     """Reads the reply to a turn of a conversation, and takes its cookies."""
 
-    def __init__(self, reader: Callable[[Head], Reader], session: Session, mapping: ReplyMapping, head: Head) -> None:
-        self._reader, self._session, self._mapping = reader(head), session, mapping
-        self._cookie = after_reply(session.cookie, head.headers)
+    def __init__(self, reader: Callable[[Head], Reader], case: Case, mapping: ReplyMapping, head: Head) -> None:
+        assert case.session
+        self._reader, self._mapping = reader(head), mapping
+        self._cookie = after_reply(case.session.cookie, head.headers)
+        # Both the old cookies and the new are kept out of the record.
+        known = case.session._replace(cookie=f"{case.session.cookie}; {self._cookie}")
+        self._case = dataclasses.replace(case, session=known)
 
     def feed(self, data: bytes) -> bool:
         try:
@@ -84,8 +88,7 @@ class TurnReader:
         """A failure is raised again."""
         if isinstance(outcome, Reply):
             outcome = dataclasses.replace(outcome, cookie=self._cookie)
-        session = self._session._replace(cookie=f"{self._session.cookie}; {self._cookie}")
-        if isinstance(outcome := continued(outcome, session, self._mapping), Failure):
+        if isinstance(outcome := continued(outcome, self._case, self._mapping), Failure):
             raise raised(outcome)
         return outcome
 

@@ -153,9 +153,8 @@ class HttpService(CarriedService):
     def _call(self, case: Case, knobs: Knobs) -> Call:
         call = Call(self._config.method, self._address.url, self._headers, body=None, reader=self._reader)
         if case.session or "session" in self._names:
-            case, mapping = as_sent(case, self._config.reply), self._config.reply
-            assert case.session
-            reader = partial(TurnReader, self._reader, case.session, mapping) if case.turn else self._reader
+            reader = partial(TurnReader, self._reader, case, self._config.reply) if case.session else self._reader
+            case = as_sent(case, self._config.reply)
             call = dataclasses.replace(call, headers=self._headers_of(case), reader=reader)
         return filled(call, self._template, case, knobs)
 
