@@ -1,16 +1,21 @@
 """The makers' own SDKs parse the mock replies of the quick tests, and read the answer and source that goldgate does."""
 
+import collections
 import json
+import re
+from typing import Union
 
 import pytest
 
 import protocol_replies as replies
 from calling import gold_rows, write_rows
 from goldgate.cli.guess_mapping import suggest_mapping
+from goldgate.core.case import Case
 from goldgate.core.options import nested
 from goldgate.targets.body import read_text
 from goldgate.targets.mapping import ReplyMapping
 from goldgate.targets.protocols import PROTOCOLS
+from goldgate.targets.template import fill_json
 
 QUESTION, ANSWER, SOURCE = "What is the code?", "The code is 1001.", "d1.pdf"
 MESSAGES = [{"role": "user", "content": QUESTION}]
@@ -35,7 +40,7 @@ def mock(serve):
             assert (text, cited) == (ANSWER + marker, SOURCE)
             assert reply.claim == ANSWER and len(reply.citations) == 1 and SOURCE in reply.citations[0]
             protocol = next(one for one in PROTOCOLS if one.name == settings["protocol"])
-            ours = [json.loads(json.dumps(form).replace("{{question}}", QUESTION)) for form in protocol.requests]
+            ours = [fill_json(form, Case("1", QUESTION), {}) for form in protocol.requests]
             assert any(form.items() <= self.request.items() for form in ours)
 
     return Mock()
@@ -121,6 +126,67 @@ def test_ollama(mock, shape):
     mock.agrees(text, SOURCE, f" [{SOURCE}]")
 
 
+RULE, EARLIER = "Be brief.", [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+FOLLOW_UP = Case("1", QUESTION, history=({"role": "system", "content": RULE}, *EARLIER))
+ALL_MESSAGES = [*FOLLOW_UP.history, *MESSAGES]
+
+
+def chat_calls(url, stream):
+    chat = openai_client(url).chat.completions
+    if stream:
+        with chat.stream(model="m1", messages=ALL_MESSAGES) as events:
+            got = events.get_final_completion()
+    else:
+        got = chat.create(model="m1", messages=ALL_MESSAGES)
+    return [(call.function.name, json.loads(call.function.arguments)) for call in got.choices[0].message.tool_calls]
+
+
+def responses_calls(url, stream):
+    got = openai_client(url).responses.create(model="m1", input=ALL_MESSAGES, stream=stream)
+    output = (list(got)[-1].response if stream else got).output
+    return [(item.name, json.loads(item.arguments)) for item in output if item.type == "function_call"]
+
+
+def anthropic_calls(url, stream):
+    client = pytest.importorskip("anthropic").Anthropic(base_url=url, api_key="none", _strict_response_validation=True)
+    asked = {"model": "m1", "max_tokens": 4096, "system": RULE, "messages": [*EARLIER, *MESSAGES]}
+    if stream:
+        with client.messages.stream(**asked) as events:
+            message = events.get_final_message()
+    else:
+        message = client.messages.create(**asked)
+    return [(block.name, block.input) for block in message.content if block.type == "tool_use"]
+
+
+def gemini_calls(url, stream):
+    genai = pytest.importorskip("google.genai")
+    client = genai.Client(api_key="none", http_options={"base_url": url})
+    history = [genai.types.UserContent("Hi"), genai.types.ModelContent("Hello")]
+    rule = genai.types.Content(parts=[genai.types.Part(text=RULE)])
+    chat = client.chats.create(model="m1", history=history, config={"system_instruction": rule})
+    chunks = list(chat.send_message_stream(QUESTION)) if stream else [chat.send_message(QUESTION)]
+    return [(call.name, call.args) for chunk in chunks for call in chunk.function_calls]
+
+
+def ollama_calls(url, stream):
+    got = pytest.importorskip("ollama").Client(url).chat("m1", ALL_MESSAGES, stream=stream)
+    calls = [call for part in (got if stream else [got]) for call in part.message.tool_calls or ()]
+    return [(call.function.name, call.function.arguments) for call in calls]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("ask", [chat_calls, responses_calls, anthropic_calls, gemini_calls, ollama_calls])
+def test_an_sdk_sends_the_same_conversation_and_reads_the_same_calls(mock, ask, stream):
+    shape = getattr(replies, ask.__name__ + "_stream" * stream)
+    theirs = ask(mock(lambda *_: shape()), stream)
+    settings = suggest_mapping(mock.body.decode(), QUESTION, [])
+    reply = read_text(nested(ReplyMapping, "reply")(settings), None, mock.body.decode())
+    assert [(call.name, json.loads(call.arguments)) for call in reply.tool_calls] == theirs == replies.CALLS
+    protocol = next(one for one in PROTOCOLS if one.name == settings["protocol"])
+    ours = fill_json(protocol.requests[0], FOLLOW_UP, {})
+    assert ours == {key: mock.request[key] for key in ours}
+
+
 def test_langserve(mock):
     remote = pytest.importorskip("langserve").RemoteRunnable
     output = remote(mock(replies.langserve)).invoke({"question": QUESTION})
@@ -156,3 +222,40 @@ def test_init_on_a_real_langserve(goldgate, run_app, route, kind):
     assert init.code == 0, init.said
     result = goldgate("run", "qa").result
     assert (result["pass"], result["accuracy"], result["chr"]) == (True, 1, 1)
+
+
+@pytest.mark.parametrize("kind", ["pairs", "history", "messages", "list", "session"])
+def test_init_sets_conversations_up_on_a_real_langserve(goldgate, run_app, kind):
+    langserve = pytest.importorskip("langserve")
+    from fastapi import FastAPI
+    from langchain_core.chat_history import InMemoryChatMessageHistory
+    from langchain_core.messages import AIMessage, HumanMessage
+    from langchain_core.prompts import ChatPromptTemplate, MessagesPlaceholder
+    from langchain_core.runnables import RunnableLambda
+    from langchain_core.runnables.history import RunnableWithMessageHistory
+    from pydantic import create_model
+
+    def answer(asked):
+        numbers = re.findall(r"item (\d+)", repr(asked))
+        return f"The code is {1000 + int(numbers[0])}." if numbers else "I don't know."
+
+    def taking(history):
+        return chain.with_types(input_type=create_model("Asked", question=(str, ...), chat_history=(history, ...)))
+
+    chain, stored = RunnableLambda(answer), collections.defaultdict(InMemoryChatMessageHistory)
+    messages = list[Union[HumanMessage, AIMessage]]
+    chains = {
+        "pairs": lambda: taking(list[tuple[str, str]]),
+        "history": lambda: taking(messages),
+        "messages": lambda: ChatPromptTemplate([MessagesPlaceholder("messages")]) | chain,
+        "list": lambda: chain.with_types(input_type=Union[str, messages]),
+        "session": lambda: RunnableWithMessageHistory(
+            chain, lambda session_id: stored[session_id], input_messages_key="question", history_messages_key="past"
+        ),
+    }
+    langserve.add_routes(app := FastAPI(), chains[kind](), path="/rag", enabled_endpoints=["invoke"])
+    asked = [(f"What is the code of item {n}?", "Say that again.", str(1000 + n)) for n in (1, 2)]
+    rows = [{"turns": [{"question": one, "must_all": [code]} for one in questions]} for *questions, code in asked]
+    init = goldgate("init", "--gold", write_rows("gold.jsonl", rows), "--http", f"{run_app(app)}/rag/invoke")
+    assert init.code == 0, init.said
+    assert goldgate("run", "qa").result["accuracy"] == 1
