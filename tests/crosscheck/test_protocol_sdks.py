@@ -251,7 +251,7 @@ def test_init_sets_conversations_up_on_a_real_langserve(goldgate, run_app, kind)
         "list": lambda: chain.with_types(input_type=Union[str, messages]),
         "session": lambda: RunnableWithMessageHistory(
             chain, lambda session_id: stored[session_id], input_messages_key="question", history_messages_key="past"
-        ),
+        ).with_types(output_type=str),
     }
     langserve.add_routes(app := FastAPI(), chains[kind](), path="/rag", enabled_endpoints=["invoke"])
     asked = [(f"What is the code of item {n}?", "Say that again.", str(1000 + n)) for n in (1, 2)]

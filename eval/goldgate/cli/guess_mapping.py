@@ -41,7 +41,9 @@ def suggest_mapping(text: str, question: str, gold: Collection[str]) -> dict[str
     if protocol and protocol.read:
         parts = [protocol.read(value) for value in values if isinstance(value, dict)]
         answer = "".join(part.text for part in parts if not (streamed and part.is_all))
-        return {"protocol": protocol.name, **source_settings(found, answer, gold, protocol, streamed)}
+        # Gemini calls its answers candidates. Taken for retrieved texts, they would ground themselves.
+        others = {path: items for path, items in found.items() if not path.startswith("candidates[0].content.")}
+        return {"protocol": protocol.name, **source_settings(others, answer, gold, protocol, streamed)}
     texts = {
         path: "".join(map(str, items))
         for path, items in found.items()

@@ -121,6 +121,7 @@ def main(argv: Sequence[str]) -> int:
     if later := next((case for case in cases if case.turn > 1), None):
         steps.append(f"See that it remembers: python3 {program} probe{flag} --qid {shlex.quote(later.qid)}")
     steps.append(f"Try the gate: python3 {program} sweep{flag}")
+    steps.append(f"Keep a good run as the baseline that later ones must match: python3 {program} bless{flag}")
     steps += _job(config.ci, init_files.command(program, named), secrets)
     if secrets:
         steps.append(f"Give the CI job {', '.join(secrets)} as a secret.")

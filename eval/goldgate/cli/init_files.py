@@ -37,6 +37,7 @@ _REPLY_EXAMPLE = """\
 #   claim: "data.answer"
 #   citations: "data.sources[*].id"
 #   retrieved_ids: "data.retrieved[*].id"   # or "off" if the service gives none"""
+_BASELINE = "  baseline: auto    # compare with gold/baselines/, once `goldgate bless` has made one"
 _REFUSAL_EXAMPLE = '#   refusal_phrases: ["I could not find*"]   # its own words for a refusal'
 
 _FIRST_STAGE = ".pre   # every pipeline has it; name a later one if the service must be built first"
@@ -66,6 +67,7 @@ gold: {_value(gold)}
 {listed if headers else _HEADER_EXAMPLE}
 
 # The request. Without this it is {{"q": ..., "knobs": ...}}.
+# {{{{messages}}}} or {{{{session}}}} in it carries a conversation.
 {_REQUEST_EXAMPLE if request is None else f"request: {_value(request)}"}
 
 # Where the reply keeps what is graded. Without this it is answer_json.claim,
@@ -74,12 +76,14 @@ gold: {_value(gold)}
 
 {_checks(plan)}sweep:
   rps: 1
+{_BASELINE}
   # duration: 60      # seconds at each rate; without it, each question is asked once
   # wait_ready: 60    # seconds to wait for a service that is still starting
 {_sweep_gates(plan)}
 
 qa:
   concurrency: {plan.concurrency}    # questions in flight at once
+{_BASELINE}
   gates:            # those of the sweep, besides qa's own
 {_lines(plan.qa, "    ")}
 """
