@@ -41,7 +41,7 @@ def correct(context: Context, grader: Grader, check: Check) -> dict[Place, dict[
     labelled, found = _by_place(sample), {}
     for place, own in _by_place(answers).items():
         if place in labelled:
-            rate = _corrected(check, own, labelled[place], grader.rules)
+            rate = corrected_metric(check, own, labelled[place], grader.rules)
             found[place] = dict(zip(names, (rate, _agreement(labelled[place], grader.rules.verdicts))))
         else:
             lacking = Metric(None, 0, why=why or "the sample is too small to reach every cell; review a larger one")
@@ -78,7 +78,7 @@ def _reviewed_sample(answers: Sequence[Answer], verdicts: Verdicts, run: str) ->
     )
 
 
-def _corrected(check: Check, answers: Sequence[Answer], sample: Sequence[Answer], rules: Rules) -> Metric:
+def corrected_metric(check: Check, answers: Sequence[Answer], sample: Sequence[Answer], rules: Rules) -> Metric:
     """The groups are by the grader's own verdicts. Those of people enter only as labels, and only from the sample."""
     sizes, labelled, counted, right = (defaultdict[str, float](float) for _ in range(4))
     for answer, weight in _weighed(answers):
