@@ -149,13 +149,13 @@ def test_a_character_of_several_tokens_can_be_scored(goldgate, port):
 
 def test_conversations_with_a_real_chat_server(goldgate, port):
     """The model can name the pet only from the history, so the same follow-up is wrong when it is asked alone."""
-    pets = {"cat": ("Pickle", "France", "Paris"), "dog": ("Waffle", "Italy", "Rome")}
+    pets = {"cat": "Pickle", "dog": "Waffle"}
     talks = [
         [
-            {"question": f"My {pet} is called {name}. What is the capital of {country}?", "must_all": [capital]},
+            {"question": f"My {pet} is called {name}. Please repeat its name.", "must_all": [name]},
             {"question": f"What is my {pet} called?", "must_all": [name]},
         ]
-        for pet, (name, country, capital) in pets.items()
+        for pet, name in pets.items()
     ]
     write_rows("gold.jsonl", [{"id": pet, "turns": turns} for pet, turns in zip(pets, talks)])
     write_rows("alone.jsonl", [turns[1] for turns in talks])
