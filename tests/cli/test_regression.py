@@ -69,6 +69,28 @@ def test_bless_then_gate_in_one_step(goldgate, sweep):
     assert goldgate("score", "--baseline", "sweep", *no_own_gates, *STEADY).code == 1
 
 
+def test_repeats_make_three_broken_questions_fail_but_load_does_not(goldgate, sweep):
+    flags = (*STEADY, "--gates", "precision=off,chr=off,under=off")
+    for asking, code in ((("--repeat", 3), 1), (("--duration", 0.12), 0)):
+        goldgate("bless", sweep(right, *flags, *asking).result["run_id"], "--force-regen")
+        done = sweep(wrong_up_to(3), *flags, *asking, "--baseline", "sweep")
+        assert (done.code, done.result["broken"], done.result["samples"]) == (code, 3, 60)
+
+
+def test_broken_and_got_worse_are_gated_only_if_asked(goldgate, sweep):
+    before = sweep().result["run_id"]
+    flags = (*STEADY, "--gates", "precision=off,chr=off,under=off")
+    done = sweep(wrong_up_to(1), *flags, "--baseline", before, "--gates", "broken=0,got_worse=1")
+    assert (done.code, done.result["reasons"]) == (1, ["broken is 1, over its limit of 0."])
+    sides = ("compare", before, done.result["run_id"], *STEADY)
+    assert [goldgate(*sides, "--gates", gate).code for gate in ("broken=off", "got_worse=0", "p95=1")] == [0, 1, 2]
+    assert goldgate(*sides).code == 0
+    refused = sweep(right, "--gates", "broken=0")
+    assert (refused.code, refused.result["broken"], "without a baseline" in refused.said) == (2, "unmeasured", True)
+    Path("goldgate.yaml").write_text("gates:\n  broken: 0\n  precision: 0.5\n")
+    assert (goldgate(*sides).code, "broken=0 was not checked" in sweep().said) == (1, True)
+
+
 def test_a_result_saved_from_standard_output_stands_for_its_run(goldgate, sweep):
     for name, answer in (("a.json", right), ("b.json", wrong_up_to(8))):
         Path(name).write_text(sweep(answer).out)
@@ -122,10 +144,10 @@ def test_a_failed_request_is_no_wrong_answer_but_many_are_a_breach(goldgate, swe
 
 def test_another_gold_set_is_refused_before_any_request(sweep, gold):
     run, asked = sweep().result["run_id"], []
-    write_rows(gold, gold_rows(21))
+    write_rows(gold, gold_rows(50)[11:])
     done = sweep(asked.append, "--baseline", run)
     assert (done.code, done.result["regressions"], asked) == (2, "unmeasured", [])
-    assert "gold hash" in done.said
+    assert "share too few questions" in done.said
 
 
 def test_a_run_that_cannot_be_compared_is_kept(goldgate, sweep):
@@ -197,6 +219,7 @@ def test_a_guessed_direction_is_suspect_until_it_is_stated(goldgate):
     assert goldgate("compare", "b.csv", "a.csv").code == 1
     stated = goldgate("compare", "a.csv", "b.csv", "--lower-is-better", "refusal_rate")
     assert (stated.code, stated.result["validity"]) == (0, "VALID")
+    assert goldgate("compare", "a.csv", "b.csv", "--higher-is-better", "refusal_rate").code == 1
     assert "is taken as" not in goldgate("compare", DEMO_BASELINE, DEMO_BASELINE).said
 
 

@@ -21,12 +21,13 @@ _ABOUT = """Compare two runs question by question, and fail if the second is wor
 Each side is a run's id or folder, latest, a blessed baseline, or a CSV of qid,arm,stratum,metric,value from any \
 tool. Replies are graded again with today's grader and gold, and the questions that both sides share are compared.
 
-The paired rule fails at a Holm-adjusted p under alpha (0.05) with an effect of at least dz (0.2). The guard fails \
-when p95 is up by more than the share p95 (0.15) and p95_ms (5), or a gated rate is worse by more than rate (0.02). \
-With both rules, a breach of the guard that is within noise only warns."""
+The paired rule fails at a Holm-adjusted p under alpha (0.05) with an effect of at least dz (0.2), or if repeats \
+show that three questions broke. The guard fails when p95 is up by more than the share p95 (0.15) and p95_ms (5), or \
+a gated rate is worse by more than rate (0.02). With both rules, a breach that is within noise only warns."""
 _EXAMPLES = (
     "compare gold/baselines/sweep.csv latest",
-    "compare before.csv after.csv --lower-is-better edits",
+    "compare before.csv after.csv --lower-is-better edits --higher-is-better stars",
+    "compare OLD NEW --gates broken=0",
     "compare OLD NEW --rule guard --tolerance p95=0.25,rate=0.01",
 )
 

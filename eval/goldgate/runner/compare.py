@@ -85,17 +85,8 @@ def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[R
         require_finished(side.name, side.conditions, "compared")
     require_whole(old.name, old.conditions, "a baseline")
     old, new, shared = _aligned(old, new, config.gold)
-    found = compare(
-        old,
-        new,
-        config.rule,
-        limits_of(config),
-        config.seed,
-        config.lower_is_better,
-        config.higher_is_better,
-        config.gates,
-    )
-    found = joined(shared, found)
+    lower, higher = config.lower_is_better, config.higher_is_better
+    found = joined(shared, compare(old, new, config.rule, limits_of(config), config.seed, lower, higher, config.gates))
     if any(leaks.name in side.figures for side in (old, new)):
         found = without_leaks(found, Rules())
     counts = {
