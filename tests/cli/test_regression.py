@@ -81,7 +81,7 @@ def test_broken_and_got_worse_are_gated_only_if_asked(goldgate, sweep):
     before = sweep().result["run_id"]
     flags = (*STEADY, "--gates", "precision=off,chr=off,under=off")
     done = sweep(wrong_up_to(1), *flags, "--baseline", before, "--gates", "broken=0,got_worse=1")
-    assert (done.code, done.result["reasons"]) == (1, ["broken is 1, over its limit of 0."])
+    assert (done.code, done.result["reasons"][0]) == (1, 'broken is 1, over its limit of 0. Look at "q1".')
     sides = ("compare", before, done.result["run_id"], *STEADY)
     assert [goldgate(*sides, "--gates", gate).code for gate in ("broken=off", "got_worse=0", "p95=1")] == [0, 1, 2]
     assert goldgate(*sides).code == 0

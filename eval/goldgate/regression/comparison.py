@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection, Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 
 from ..core.errors import InputError
 from ..core.figure import Figure, Metric
 from ..core.findings import Concern, Diagnosis, Findings
-from ..core.gates import Gate, Gates
+from ..core.gates import Gate, GateResult, Gates
 from ..core.wording import clip, count
 from ..stats.change import POWER
 from .answers import broken, flaky, flips, qids
 from .directions import directions, guesses
 from .guard import FAILED_SHARE, P95, Move, guard
 from .paired import Test, paired_tests
+from .pairs import Pair
 from .reasons import Reasons
 from .sides import (
     Side,
@@ -96,14 +97,17 @@ def compare(
     labels = Labels(tests, moves)
     judging = tests if applied[REGRESSIONS] else []
     of_answers = [test for test in judging if test.metric not in spending]
-    metrics = _metrics(tests, len(judging), moves)
+    flipped = flips(tests)
+    moved = _moved(tests, flipped)
+    metrics = _metrics(tests, len(judging), moves) | {name: Metric(len(names)) for name, names in moved.items()}
     reasons = Reasons(labels, {**baseline.figures, **current.figures}, current.questions)
-    moved = {pair.after.metric for pair in flips(tests)}
+    guessed = guesses(better, {pair.after.metric for pair in flipped})
     gate_results = Gates(FIGURES, {figure.name: 0 for figure, on in applied.items() if on}).check(metrics)
+    gate_results += [_with_questions(gate, moved) for gate in asked.check(metrics if tests else {})]
     return Findings(
         metrics,
-        [*gate_results, *asked.check(metrics if tests else {})],
-        concerns=[*concerns, *guesses(better, moved), *_weaknesses(of_answers, unpaired)],
+        gate_results,
+        concerns=[*concerns, *guessed, *_weaknesses(of_answers, unpaired)],
         failures=[*unsure.failures(baseline), *reasons.regressions(tests), *reasons.breaches(moves, "fail")],
         notes=[
             *reasons.breaches(moves, "warn"),
@@ -114,7 +118,7 @@ def compare(
             *_notes(baseline, current, rule, moves, alike),
         ],
         diagnoses=list(_diagnoses(tests, moves, spending)),
-        tables=comparison_tables(baseline, current, tests, moves, labels),
+        tables=comparison_tables(baseline, current, tests, flipped, moves, labels),
     )
 
 
@@ -148,19 +152,27 @@ def _paired_part(guarded: Sequence[Figure], spending: Set[str]) -> float:
     return part
 
 
+def _moved(tests: Sequence[Test], flipped: Sequence[Pair]) -> dict[str, list[str]]:
+    """The questions that each figure counts."""
+    return {
+        GOT_WORSE.name: qids(pair for pair in flipped if pair.worse > 0),
+        BROKEN.name: qids(broken(tests)),
+        "got_better": qids(pair for pair in flipped if pair.worse < 0),
+    }
+
+
+def _with_questions(gate: GateResult, moved: Mapping[str, Sequence[str]]) -> GateResult:
+    if gate.status != "fail" or not moved[gate.figure.name]:
+        return gate
+    return dataclasses.replace(gate, reason=f"{gate.reason} Look at {_some(moved[gate.figure.name])}.")
+
+
 def _metrics(tests: Sequence[Test], judging: int, moves: Sequence[Move]) -> dict[str, Metric]:
     """An `n` of 0 shows that a rule was not applied."""
-    flipped = flips(tests)
-    counted = {
-        "got_worse": [pair for pair in flipped if pair.worse > 0],
-        "broken": broken(tests),
-        "got_better": [pair for pair in flipped if pair.worse < 0],
-    }
     return {
         "regressions": Metric(sum(test.regressed for test in tests), judging),
         "breaches": Metric(sum(move.status == "fail" for move in moves), len(moves)),
         "warnings": Metric(sum(move.status == "warn" for move in moves), len(moves)),
-        **{name: Metric(len(qids(pairs))) for name, pairs in counted.items()},
     }
 
 

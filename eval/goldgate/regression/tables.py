@@ -11,7 +11,7 @@ from ..core.comparable import condition_text, differing
 from ..core.findings import Column, Findings, Miss, Table
 from ..core.result import MAX_MISSES, MAX_TEXT
 from ..core.wording import amount, clip, significant
-from .answers import changed_answers, flaky, flips
+from .answers import changed_answers, flaky
 from .guard import Move
 from .paired import Test
 from .pairs import Pair, are_shares
@@ -55,7 +55,7 @@ class Labels:
 
 
 def comparison_tables(
-    baseline: Side, current: Side, tests: Sequence[Test], moves: Sequence[Move], labels: Labels
+    baseline: Side, current: Side, tests: Sequence[Test], flipped: Sequence[Pair], moves: Sequence[Move], labels: Labels
 ) -> list[Table]:
     strata = [test for test in tests if test.stratum is not None and test.spread.mean > 0 and not test.regressed]
     worst = sorted(strata, key=lambda test: (test.p, -test.spread.mean))[:_SHOWN_STRATA]
@@ -66,7 +66,7 @@ def comparison_tables(
         *(_test_line(test, labels) for test in worst),
     ]
     changes.sort(key=lambda line: ("fail", "warn", "").index(line["status"]))
-    flipped, questions = flips(tests), {**baseline.questions, **current.questions}
+    questions = {**baseline.questions, **current.questions}
     changed = changed_answers(tests)
     arms = [{"name": name, "arm": arm} for arm, name in labels.arms.items() if name != arm]
     return [

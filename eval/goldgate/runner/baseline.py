@@ -22,7 +22,6 @@ from ..regression.tolerance import Tolerance
 from .config import RuleConfig
 from .context import Context
 from .masking import without_leaks
-from .named_baseline import load_baseline as load_baseline
 
 # What a run with --baseline has beside its own figures.
 BASELINE_FIGURES = (REGRESSIONS, BREACHES, *GATEABLE)

@@ -25,6 +25,7 @@ from ..gold.verdicts import read_verdicts
 from ..grading.answer import is_paragraph
 from ..grading.negation.cues import Cues, parse_cues
 from ..grading.reasons import few
+from ..regression.comparison import GATEABLE
 from .budget import Budget
 from .checks_config import ChecksConfig
 from .config import AnswerRulesConfig, GradingConfig, PipelineConfig, predictions_path
@@ -60,7 +61,7 @@ def added_checks(config: ChecksConfig, gates: Sequence[Gate], figures: Sequence[
     """
     own = {name for figure in figures for name in (figure.name, *figure.aliases)}
     named = list(config.named_checks())
-    gated = [gate for gate in gates if gate.figure not in own]
+    gated = [gate for gate in gates if gate.figure not in {*own, *(figure.name for figure in GATEABLE)}]
     wanted = [*named, *(gate.figure for gate in gated)]
     if not (wanted or load):
         return []

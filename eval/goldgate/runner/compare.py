@@ -33,6 +33,8 @@ from .checks_config import ChecksConfig
 from .conditions import first_conditions
 from .config import GradingConfig, ReportFiles, RuleConfig, RunsDir
 from .context import Context
+from .judge.config import JUDGE
+from .judge.judging import use_stored
 from .masking import without_leaks
 from .registry import find_benchmark
 from .replay import recorded_layer
@@ -159,4 +161,6 @@ def _as_today(side: Side, gold: Path | None) -> Iterator[Context | None]:
         settings["checks"] = {name: own for name, own in checks.items() if name in known_checks()}
     layer = recorded_layer({**settings, "gold": named}, benchmark.config_type, side.name)
     with dry_run(benchmark, [layer]) as ready:
+        if ready._context.grader:
+            use_stored(ready._context.grader, side.conditions.get(JUDGE))
         yield ready._context

@@ -19,6 +19,7 @@ from ..core.options import Layer, configure, field_name, settings_json
 from ..core.record import Record, RequestFailed
 from ..core.result import Result, build_result
 from ..formats.files import pipes_kept
+from ..regression.comparison import GATEABLE
 from ..regression.sides import Side
 from ..report.progress import Progress
 from ..store.checkpoint import Checkpoint
@@ -26,7 +27,7 @@ from ..store.history import index_run
 from ..store.run_folder import RunFolder, new_run_id
 from ..store.trace import forget_newest
 from ..targets.base import Service, Target
-from .baseline import BASELINE_FIGURES, with_baseline
+from .baseline import baseline_figures, explain_gates_without_baseline, with_baseline
 from .benchmark import Benchmark
 from .checks import check_settings
 from .checks_config import ChecksConfig
@@ -199,7 +200,7 @@ class _Run:
             config,
             given=in_file | called,
             pinned=in_file - called,
-            gates=Gates(all_figures(benchmark), benchmark.default_gates, config.gates, config.strict),
+            gates=Gates(all_figures(benchmark), benchmark.default_gates, config.gates, config.strict, GATEABLE),
             progress=self._progress,
             run_id=run_id,
             folder=RunFolder(config.runs_dir / run_id),
@@ -220,6 +221,8 @@ class _Run:
         check_judge(context)
         if self._compares:
             self._baseline = load_baseline(context, self._benchmark.name)
+        if self._baseline is None:
+            explain_gates_without_baseline(context)
 
     def _open(self, context: Context) -> None:
         """The first result says that the run is unfinished, and stays if the process is killed."""
@@ -322,7 +325,7 @@ class _Run:
         concerns = self._stops or [*(context.concerns if context else ()), *findings.concerns]
         notes = [*([*context.notes, *context.retry_notes()] if context else ()), *findings.notes]
         figures = all_figures(self._benchmark, findings.metrics)
-        added = BASELINE_FIGURES if self._compares else ()
+        added = baseline_figures([figure.name for figure in all_figures(self._benchmark)]) if self._compares else ()
         return build_result(
             self._benchmark.name,
             run_id,
