@@ -148,6 +148,13 @@ def test_an_id_that_is_given_once_is_kept_and_never_shown(serve, connect):
     assert (said(first), said(third)) == ("You are ***.", "http 404: No chat ***")
 
 
+@pytest.mark.parametrize("chat", ["a\r\nX-Evil: 1", "会話"])
+def test_an_id_that_no_header_can_carry_fails_its_turn(serve, connect, chat):
+    server = serve(whole({**ANSWER, "chat": chat}))
+    service = connect(server.url, header="X-Chat: {{session}}", reply={"session": "chat"})
+    assert ask(service, SECOND, after=ask(service, FIRST)).failure and len(server.requests) == 1
+
+
 @pytest.mark.parametrize(("path", "lack"), [("chat", "has no id at chat"), ("cookie", "sets no cookie")])
 def test_a_turn_that_gives_no_session_fails_and_a_row_by_itself_does_not(serve, connect, path, lack):
     service = connect(serve().url, request=SESSION, reply={"session": path})
@@ -214,6 +221,14 @@ def test_a_function_and_a_command_get_the_conversation_and_no_expectation(checke
     got = [json.loads(said(record)) for record in (first, ask(service, second, after=first))]
     assert [(one["history"], one.get("session")) for one in got] == [([], None), ([HI, HELLO], "c7")]
     assert "book" not in json.dumps(got)
+
+
+def test_a_function_finds_a_conversation_in_a_row_that_has_none(checked, tmp_path):
+    looks = 'def look(q, knobs, fields):\n    return three(q, knobs, [fields["history"], len(fields["session"])])'
+    (file := tmp_path / "chat.py").write_text(PROGRAM + looks)
+    service = checked([ALONE], pipeline=f"{file}:look")
+    service.start(0)
+    assert said(ask(service, ALONE)) == "[[], 36]"
 
 
 def test_a_function_that_cannot_get_the_turns_is_an_error(checked, tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from ..core.case import Case, Session
 from ..core.errors import InputError
@@ -14,7 +15,7 @@ from .base import RequestOutcome
 from .mapping import ReplyMapping
 from .messages import SYSTEM_FORMS, WITHOUT_SYSTEM, is_system
 from .reply import BAD_REPLY
-from .secrets import MASK
+from .secrets import MASK, masked_reply
 from .template import MESSAGE_NAMES, gives_calls_away, is_further, new_session
 
 # A shorter value, such as the cookie lang=english, may be a word of the answer.
@@ -84,25 +85,23 @@ def continued(outcome: RequestOutcome, case: Case, mapping: ReplyMapping) -> Req
     if (session := case.session) is None:
         return outcome
     if isinstance(outcome, Failure):
-        return dataclasses.replace(outcome, detail=_masked(outcome.detail, session, _SECRET_IN_MESSAGES))
+        return dataclasses.replace(outcome, detail=_masked(_values(session, _SECRET_IN_MESSAGES), outcome.detail))
     if not isinstance(outcome, Reply):
         return outcome
     given = outcome.session or session.given
     if case.turn and mapping.session and not (outcome.cookie if mapping.session_is_cookie else given):
         what = "sets no cookie" if mapping.session_is_cookie else f"has no id at {mapping.session}"
         return Failure(BAD_REPLY, f"the reply {what}, so its conversation cannot go on; check reply.session")
-    now = Session(session.made_up, given, outcome.cookie)
-
-    def masked(text: str) -> str:
-        return _masked(_masked(text, session, _SECRET_IN_ANSWERS), now, _SECRET_IN_ANSWERS)
-
-    calls = tuple(call._replace(arguments=masked(call.arguments)) for call in outcome.tool_calls)
-    return dataclasses.replace(outcome, claim=masked(outcome.claim), tool_calls=calls, session=given)
+    known = [*_values(session, _SECRET_IN_ANSWERS), *_values(Session("", given, outcome.cookie), _SECRET_IN_ANSWERS)]
+    return dataclasses.replace(masked_reply(outcome, partial(_masked, known)), session=given)
 
 
-def _masked(text: str, session: Session, shortest: int) -> str:
+def _values(session: Session, shortest: int) -> list[str]:
     cookies = [cookie.partition("=")[2].strip('"') for cookie in session.cookie.split("; ")]
-    for secret in (session.made_up, session.given, *cookies):
-        if len(secret) >= shortest:
-            text = text.replace(secret, MASK)
+    return [value for value in (session.made_up, session.given, *cookies) if len(value) >= shortest]
+
+
+def _masked(secrets: Sequence[str], text: str) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
     return text

@@ -7,7 +7,7 @@ import functools
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..core.case import Case
@@ -127,22 +127,7 @@ class Secrets:
         return dataclasses.replace(failure, detail=clip(self.mask(failure.detail), MAX_DETAIL))
 
     def clean_reply(self, reply: Reply) -> Reply:
-        if not self._in_answers:
-            return reply
-
-        def each(texts: tuple[str, ...]) -> tuple[str, ...]:
-            return tuple(_masked(text, self._in_answers) for text in texts)
-
-        return dataclasses.replace(
-            reply,
-            claim=_masked(reply.claim, self._in_answers),
-            citations=each(reply.citations),
-            retrieved_ids=reply.retrieved_ids and each(reply.retrieved_ids),
-            stage_ms=dict(zip(each(tuple(reply.stage_ms)), reply.stage_ms.values())),
-            provider=reply.provider and _masked(reply.provider, self._in_answers),
-            contexts=each(reply.contexts),
-            tool_calls=tuple(ToolCall(*each(call)) for call in reply.tool_calls),
-        )
+        return masked_reply(reply, lambda text: _masked(text, self._in_answers)) if self._in_answers else reply
 
     def clean_data(self, value: Any) -> Any:
         """A record's `data`, with its texts masked as an answer's are."""
@@ -151,6 +136,24 @@ class Secrets:
         if self._in_answers and isinstance(value, (list, tuple)):
             return [self.clean_data(item) for item in value]
         return _masked(value, self._in_answers) if isinstance(value, str) else value
+
+
+def masked_reply(reply: Reply, mask: Callable[[str], str]) -> Reply:
+    """The reply with `mask` applied to each text of it that is saved."""
+
+    def each(texts: Iterable[str]) -> tuple[str, ...]:
+        return tuple(map(mask, texts))
+
+    return dataclasses.replace(
+        reply,
+        claim=mask(reply.claim),
+        citations=each(reply.citations),
+        retrieved_ids=reply.retrieved_ids and each(reply.retrieved_ids),
+        stage_ms=dict(zip(each(reply.stage_ms), reply.stage_ms.values())),
+        provider=reply.provider and mask(reply.provider),
+        contexts=each(reply.contexts),
+        tool_calls=tuple(ToolCall(*each(call)) for call in reply.tool_calls),
+    )
 
 
 def _graded(case: Case) -> tuple[object, ...]:
