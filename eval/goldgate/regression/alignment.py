@@ -162,6 +162,7 @@ def _over_shared(sides: list[Side], settled: set[str]) -> tuple[list[Side], list
     scored = names & {score.metric for score in sides[0].scores}
     baseline, current = (shared_figures.from_scores(side, scored) for side in sides)
     watched = {name for cell in baseline.cells for name, metric in cell.metrics.items() if metric.n}
+    watched &= {"precision", *baseline.gated, *current.gated}
     notes = []
     if lost := sorted((names - scored) & watched):
         notes.append(

@@ -66,18 +66,27 @@ def pair_sides(baseline: Side, current: Side) -> Pairing:
     return Pairing(ids, added - reworded, removed - reworded, changed | reworded, reworded)
 
 
-def require_pairable(baseline: Side, planned: Side, gold: GoldSet | None) -> None:
-    """As far as it can be seen before a run, which may go on to ask only some of its `gold`."""
-    if gold is None or _same_gold(baseline, planned) or "goldgate" not in baseline.conditions:
+def can_be_paired(baseline: Side, planned: Side, gold: GoldSet | None) -> bool:
+    """Refuses what can be seen before a run, which may go on to ask only some of its `gold`.
+
+    False for a partial run that asks nothing which could be compared, as it may if it tries new questions.
+    """
+    is_partial = PARTIAL in planned.conditions
+    if gold is None or not baseline.scores or (_same_gold(baseline, planned) and not is_partial):
         require_same_terms(baseline, planned)
-        return
+        return True
     baseline = with_prints(baseline, gold)
     unscored = [Score(case.qid, "", "", "", 0) for case in gold.cases]
     planned = dataclasses.replace(planned, scores=unscored, prints=fingerprints(gold.cases))
     require_same_terms(baseline, planned)
-    if baseline.scores:
-        require_known_numbers(baseline, planned)
-        require_overlap(pair_sides(baseline, planned), baseline, planned, is_planned=True)
+    require_known_numbers(baseline, planned)
+    pairing = pair_sides(baseline, planned)
+    gradable = {new for old, new in pairing.ids.items() if old in baseline.gradable}
+    pairing = pairing.leaving_out(pairing.changed - gradable)
+    if is_partial:
+        return bool(pairing.ids)
+    require_overlap(pairing, baseline, planned, is_planned=True)
+    return True
 
 
 def require_known_numbers(baseline: Side, current: Side) -> None:
@@ -141,10 +150,14 @@ def pairing_findings(pairing: Pairing, baseline: Side, current: Side) -> Finding
 
 def _concerns(removed: Set[str], baseline: Side, current: Side) -> Iterator[Concern]:
     hashes = {side.facts.get("gold_sha256") for side in (baseline, current)}
-    if removed and (len(hashes) == 1 or None in hashes):
+    if len(hashes) > 1 and None not in hashes:
+        asked = _asked(current)
+        unasked = {one.asked for qid, one in current.prints.items() if qid not in asked}
+        removed = {qid for qid in removed if qid in baseline.prints and baseline.prints[qid].asked in unasked}
+    if removed:
         yield Concern(
             f"The current run lacks {count(len(removed), 'question')} of the baseline{_some(removed)}, and no change "
-            "of the gold set explains it. Look for lost rows, or another --limit or --duration."
+            "of the gold set explains it. Look for lost rows, failed turns, or another --limit or --duration."
         )
     if _is_numbered_blindly(baseline, current):
         yield Concern(f"Questions are paired by their row numbers, which is wrong if rows have moved. {_BLESS}")
@@ -190,4 +203,5 @@ def _fails(score: Score, side: Side) -> bool:
 
 def _some(qids: Collection[str]) -> str:
     shown = sorted(qids, key=lambda qid: (len(qid), qid))[:_SHOWN_IDS]
-    return f" ({', '.join(clip(qid, 40) for qid in shown)}{', ...' if len(qids) > len(shown) else ''})"
+    listed = ", ".join(f'"{clip(qid, 40)}"' for qid in shown)
+    return f" ({listed}, ...)" if len(qids) > len(shown) else f" ({listed})"

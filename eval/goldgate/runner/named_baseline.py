@@ -9,7 +9,7 @@ from ..core.comparable import require_whole
 from ..core.errors import InputError
 from ..load.shard import WHOLE
 from ..regression.baseline import BASELINES, load_side
-from ..regression.pairing import require_pairable
+from ..regression.pairing import can_be_paired
 from ..regression.sides import Side, require_scores
 from .config import AUTO
 from .context import Context
@@ -32,10 +32,12 @@ def load_baseline(context: Context, benchmark: str) -> Side | None:
             raise InputError(f"{baseline.name} is invalid, so nothing can be compared with it. Name a valid run.")
         require_whole(baseline.name, baseline.conditions, "a baseline")
         require_scores(baseline, config.rule)
-        require_pairable(baseline, Side("", benchmark=benchmark, conditions=context.conditions), context.gold)
+        if can_be_paired(baseline, Side("", benchmark=benchmark, conditions=context.conditions), context.gold):
+            return baseline
     except InputError as error:
         raise InputError(f"--baseline: {error} To run without a baseline, give --baseline off.") from None
-    return baseline
+    context.notes.append("The baseline has none of these questions as they are now, so nothing was compared with it.")
+    return None
 
 
 def baseline_name(setting: str, benchmark: str) -> str | None:

@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ..core.comparable import UNCOMPARED
 from ..core.errors import InputError
 from ..core.jsontext import canonical
 from ..core.options import Layer, options_for
@@ -34,7 +35,8 @@ def replayed_conditions(own: Mapping[str, Any], original: Mapping[str, Any]) -> 
             raise InputError(f"{own.get(name) or f'The {name} file'} is not the data that the run used. {remedy}")
     of_grading = ("grader", "goldgate", "settings", "setting_roles", "gold", *hashes)
     kept = {key: own[key] for key in of_grading if own.get(key) is not None}
-    return {**original, **kept, "declared": {**original.get("declared", {}), **own["declared"]}}
+    made = {key: value for key, value in original.items() if key != UNCOMPARED}
+    return {**made, **kept, "declared": {**original.get("declared", {}), **own["declared"]}}
 
 
 def changed_figures(original: Mapping[str, Any], now: Mapping[str, float | None]) -> str:
