@@ -201,3 +201,29 @@ def test_a_refusal_that_only_people_see_counts_as_one(goldgate):
     figures = ("under", "refused", "precision")
     assert [[one[name] for name in figures] for one in (first, result)] == [[1, 0, 0.5], [0, 1, 1]]
     assert result["precision_corrected"] == 1
+
+
+def test_the_baseline_stays_and_is_graded_by_the_same_verdicts(goldgate):
+    """The rules pass the baseline's first six answers, which people find wrong."""
+    first = qa(goldgate, ["code {}, or another"] * 6 + ["code {}"] * 6)
+    assert goldgate("bless", first["run_id"]).code == 0
+    later = qa(goldgate, ["no idea {}"] * 6 + ["code {}"] * 6, "--baseline", "gold/baselines/qa.csv")
+    assert (
+        later["regressions"] and hand_in(goldgate, later, sheet(goldgate, later, "--sample", 12)[:1], truth).code == 1
+    )
+    hand_in(goldgate, first, sheet(goldgate, first, "--sample", 12), truth)
+    rows = [row for row in sheet(goldgate, later, "--sample", 12) if "no idea" in row["answer"]]
+    assert hand_in(goldgate, later, rows, "no").result["regressions"] == 0
+
+
+def test_a_turn_is_shown_and_settled_within_its_conversation(goldgate, serve):
+    turns = [{"question": "Hello?", "answer_any": ["hi"]}, {"question": "How?", "reference_answers": [REFERENCE]}]
+    write_rows("gold.jsonl", [{"id": "c", "turns": turns}])
+    greetings = iter(["Hi.", "Hi.", "Hi there."])
+    url = serve(lambda request: reply(HALF if request["q"] == "How?" else next(greetings), ["d"]))
+    call = ("run", "qa", "--gold", "gold.jsonl", "--http", url)
+    first = goldgate(*call).result
+    (row,) = sheet(goldgate, first)
+    assert row["history"] == "user: Hello?\nassistant: Hi."
+    hand_in(goldgate, first, [row], "yes")
+    assert [goldgate(*call).result["unsure"] for _ in range(2)] == [0, 1]

@@ -11,6 +11,7 @@ from typing import Literal
 from ..core.case import Case
 from ..core.grade import Grade
 from ..core.record import Reply
+from ..gold.verdicts import Verdicts
 from ..grading.answer import grade_answer
 from ..grading.sources import counts_for, may_be_same
 from ..targets.markers import MAX_COMPARISONS, is_unresolved
@@ -81,6 +82,11 @@ def assess_calls(case: Case, reply: Reply, rules: Rules) -> Assessment:
 
 def _assess_text(case: Case, reply: Reply, rules: Rules) -> Assessment:
     said = by_people(case, reply, rules.verdicts)
+    if said and said.verdict == "fail":
+        # Where the rules agree, they can say what is wrong.
+        own = _assess_text(case, reply, replace(rules, verdicts=Verdicts()))
+        if own.verdict == "fail" and own.outcome is not Outcome.WRONG_CITATION:
+            return replace(own, reason=f"{said.reason}; {own.reason}", by="people")
     if said and (reply.refused or not case.answerable):
         return _of_people(said, Outcome.OVER_REFUSAL if case.answerable else Outcome.UNDER_REFUSAL)
     if not case.answerable:

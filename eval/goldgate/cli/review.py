@@ -35,7 +35,7 @@ _EXAMPLES = (
     "review RUN --sample 100 --out sheet.csv",
     "review RUN --verdicts sheet.csv --by Ana",
 )
-_OF_ANSWERS = ("sample", "seed", "missing", "verdict_store", "forbid")
+_OF_ANSWERS = ("sample", "seed", "missing", "verdict_store", "forbid", "baseline", "rule", "tolerance")
 # The flags that a call which writes a sheet must hand on to the one that reads it.
 _HANDED_ON = ("gold", "verdict_store", "runs_dir")
 

@@ -44,6 +44,15 @@ def read_answers(context: Context, run: Grader, records: Iterable[Record]) -> It
             yield Answer(answer_key(case, reply), place_of(record.knobs, record.rps), case, reply, marks)
 
 
+def list_answers(context: Context, run: Grader, records: Iterable[Record]) -> list[Answer]:
+    """Under load the same reply comes many times, and is held once."""
+    held: dict[object, Answer] = {}
+    return [
+        held.setdefault((one.key, one.place, one.case.qid, *map(repr, one.marks.values())), one)
+        for one in read_answers(context, run, records)
+    ]
+
+
 def in_random_order(answers: Iterable[Answer], seed: int) -> list[Answer]:
     """First one reply to each question in each cell, then a second, and so on. So any start of it is a random sample.
 

@@ -12,11 +12,12 @@ from ..checks.grader import Grader, Place
 from ..checks.precision import precision
 from ..checks.tally import effective_clusters
 from ..core.figure import Figure, Metric
+from ..core.findings import Findings
 from ..core.grade import Grade
 from ..core.wording import count
 from ..gold.verdicts import Draw, Verdicts
 from ..stats.prediction_powered import Group, corrected_rate
-from .answers import Answer, first_distinct, in_random_order, read_answers
+from .answers import Answer, first_distinct, in_random_order, list_answers
 from .context import Context
 
 AGREEMENT = Figure("grader_agreement", about="verdicts that people confirmed")
@@ -35,7 +36,7 @@ def corrected_figures(check: Check) -> tuple[Figure, Figure]:
 
 def correct(context: Context, grader: Grader, check: Check) -> dict[Place, dict[str, Metric]]:
     """The figures of each cell."""
-    answers = list(read_answers(context, grader, context.folder.records()))
+    answers = list_answers(context, grader, context.folder.records())
     sample, why = _reviewed_sample(answers, grader.rules.verdicts, context.run_id)
     names = [figure.name for figure in corrected_figures(check)]
     labelled, found = _by_place(sample), {}
@@ -47,6 +48,21 @@ def correct(context: Context, grader: Grader, check: Check) -> dict[Place, dict[
             lacking = Metric(None, 0, why=why or "the sample is too small to reach every cell; review a larger one")
             found[place] = dict.fromkeys(names, lacking)
     return found
+
+
+def corrected_notes(figures: Sequence[Figure], found: Findings) -> Iterator[str]:
+    """A figure with no gate is shown without its interval, and not at all if it was not measured."""
+    rate, agreement = (found.metrics[figure.name] for figure in figures)
+    if rate.value is None or rate.ci95 is None:
+        if not any(gate.figure in figures for gate in found.gate_results or ()):
+            yield f"{figures[0].name} was not measured: {rate.why}."
+        return
+    low, high = rate.ci95
+    note = f"{figures[0].name} is {rate.value:.3f} (95% range {low:.2f}-{high:.2f})"
+    note += f", by people's verdicts on {count(rate.n or 0, 'random question')}."
+    if agreement.value is not None:
+        note += f" Where the grader was sure, they agreed with it on {agreement.value:.0%} of {agreement.n:,}."
+    yield note
 
 
 def _by_place(answers: Iterable[Answer]) -> dict[Place, list[Answer]]:

@@ -17,7 +17,7 @@ from .checks import added_checks, explain_checks
 from .checks_config import ChecksConfig
 from .config import CasesConfig
 from .context import Context
-from .corrected import correct, corrected_check, corrected_figures
+from .corrected import correct, corrected_check, corrected_figures, corrected_notes
 from .forbid import record_forbid, require_forbid
 from .item_grades import plain_findings
 from .masking import without_leaks
@@ -94,6 +94,8 @@ def measure(benchmark: Benchmark[Any]) -> Findings:
         found = dataclasses.replace(found, gate_results=standard.gates.check(found.metrics, standard.limits()))
     if context.grader is None:
         return found
+    if corrected:
+        found = dataclasses.replace(found, notes=[*found.notes, *corrected_notes(_of_a_sample(benchmark), found)])
     found = record_forbid(context, explain_verdicts(context.grader, explain_checks(context.grader, found)))
     return without_leaks(found, context.grader.rules) if leaks in context.checks else found
 

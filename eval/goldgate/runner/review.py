@@ -24,10 +24,11 @@ from ..formats.tables import read_table
 from ..gold.verdicts import Draw, Verdict, add_verdicts
 from ..report.progress import Progress
 from ..report.review_page import review_page
-from ..store.run_folder import RunFolder
-from .answers import Answer, first_distinct, in_random_order, lot, read_answers
+from ..store.run_folder import LATEST, RunFolder
+from .answers import Answer, first_distinct, in_random_order, list_answers, lot
 from .checks_config import ChecksConfig
 from .forbid import pinned_forbid, require_forbid
+from .judge.pinned import pinned_judge
 from .regrade import RegradeConfig, as_it_ran, regrade
 from .replay import replayed_conditions
 from .run import Ending, dry_run, perform
@@ -62,7 +63,7 @@ class AnswersReview:
                 raise no_answers
             self._rules, self.store = context.grader.rules, store_path(context.config, context.gold.path)
             self._main = accuracy if accuracy in context.grader.checks else precision
-            self._answers = list(read_answers(context, context.grader, folder.records()))
+            self._answers = list_answers(context, context.grader, folder.records())
 
     def export(self, path: Path, next_call: str) -> int:
         """Returns the number of rows. They leave out the verdicts of rules and judges, which would lead the reader."""
@@ -86,10 +87,19 @@ class AnswersReview:
         verdicts = self._verdicts(rows)
         add_verdicts(self.store, verdicts)
         progress.say(f"Stored {count(len(verdicts), 'verdict')} in {self.store}.")
+        layers = [self._baseline(progress), *self._layers]
         if self._result["conditions"].get("sweep"):
             # `score` asks no target, and must see for itself that the sweep's trace is whole.
-            return perform(self._benchmark, [*self._as_it_ran, *self._layers], progress)
-        return regrade(str(self.folder.path), self._layers, progress, self._file)
+            judge = pinned_judge(self._result, self._file)
+            return perform(self._benchmark, [*self._as_it_ran, *judge, *layers], progress)
+        return regrade(str(self.folder.path), layers, progress, self._file)
+
+    def _baseline(self, progress: Progress) -> Layer:
+        """Without it, a run that had regressed would pass by being reviewed."""
+        named = self._result["conditions"]["settings"].get("baseline")
+        if named == LATEST and not self._config.baseline:
+            progress.say(f"The run's baseline was {LATEST}, which is another run now. Name it with --baseline.")
+        return Layer({"baseline": named} if named and named != LATEST else {})
 
     def _unsure(self) -> list[Answer]:
         """With those that people disagree on, and in a random order, since a judge is measured by the first ones."""

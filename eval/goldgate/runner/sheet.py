@@ -14,7 +14,7 @@ from ..core.wording import clip
 from ..formats.csv_writer import csv_line
 from ..formats.tables import read_table
 from .checks_config import ForbidConfig, VerdictsConfig
-from .config import ReportFiles, RunsDir
+from .config import BaselineConfig, ReportFiles, RunsDir
 
 # A spreadsheet's cell holds 32,767 UTF-16 units.
 CELL_CHARS = 16_000
@@ -26,7 +26,7 @@ _VERDICTS = {
 
 
 @dataclass(frozen=True)
-class ReviewConfig(RunsDir, ReportFiles, VerdictsConfig, ForbidConfig):
+class ReviewConfig(RunsDir, BaselineConfig, ReportFiles, VerdictsConfig, ForbidConfig):
     out: Path | None = option(
         None, values.path, "write the sheet here, as .csv or .html (default: review.csv in the run's folder)", "FILE"
     )
