@@ -87,7 +87,7 @@ def test_broken_and_got_worse_are_gated_only_if_asked(goldgate, sweep):
     assert goldgate(*sides).code == 0
     refused = sweep(right, "--gates", "broken=0")
     assert (refused.code, refused.result["broken"], "without a baseline" in refused.said) == (2, "unmeasured", True)
-    Path("goldgate.yaml").write_text("gates:\n  broken: 0\n  precision: 0.5\n")
+    Path("goldgate.yaml").write_text("sweep:\n  gates: broken=0\ncompare:\n  gates: broken=0\n")
     assert (goldgate(*sides).code, "broken=0 was not checked" in sweep().said) == (1, True)
 
 

@@ -22,7 +22,7 @@ from ..core.options import option, options_of
 from ..core.result import Result, build_result
 from ..regression.alignment import Aligned, align
 from ..regression.baseline import GRADED, load_side
-from ..regression.comparison import FIGURES, GATEABLE, compare
+from ..regression.comparison import FIGURES, compare
 from ..regression.sides import Side
 from ..regression.tables import as_misses
 from ..regression.unsure import without_marks
@@ -50,11 +50,6 @@ def _names(raw: object) -> tuple[str, ...]:
     return tuple(name.strip() for item in values.listed(raw) for name in values.text(item).split(","))
 
 
-def _of_comparison(_: Path, gates: tuple[Gate, ...]) -> tuple[Gate, ...]:
-    """A file may pin gates for every command, and most are on the figures of a run."""
-    return tuple(gate for gate in gates if gate.figure in {figure.name for figure in GATEABLE})
-
-
 @dataclass(frozen=True)
 class CompareConfig(RuleConfig, RunsDir, ReportFiles):
     gold: Path | None = option(
@@ -68,7 +63,6 @@ class CompareConfig(RuleConfig, RunsDir, ReportFiles):
         "also limit how many questions are broken or got worse, as in broken=0,got_worse=3",
         "A=1,B=2",
         repeated=True,
-        rebase=_of_comparison,
         merge=lambda pinned, given: pinned + given,
     )
     seed: int = option(0, values.whole(0), "fixes the sign flips (default 0)", "N")
