@@ -5,6 +5,7 @@ import csv
 import json
 import re
 import shlex
+import signal
 import socket
 import threading
 from pathlib import Path
@@ -156,7 +157,7 @@ def test_score_asks_about_a_trace(goldgate, judge):
         (lambda body: says(body, material(body)["answer"]), "its reply could not be read", 0),
         (lambda body: verdict(body, "unsure"), "left 12 answers unsure: it could not tell", 0),
         (lambda body: verdict(body, "yes", finish="length"), "cut off; raise judge.max_tokens", 12),
-        (lambda body: (500, "broken"), 'has not seen 12 answers, left unsure. It could not be asked: "http 500', 5),
+        (lambda body: (500, "broken"), 'left 12 answers unsure. It could not be asked: "http 500', 5),
         (lambda body: (400, "too long"), "too long", 12),
     ],
     ids=["bare yes", "planted", "unsure", "cut off", "failing", "refusing"],
@@ -185,6 +186,46 @@ def test_a_judge_that_is_down_does_not_spoil_a_pass_that_needs_none(goldgate, ju
     judge(lenient)
     result = goldgate(*QA).result
     assert (result["accuracy"], result["validity"], result["judge"]["calibrated"]) == (1, "VALID", False)
+
+
+def test_a_key_that_the_judge_refuses_and_repeats_is_on_no_disk(goldgate, judge):
+    given(RIGHT)
+    server = judge(lambda body: (401, "not the-judges-key"), header="Authorization: Bearer the-judges-key")
+    assert "http 401: not ***" in notes(goldgate(*QA).result)
+    server.pages["/v1/models"] = server.chat
+    assert "Give it with judge.header" in notes(goldgate(*QA).result)
+    assert ({login for _, login in server.seen}, b"the-judges-key" in on_disk()) == ({"Bearer the-judges-key"}, False)
+
+
+def test_verdicts_that_were_paid_for_outlast_an_interrupt(goldgate, judge):
+    given(*[RIGHT] * 4)
+
+    def interrupted(body):
+        if len(server.asked) < 3:
+            return fair(body)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return 503, "busy"
+
+    server = judge(interrupted, concurrency=1)
+    assert (goldgate(*QA).code, len(read_rows(STORE))) == (130, 2)
+    server = judge()
+    assert (goldgate(*QA).result["accuracy"], len(server.asked)) == (1, 2)
+
+
+def test_verdicts_that_cannot_be_stored_still_count(goldgate, judge):
+    given(RIGHT)
+    judge()
+    result = goldgate(*QA, "--verdict-store", "given.jsonl/verdicts.jsonl").result
+    assert (result["accuracy"], "its verdicts were not stored" in notes(result)) == (1, True)
+
+
+def test_compare_goes_by_the_stored_verdicts(goldgate, judge):
+    server, runs = judge(), []
+    for answer in (RIGHT, WRONG):
+        given(*[answer] * 8)
+        runs.append(goldgate(*QA).result["run_id"])
+    result = goldgate("compare", *runs).result
+    assert (result["regressions"] > 0, "unsure" in notes(result), len(server.asked)) == (True, False, 16)
 
 
 def test_the_budget_is_shared_with_the_target_and_never_overrun(goldgate, judge, serve):

@@ -46,7 +46,7 @@ class Asking:
 
     def __init__(self, settings: JudgeSettings, rules: Rules, budget: float | None, progress: Progress) -> None:
         self.verdicts: list[Verdict] = []
-        self.problem = self.other_model = ""
+        self.problem = self.other_model = self.unsaved = ""
         self.spent = 0.0
         self._settings, self._rules, self._progress = settings, rules, progress
         self._budget = math.inf if budget is None else budget
@@ -132,11 +132,15 @@ class Asking:
 
     def _save(self) -> None:
         if self._saved < len(self.verdicts) and self._rules.verdicts.path:
-            add_verdicts(self._rules.verdicts.path, self.verdicts[self._saved :])
-            self._saved = len(self.verdicts)
+            try:
+                add_verdicts(self._rules.verdicts.path, self.verdicts[self._saved :])
+                self._saved, self.unsaved = len(self.verdicts), ""
+            except InputError as error:
+                # They are paid for, and still count in this run.
+                self.unsaved = str(error)
 
 
 def _could_not(cause: str) -> str:
-    """An engine's advice names flags, which for a judge are its keys."""
+    """An engine's advice names flags, which for a judge are its keys. The quotes let --redact leave the cause out."""
     named = re.sub(r"(?<![\w-])--([a-z][a-z-]*)", lambda flag: f"judge.{flag[1].replace('-', '_')}", cause)
-    return f'It could not be asked: "{named}".'
+    return f'It could not be asked: "{named.rstrip(".")}".'

@@ -144,14 +144,9 @@ class _Judging:
         """The sheet lists every unsure answer, and those that the judge left undecided do not calibrate it."""
         context = self._context
         run = context.run_id if context.config.runs_dir == Path("runs") else shlex.quote(str(context.folder.path))
-        wanted = (
-            unsettled if calibration.has_enough else min(math.ceil(calibration.lacking() * unsettled / used), unsettled)
-        )
-        which = (
-            f"the first {wanted:,} of the {unsettled:,} answers"
-            if wanted < unsettled
-            else f"the {count(unsettled, 'answer')}"
-        )
+        which = f"the {count(unsettled, 'answer')}"
+        if 0 < (wanted := math.ceil(calibration.lacking() * unsettled / used)) < unsettled:
+            which = f"the first {wanted:,} of {which}"
         other = "Name a better judge, or review" if calibration.has_enough else "Review"
         return Concern(
             f"The pass rests on the judge {self._model}, {calibration.fault}. {other} {which} that "
@@ -162,6 +157,8 @@ class _Judging:
         name, asking = f"The judge {self._model}", self._asking
         if asking and asking.spent:
             yield f"{name} gave {count(len(asking.verdicts), 'new verdict')}, for {amount(asking.spent, MONEY)}."
+        if asking and asking.unsaved:
+            yield f"{name} will be asked again, since its verdicts were not stored: {asking.unsaved}"
         if asking and asking.other_model:
             yield f'judge.model is "{self._model}", but "{asking.other_model}" answered. Check that they are the same.'
         if calibration.n:
@@ -169,9 +166,9 @@ class _Judging:
         verdicts = [self._verdict(key) for key in undecided]
         problem = asking.problem if asking else "Only its stored verdicts were used."
         if lacking := verdicts.count(None):
-            yield f"{name} has not seen {count(lacking, 'answer')}, left unsure. {problem}"
+            yield f"{name} left {count(lacking, 'answer')} unsure. {problem}"
         elif asking and problem:
-            yield f"{name} has not seen everything that it was to be asked about. {problem}"
+            yield f"{name} did not reply to every question. {problem}"
         for reason, n in Counter(one.reason.partition(":")[0] for one in verdicts if one).most_common():
             yield f"{name} left {count(n, 'answer')} unsure: {reason}."
         if said := [self._verdict(key) for key in self._sentences]:
