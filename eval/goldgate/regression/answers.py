@@ -11,16 +11,16 @@ from ..store.scores import MAX_ANSWER
 from .paired import MAIN_METRICS, Test
 from .pairs import Pair, are_shares
 
-# It is about a question's replies together, so a question that loses it has become flaky, and has not broken.
+# It is about a question's replies together, and one that goes from always wrong to flaky loses it too.
 _AGREEMENT = "stable"
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 
 
 def flips(tests: Sequence[Test]) -> list[Pair]:
-    """The scores that moved, the largest moves first. Tokens and cost come last, and only where they regressed."""
-    whole = [test for test in tests if test.stratum is None and (test.regressed or not test.is_spending)]
-    moved = [(test.is_spending, pair) for test in whole for pair in test.pairs if pair.worse]
+    """The scores that moved, the largest moves first. Those that are no grade come last, and only if they regressed."""
+    whole = [test for test in tests if test.stratum is None and (test.regressed or _is_grade(test))]
+    moved = [(not _is_grade(test), pair) for test in whole for pair in test.pairs if pair.worse]
     return [pair for _, pair in sorted(moved, key=lambda one: (one[0], -abs(one[1].worse), one[1].after.qid))]
 
 
@@ -35,7 +35,7 @@ def flaky(tests: Iterable[Test]) -> list[Pair]:
 
 def changed_answers(tests: Sequence[Test]) -> list[tuple[int, Pair]]:
     """Answers that read otherwise though no grade moved, with the number of words added or removed, most first."""
-    graded = [test for test in tests if test.stratum is None and not test.is_spending]
+    graded = [test for test in tests if test.stratum is None and _is_grade(test)]
     seen = {(pair.after.qid, pair.after.arm) for test in graded for pair in test.pairs if pair.worse}
     changed = []
     for test in sorted(graded, key=lambda test: test.metric not in MAIN_METRICS):
@@ -49,12 +49,16 @@ def changed_answers(tests: Sequence[Test]) -> list[tuple[int, Pair]]:
 
 
 def qids(pairs: Iterable[Pair]) -> list[str]:
-    return list(dict.fromkeys(pair.after.qid for pair in pairs))
+    return sorted({pair.after.qid for pair in pairs})
+
+
+def _is_grade(test: Test) -> bool:
+    return not test.is_spending and test.metric != _AGREEMENT
 
 
 def _verdicts(tests: Iterable[Test]) -> Iterator[Pair]:
     for test in tests:
-        if test.stratum is None and not test.is_spending and test.metric != _AGREEMENT and are_shares(test.pairs):
+        if test.stratum is None and _is_grade(test) and are_shares(test.pairs):
             yield from test.pairs
 
 

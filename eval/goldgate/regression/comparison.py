@@ -108,9 +108,9 @@ def compare(
         metrics,
         gate_results,
         concerns=[*concerns, *guessed, *_weaknesses(of_answers, unpaired)],
-        failures=[*unsure.failures(baseline), *reasons.regressions(tests), *reasons.breaches(moves, "fail")],
+        failures=[*unsure.failures(baseline), *reasons.failures(tests, moves)],
         notes=[
-            *reasons.breaches(moves, "warn"),
+            *reasons.warnings(moves),
             *_other_grader(baseline, current),
             *unsure.notes(),
             *_repeats(tests),
@@ -223,7 +223,7 @@ def _reach(tests: Sequence[Test]) -> Iterator[str]:
     least: dict[str, Test] = {}
     for test in sorted((t for t in tests if t.stratum is None and t.detectable), key=lambda t: t.detectable or 0):
         least[test.metric] = test
-    if least:
+    if least and not any(test.regressed for test in tests):
         drops = ", ".join(f"{test.detectable:.2g} in {clip(name, 30)}" for name, test in sorted(least.items())[:3])
         questions = _size(max(least.values(), key=lambda test: test.spread.n))
         found = f"The paired rule finds that {POWER:.0%} of the time."

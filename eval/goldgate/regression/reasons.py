@@ -32,18 +32,23 @@ class Reasons:
     figures: Mapping[str, Figure]
     questions: Mapping[str, str]
 
-    def regressions(self, tests: Sequence[Test]) -> list[str]:
-        """A category is named only if the drop does not show on all questions together."""
+    def failures(self, tests: Sequence[Test], moves: Sequence[Move]) -> list[str]:
+        """Each drop is named once: by its test on all questions, or else by its categories, or else by the guard."""
         failed = [test for test in tests if test.regressed]
         whole = {(test.arm, test.metric) for test in failed if test.stratum is None}
         named = [test for test in failed if test.stratum is None or (test.arm, test.metric) not in whole]
         named.sort(key=lambda test: (self.labels.number(test.arm), test.metric not in MAIN_METRICS))
-        return [*map(self._regression, named[:_MAX_REASONS]), *_more(len(named), "paired")]
+        breaches = [move for move in moves if move.status == "fail" and (move.cell.arm, move.figure.name) not in whole]
+        return [
+            *map(self._regression, named[:_MAX_REASONS]),
+            *_more(len(named), "paired"),
+            *map(self._breach, breaches[:_MAX_REASONS]),
+            *_more(len(breaches), "guard"),
+        ]
 
-    def breaches(self, moves: Sequence[Move], status: str) -> list[str]:
-        named = [move for move in moves if move.status == status]
-        lead = "Warning: " if status == "warn" else ""
-        return [*(lead + self._breach(move) for move in named[:_MAX_REASONS]), *_more(len(named), "guard")]
+    def warnings(self, moves: Sequence[Move]) -> list[str]:
+        named = [move for move in moves if move.status == "warn"]
+        return [*(f"Warning: {self._breach(move)}" for move in named[:_MAX_REASONS]), *_more(len(named), "guard")]
 
     def _regression(self, test: Test) -> str:
         number, worse = number_text(test), [pair for pair in test.pairs if pair.worse > 0]
