@@ -208,11 +208,9 @@ def test_the_baseline_stays_and_is_graded_by_the_same_verdicts(goldgate):
     first = qa(goldgate, ["code {}, or another"] * 6 + ["code {}"] * 6)
     assert goldgate("bless", first["run_id"]).code == 0
     later = qa(goldgate, ["no idea {}"] * 6 + ["code {}"] * 6, "--baseline", "gold/baselines/qa.csv")
-    assert (
-        later["regressions"] and hand_in(goldgate, later, sheet(goldgate, later, "--sample", 12)[:1], truth).code == 1
-    )
-    hand_in(goldgate, first, sheet(goldgate, first, "--sample", 12), truth)
     rows = [row for row in sheet(goldgate, later, "--sample", 12) if "no idea" in row["answer"]]
+    assert hand_in(goldgate, later, rows, "no").result["regressions"] == later["regressions"] > 0
+    hand_in(goldgate, first, sheet(goldgate, first, "--sample", 12), truth)
     assert hand_in(goldgate, later, rows, "no").result["regressions"] == 0
 
 
@@ -221,6 +219,7 @@ def test_a_turn_is_shown_and_settled_within_its_conversation(goldgate, serve):
     write_rows("gold.jsonl", [{"id": "c", "turns": turns}])
     greetings = iter(["Hi.", "Hi.", "Hi there."])
     url = serve(lambda request: reply(HALF if request["q"] == "How?" else next(greetings), ["d"]))
+    Path("goldgate.yaml").write_text('request: {q: "{{question}}", messages: "{{messages}}"}\n')
     call = ("run", "qa", "--gold", "gold.jsonl", "--http", url)
     first = goldgate(*call).result
     (row,) = sheet(goldgate, first)
