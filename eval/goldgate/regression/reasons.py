@@ -54,8 +54,8 @@ class Reasons:
         number, worse = number_text(test), [pair for pair in test.pairs if pair.worse > 0]
         better = sum(pair.worse < 0 for pair in test.pairs)
         text = (
-            f"{self.labels.of_test(test, self._explained(test.metric))} went from {number(test.before)} to "
-            f"{number(test.after)}: {len(worse):,} of {count(len(test.pairs), 'question')} got worse, and "
+            f"{self.labels.of_test(test)} went from {number(test.before)} to {number(test.after)}"
+            f"{self._meaning(test.metric)}: {len(worse):,} of {count(len(test.pairs), 'question')} got worse, and "
             f"{f'{better:,}' if better else 'none'} better"
         )
         if test.broken_p is not None and test.broken_p < test.adjusted_p:
@@ -74,22 +74,22 @@ class Reasons:
 
     def _breach(self, move: Move) -> str:
         figure, tail = move.figure, move.tail
-        what, unit = self.labels.of_move(move, self._explained(figure.name)), figure.unit
+        what, unit = self.labels.of_move(move), figure.unit
         if move.after is None:
             return f"{what} was {amount(move.before, unit)}, and now cannot be measured."
         allowed = amount(move.allowed, unit) if figure.name == P95 or figure.is_spending else f"{move.allowed:g}"
-        moved = f"went from {amount(move.before, unit)} to {amount(move.after, unit)}"
+        moved = f"went from {amount(move.before, unit)} to {amount(move.after, unit)}{self._meaning(figure.name)}"
         text = f"{what} {moved}, worse by more than {allowed}{f', but {move.why}' if move.why else ''}."
         if tail:
             text += f" A slow tail: {tail.slow:,} of {count(tail.n, 'request')} took over {amount(tail.ms, unit)}."
         return text
 
-    def _explained(self, name: str) -> str:
+    def _meaning(self, name: str) -> str:
         figure = self.figures.get(name)
         about = figure.about if figure and not figure.is_spending else ""
         # Another tool's metric of the same name may mean something else.
         meaning = _MEANINGS.get(name, about) if self.figures else ""
-        return f"{name} ({meaning})" if meaning else name
+        return f" ({meaning})" if meaning else ""
 
 
 def _more(total: int, key: str) -> list[str]:

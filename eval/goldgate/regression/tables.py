@@ -45,13 +45,13 @@ class Labels:
     def number(self, arm: str) -> int:
         return self._numbers.get(arm, 0)
 
-    def of_test(self, test: Test, name: str = "") -> str:
+    def of_test(self, test: Test) -> str:
         stratum = "" if test.stratum is None else test.stratum or "no stratum"
-        return _joined(name or test.metric, self.arms.get(test.arm, ""), stratum)
+        return _joined(test.metric, self.arms.get(test.arm, ""), stratum)
 
-    def of_move(self, move: Move, name: str = "") -> str:
+    def of_move(self, move: Move) -> str:
         rate = f"{move.cell.rps:g} rps" if self._several_rates and move.cell.rps else ""
-        return _joined(name or move.figure.name, self.arms.get(move.cell.arm, ""), rate)
+        return _joined(move.figure.name, self.arms.get(move.cell.arm, ""), rate)
 
 
 def comparison_tables(
@@ -245,8 +245,8 @@ def number_text(test: Test) -> Callable[..., str]:
     return _spent if test.is_spending else _number
 
 
-def _joined(name: str, *parts: str) -> str:
-    return ", ".join([clip(name, 80), *(clip(part, 40) for part in parts if part)])
+def _joined(*parts: str) -> str:
+    return ", ".join(clip(part, 40) for part in parts if part)
 
 
 def _short(value: float | None) -> float | None:
