@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import protocol_replies as replies
-from calling import write_rows
+from calling import reply, write_rows
 from goldgate.formats.document import read_document
 from targets.servers import Server, whole
 
@@ -98,6 +98,12 @@ def test_it_says_what_is_left_to_do_for_a_service_that_gives_no_sign(goldgate, t
         assert '"{{messages}}"' in goldgate("init", "--http", server.url, "--gold", talks.name).said
         asked = len(server.requests)
         assert goldgate("run", "qa").code == 2 and len(server.requests) == asked
+
+
+def test_a_table_of_turns_runs_with_a_note_where_the_request_cannot_carry_them(goldgate, serve):
+    Path("talks.csv").write_text("conversation,turn,question,must_all\nc,1,Code?,1001\nc,2,Again?,1001\n")
+    result = goldgate("run", "qa", "--gold", "talks.csv", "--http", serve(lambda _: reply("1001", ["d1"]))).result
+    assert result["pass"] and any("each turn without those before it" in note for note in result["notes"])
 
 
 def test_a_rows_own_tools_are_sent_and_its_calls_are_shown(goldgate, serve):

@@ -25,6 +25,8 @@ FIXED = Case("q1", "Why?", history=(HI, HELLO), extra={"history": [HI, HELLO]})
 RULED = Case("q1", "Why?", history=(RULE, HI, HELLO))
 FIRST = Case("c/1", "Hi", conversation="c", turn=1, session=Session("made-up"), extra={"conversation": "c"})
 SECOND = dataclasses.replace(FIRST, qid="c/2", question="Why?", turn=2, history=(HI, HELLO))
+ROWS = [FIRST, SECOND]
+TURNS = [dataclasses.replace(case, from_turns=True) for case in ROWS]
 ID = "0123456789abcdef0123"
 
 
@@ -83,10 +85,10 @@ CALLING = Case("q1", "Why?", expect_calls=(ExpectedCall("book", {}),), extra={"e
 @pytest.mark.parametrize(
     ("cases", "values", "message"),
     [
-        ([FIRST, SECOND], {"http": URL}, 'conversations, such as "c".*{{messages}}'),
-        ([FIRST, SECOND], {"command": "cat"}, "standard input"),
-        ([FIRST, SECOND, FIXED], {"http": URL, "request": SESSION}, 'q1 has a "history"'),
-        ([FIRST, SECOND], {"http": URL, "reply": {"session": "id"}}, "nothing sends it back"),
+        (TURNS, {"http": URL}, 'conversations, such as "c".*{{messages}}'),
+        (TURNS, {"command": "cat"}, "standard input"),
+        ([*TURNS, FIXED], {"http": URL, "request": SESSION}, 'q1 has a "history"'),
+        (TURNS, {"http": URL, "reply": {"session": "id"}}, "nothing sends it back"),
         ([ALONE], {"http": URL, "request": {"h": "{{history}}", "s": "{{session}}"}}, "never holds the question"),
         ([CALLING], {"http": URL, "request": ["{{q}}", "{{expect_calls|[]}}"]}, "tell the system its answer"),
     ],
@@ -100,11 +102,12 @@ def test_a_request_that_loses_the_conversation_is_an_error(checked, cases, value
     ("cases", "values", "note"),
     [
         ([FIXED], {}, '"history", which the system is not given'),
+        (ROWS, {}, "each turn without those before it"),
         ([RULED], {"request": {"m": "{{messages.anthropic}}"}}, "system message"),
         ([dataclasses.replace(CALLING, gold_citations=("d1",))], {"request": ["{{expect_calls}}"]}, "Remove it"),
-        ([FIRST, SECOND], {"request": ["{{q}}", "{{conversation}}"]}, ""),
-        ([FIRST, SECOND], {"header": "X-Chat: {{session}}"}, ""),
-        ([FIRST, SECOND], {"reply": {"session": "cookie"}}, ""),
+        (TURNS, {"request": ["{{q}}", "{{conversation}}"]}, ""),
+        (TURNS, {"header": "X-Chat: {{session}}"}, ""),
+        (TURNS, {"reply": {"session": "cookie"}}, ""),
     ],
 )
 def test_what_an_older_set_may_hold_gets_a_note(checked, cases, values, note):
@@ -234,4 +237,4 @@ def test_a_function_finds_a_conversation_in_a_row_that_has_none(checked, tmp_pat
 def test_a_function_that_cannot_get_the_turns_is_an_error(checked, tmp_path):
     (file := tmp_path / "chat.py").write_text(PROGRAM)
     with pytest.raises(InputError, match=r"f\(question, knobs, fields\)"):
-        checked([FIRST, SECOND], pipeline=f"{file}:two").start(0)
+        checked(TURNS, pipeline=f"{file}:two").start(0)

@@ -44,6 +44,8 @@ def test_calls_without_text_are_a_reply_and_no_refusal(protocol, shape, names_th
     [
         ({"tool_calls": [BOOK, LIST]}, {}, [BOOKED, LISTED]),
         ({"tool_calls": json.dumps([BOOK])}, {}, [BOOKED]),
+        ({"answer_json": {"claim": "Done.", "tool_calls": [BOOK]}}, {}, [BOOKED]),
+        ({"tool_calls": '[{"name": '}, {}, ["(no name)({})"]),
         ({"tool_calls": ["list"]}, {}, [LISTED]),
         ({"tool_calls": [{"name": "book", "arguments": '{"days": '}]}, {}, ['book({"days":)']),
         ({"tool_calls": [{"what": "book"}]}, {}, ["(no name)({})"]),

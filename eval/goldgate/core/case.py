@@ -30,7 +30,7 @@ class ExpectedCall(NamedTuple):
 @dataclass(frozen=True)
 class Case:
     """A turn of a live conversation has its `conversation`, and its `turn` from 1. As it is asked, it gets the
-    conversation so far as its `history`, and the `session`.
+    conversation so far as its `history`, and the `session`. It is `from_turns` unless a table's columns mark it.
 
     `expect_calls` is None where the row does not say, and empty where it expects no call.
     `extra` also holds the fields from `cluster` on, as the row gave them, since hashes and placeholders rest on that.
@@ -57,6 +57,7 @@ class Case:
     calls_in_order: bool = False
     more_calls: bool = False
     forbid_calls: tuple[str, ...] = ()
+    from_turns: bool = False
 
     @property
     def alternatives(self) -> tuple[Fact, ...]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..core import values
@@ -32,6 +33,10 @@ class _Turn(NamedTuple):
     number: int
     place: str
     case: Case
+
+
+class _NameOfTurns(str):
+    """The name of a conversation that was written as `turns`."""
 
 
 def turn_rows(rows: Iterable[PlacedRow]) -> Iterator[PlacedRow]:
@@ -96,7 +101,7 @@ def _turns(place: str, shared: dict[str, Any], number: int) -> Iterator[PlacedRo
         row = {key: value for key, value in row.items() if not is_mark(key)}
         if not given.keys() & {"qid", "id"}:
             row["qid"] = f"{name}/{turn}"
-        yield here, {**row, "conversation": name, "turn": turn}
+        yield here, {**row, "conversation": _NameOfTurns(name), "turn": turn}
 
 
 def linked(source: Source, placed: Sequence[tuple[str, Case]]) -> list[tuple[str, Case]]:
@@ -158,7 +163,9 @@ def _conversation(name: str, turns: Sequence[_Turn], doubts: _Doubts) -> list[tu
         doubts[_DOUBLE] += doubles
         return alone
     doubts[_GAP] += [(turn.place, name) for step, turn in [(first.number, first), *steps] if step > 1]
+    from_turns = isinstance(first.case.extra.get("conversation"), _NameOfTurns)
+    as_turn = partial(replace, conversation=name, cluster=cluster, from_turns=from_turns)
     return [
-        (place, replace(case, conversation=name, turn=number, cluster=cluster, history=start if number == 1 else ()))
+        (place, as_turn(case, turn=number, history=start if number == 1 else ()))
         for number, (_, place, case) in enumerate(turns, 1)
     ]

@@ -20,7 +20,6 @@ from .template import MESSAGE_NAMES, gives_calls_away, is_further, new_session
 
 # A shorter value, such as the cookie lang=english, may be a word of the answer.
 _SECRET_IN_ANSWERS, _SECRET_IN_MESSAGES = 16, 6
-_MANUAL = "See Conversations in ProblemMap/connect.md."
 
 
 def check_carried(
@@ -28,23 +27,24 @@ def check_carried(
 ) -> list[str]:
     """Raises InputError if a request with these placeholders would lose a conversation, and gives notes otherwise.
 
-    A set with no live turns may be from a time when `history` was a further field like any other, so it gets a note.
+    A set without `turns` may be from a time when `history`, `conversation` and `turn` were further fields like any
+    other, so it gets only a note.
     `remedy` says how to send messages, and `stateful` goes on to say how to send a session.
     """
     live = next((case for case in cases if case.turn > 1), None)
     if mapping.session and "session" not in names and not mapping.session_is_cookie and live:
         raise InputError('reply.session is set, but nothing sends it back. Put "{{session}}" in the request.')
-    if live and not (_forms(names, live) or _has_session(names, live) or mapping.session_is_cookie):
-        raise InputError(
-            f'The gold set has conversations, such as "{clip(live.conversation, 60)}", but the system would get each '
-            f"turn without those before it. {remedy}{stateful}. {_MANUAL}"
-        )
     notes = []
+    if live and not (_forms(names, live) or _has_session(names, live) or mapping.session_is_cookie):
+        notes.append(
+            f'The gold set has conversations, such as "{clip(live.conversation, 60)}", but the system gets each '
+            f"turn without those before it. {remedy}{stateful}."
+        )
     fixed = (case for case in cases if case.history and case.turn <= 1)
     if lost := next(filter(None, (_lost_history(names, case, remedy) for case in fixed)), ""):
-        if live:
-            raise InputError(f"{lost} {_MANUAL}")
         notes.append(lost)
+    if notes and any(case.from_turns for case in cases):
+        raise InputError(f"{notes[0]} See Conversations in ProblemMap/connect.md.")
     expecting = next((case for case in cases if case.checks_calls), None)
     if told := [name for name in names if expecting and gives_calls_away(name, expecting)]:
         notes.append(f"The request uses {{{{{told[0]}}}}}, which tells the system the calls to make. Remove it.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +18,7 @@ USUAL_PLACES = JsonPath("auto", ())
 UNNAMED = "(no name)"
 
 # Everything at these is a call.
-_PLAIN = ("tool_calls", "answer_json.tool_calls", "output.tool_calls")  # A function's own reply, LangChain, LangServe
+_PLAIN = ("tool_calls", "output.tool_calls")  # A function's own reply, and LangServe's
 _CHAT = ("choices[0].message.tool_calls", "choices[0].message.function_call", "message.tool_calls")  # OpenAI, Ollama
 _GEMINI = ("candidates[0].content.parts[*].functionCall", "candidates[0].content.parts[*].function_call")
 _PLACES = tuple(map(json_path, (*_PLAIN, *_CHAT, *_GEMINI)))
@@ -26,18 +27,24 @@ _MIXED = tuple(map(json_path, ("output", "response.output", "content")))
 _KINDS = ("function_call", "custom_tool_call", "mcp_call", "tool_use", "mcp_tool_use")
 _SIGNS = frozenset(path.steps[0] for path in (*_PLACES, *_MIXED))
 _CHAT_PIECES = json_path("choices[0].delta.tool_calls"), json_path("choices[0].delta.function_call")
+_NAME = re.compile(r"[\w.:/-]+")
 _ARGUMENTS = ("arguments", "args", "input", "parameters", "tool_input")
 
 
 def find_calls(value: object, path: JsonPath | None) -> tuple[ToolCall, ...]:
     if path is not USUAL_PLACES:
         return _calls(path and path.find(value))
-    if not isinstance(value, dict) or _SIGNS.isdisjoint(value):
+    if not isinstance(value, dict):
+        return ()
+    if isinstance(answer := value.get("answer_json"), dict) and answer.get("tool_calls"):
+        return _calls(answer["tool_calls"])
+    if _SIGNS.isdisjoint(value):
         return ()
     for place in _PLACES:
-        if calls := _calls(place.find(value)):
+        if place.steps[0] in value and (found := place.find(value)) and (calls := _calls(found)):
             return calls
-    return _calls([item for place in _MIXED for item in _objects(place.find(value)) if item.get("type") in _KINDS])
+    lists = [place.find(value) for place in _MIXED if place.steps[0] in value]
+    return _calls([item for found in lists for item in _objects(found) if item.get("type") in _KINDS])
 
 
 def _objects(found: object) -> list[dict[str, Any]]:
@@ -53,7 +60,7 @@ def _calls(found: object) -> tuple[ToolCall, ...]:
 
 def _call(item: object) -> ToolCall:
     if not isinstance(item, dict):
-        return ToolCall(item if isinstance(item, str) and item else UNNAMED)
+        return ToolCall(item if isinstance(item, str) and _NAME.fullmatch(item) else UNNAMED)
     inner = next((item[key] for key in ("function", "custom") if isinstance(item.get(key), dict)), item)
     names = (inner.get(key) for key in ("name", "tool", "tool_name", "function"))
     name = next((name for name in names if name and isinstance(name, str)), UNNAMED)
