@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from calling import read_rows, reply, write_rows
+from calling import ROOT, read_rows, reply, write_rows
 
 REFERENCE = "Pack the pump in its box, print the label from the portal, and hand it to the carrier."
 HALF = "Pack the pump in its box and send it off."
@@ -226,3 +226,12 @@ def test_a_turn_is_shown_and_settled_within_its_conversation(goldgate, serve):
     assert row["history"] == "user: Hello?\nassistant: Hi."
     hand_in(goldgate, first, [row], "yes")
     assert [goldgate(*call).result["unsure"] for _ in range(2)] == [0, 1]
+
+
+def test_stored_verdicts_and_sheets_still_apply(goldgate):
+    shutil.copytree(ROOT / "tests" / "stored" / "verdicts", ".", dirs_exist_ok=True)
+    before = read_rows(STORE)
+    result = goldgate("run", "qa", "--gold", "gold.jsonl", "--predictions", "answers.jsonl").result
+    assert (result["decided_by"]["people"], result["accuracy"], result["accuracy_corrected"]) == (4, 0.75, 0.75)
+    assert goldgate("review", "latest", "--verdicts", "sheet.csv", "--by", "Ana").result["accuracy"] == 0.75
+    assert read_rows(STORE) == before
