@@ -12,7 +12,7 @@ import pytest
 
 from calling import ROOT, gold_rows, item, reply, right, write_rows
 from goldgate.formats.csv_writer import csv_line
-from goldgate.report.markdown import _code, _table, _text
+from goldgate.report.markdown import _code, _folded, _table, _text
 from goldgate.report.review_page import review_page
 
 HOSTILE = (
@@ -227,6 +227,9 @@ def test_markdown_keeps_text_as_text(reports):
             assert html.unescape(re.sub("<.*?>", "", page)).split() == text.split()
 
     holds()
+    for mention in ("@team", "何@team", "_@org/team", "GH-1", "`goldgate list`.@team"):
+        for source in (_text(mention), _folded(mention, "")):
+            assert not re.search("@|GH-", re.sub("<code>.*?</code>", "", rendered(source)))
 
 
 def test_junit_under_the_jenkins_schema(reports, goldgate, tmp_path):

@@ -62,7 +62,7 @@ def test_the_page_has_each_change_once_with_both_answers(compared):
 
 def test_the_comment_has_the_verdict_first_and_the_answers_folded(compared):
     shown, folded = render("markdown", compared, None, False).split("<details", 1)
-    assert "accuracy went from" in shown and "The code is" not in shown
+    assert "went from" in shown and " `goldgate bless RUN --force-regen`." in shown and "The code is" not in shown
     assert "```diff\n- The code is 1001.\n+ The <b> ``` ``` is 7, @team.\n```" in folded
     assert re.search(r"\n- \.\.\..{80,120}It is 7\.\n\+ \.\.\..*It is 1002\.\n", folded)
     assert re.findall(" open><summary>(\\w+)", folded) == ["Changes"]

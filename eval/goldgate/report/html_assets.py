@@ -2,10 +2,10 @@
 
 STYLE = """
 :root{color-scheme:light dark;--ink:#1b2129;--quiet:#566170;--paper:#fff;--panel:#f5f7f9;--rule:#d8dee5;
---pass:#12692f;--fail:#b3202c;--doubt:#835400;--mark:#ffe58a;--gone:#ffd7d9;--new:#c6f0cf;
+--pass:#12692f;--fail:#b3202c;--doubt:#835400;--mark:#ffe58a;
 --c0:#1b6ec2;--c1:#c95f00;--c2:#14866d;--c3:#9046b8;--c4:#66717f;--c5:#b8375f}
 @media screen and (prefers-color-scheme:dark){:root{--ink:#e5e9ee;--quiet:#a2adba;--paper:#12161b;--panel:#1b2129;
---rule:#343d48;--pass:#62d084;--fail:#ff8a8f;--doubt:#e9bb56;--mark:#5e4b00;--gone:#64272c;--new:#1c4d2b;
+--rule:#343d48;--pass:#62d084;--fail:#ff8a8f;--doubt:#e9bb56;--mark:#5e4b00;
 --c0:#6cb2f5;--c1:#f5a352;--c2:#4fcfb0;--c3:#cd9bf0;--c4:#a2adba;--c5:#f58cab}}
 *{box-sizing:border-box}
 [hidden]{display:none!important}
@@ -50,10 +50,10 @@ dl{margin:0}dd{margin:0}
 @media screen and (min-width:48rem){.passages{contain:size;min-height:14rem;max-height:none}
 article:has(.passages){display:grid;grid-template-columns:3fr 2fr;gap:0 1rem}
 article:has(.passages)>:is(p,h3){grid-column:1/-1}article>.pairs{align-content:start}}
-mark{background:var(--mark);color:inherit;text-decoration:underline}
+mark,del,ins{background:var(--mark);color:inherit;text-decoration:underline}
 .sides{display:grid;grid-template-columns:1fr 1fr;gap:.5rem}
 .sides dl{background:var(--panel);border-radius:.3rem;padding:.35rem .6rem;white-space:pre-wrap}
-.sides dt{font-size:.8rem}del{background:var(--gone)}ins{background:var(--new)}
+.sides dt{font-size:.8rem}
 .partial{background:var(--mark);font-weight:600;padding:.5rem 1.1rem;border-radius:.3rem}
 .filter{display:flex;flex-wrap:wrap;gap:.5rem 1rem;align-items:end}
 label{display:grid;font-size:.875rem;color:var(--quiet);max-width:100%}

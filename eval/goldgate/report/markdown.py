@@ -25,6 +25,7 @@ _MAX_ANSWER = 400
 _MARKS = {"pass": "✅", "fail": "❌", "invalid": "⚠️", "error": "⚠️", "skipped": "➖"}
 # What GitHub would turn into a link, a mention or an emoji, even when it is escaped.
 _LIVE = re.compile(r"\S*(?:://|www\.|@[\w-]|#\d|(?i:gh)-\d|:\w+:)\S*")
+_COMMAND_OR_WORD = re.compile(r"`(?P<command>goldgate [^`]+)`(?=[.,;]?(?: |$))|\S+")
 
 
 def markdown(result: Json) -> str:
@@ -94,10 +95,11 @@ def _change(change: Change) -> str:
     answers = [" ".join(answer.split()) for answer in (change.before, change.now)]
     # Long answers are shown from shortly before they part.
     alike = len(os.path.commonprefix(answers))
-    if change.before != change.now and alike > _MAX_ANSWER // 2:
+    if answers[0] != answers[1] and alike > _MAX_ANSWER // 2:
         answers = [f"...{answer[alike - _MAX_ANSWER // 4 :]}" for answer in answers]
     before, now = (printable(clip(answer, _MAX_ANSWER)) for answer in answers)
-    return f"{head}\n```diff\n- {before}\n+ {now}\n```" if before or now else head
+    lines = f"= {now}" if before == now else f"- {before}\n+ {now}"
+    return f"{head}\n```diff\n{lines}\n```" if before or now else head
 
 
 def _table(headings: Sequence[str], numeric: Sequence[bool], rows: Sequence[Sequence[str]]) -> str:
@@ -119,9 +121,9 @@ def _bullets(items: Iterable[str]) -> str:
 
 def _text(text: str) -> str:
     line, parts, end = printable(clip(text, 1000)), [], 0
-    for word in re.finditer(r"\S+", line):
-        if _LIVE.match(word[0]):
-            parts += [_escaped(line[end : word.start()]), _code(word[0], 1000)]
+    for word in _COMMAND_OR_WORD.finditer(line):
+        if word["command"] or _LIVE.match(word[0]):
+            parts += [_escaped(line[end : word.start()]), _code(word["command"] or word[0], 1000)]
             end = word.end()
     return re.sub(r"^(\d+)([.)])(?= |$)|^([-+=])", r"\1\\\2\3", "".join([*parts, _escaped(line[end:])]))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from ..core.comparable import UNCOMPARED
 from ..core.gates import limit_text
 from ..core.wording import amount, clip, count, pairs
 from .conditions import evidence_text
@@ -146,12 +147,12 @@ def parts_in_conversation(miss: Json, limit: int) -> list[tuple[str, str]]:
 
 
 def condition_rows(result: Json) -> list[tuple[str, str]]:
-    """Settings that were left unset are left out."""
+    """Settings that were left unset are left out, and so is what only goldgate reads."""
     rows = [("evidence", evidence_text(result)), ("run_id", result["run_id"]), *result["conditions"].items()]
     return [
         (name, clip(_condition(value), 2000))
         for name, value in rows
-        if value not in (None, "", [], {}) and value is not False and name != "setting_roles"
+        if value not in (None, "", [], {}) and value is not False and name not in ("setting_roles", UNCOMPARED)
     ]
 
 
