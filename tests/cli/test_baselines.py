@@ -96,6 +96,17 @@ def test_a_regression_that_only_the_corrected_gold_shows_fails(goldgate, qa):
     assert (done.code, {row["way"] for row in done.result["flipped"]}) == (1, {"worse"})
 
 
+def test_a_stored_verdict_counts_on_both_sides(goldgate, qa):
+    before = qa(gold_rows(), wrong_in(1, 2)).result["run_id"]
+    goldgate("bless")
+    sheet = "".join(f"q{i},What is the code of item {i}?,It is 7.,yes\n" for i in (1, 2))
+    Path("review.csv").write_text("qid,question,answer,verdict\n" + sheet)
+    assert goldgate("review", before, "--verdicts", "review.csv", "--by", "Ana").result["accuracy"] == 1
+    result = qa(gold_rows(), wrong_in(1, 2), "--baseline", "qa").result
+    assert (result["flipped"], guarded(result)["accuracy"]) == ([], (1, 1))
+    assert guarded(goldgate("compare", "qa", before).result)["accuracy"] == (1, 1)
+
+
 def test_new_hard_questions_are_no_regression_and_hide_none(goldgate, sweep):
     sweep(gold_rows())
     goldgate("bless")

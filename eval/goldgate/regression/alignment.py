@@ -56,14 +56,9 @@ def align(baseline: Side, current: Side, gold: GoldSet | None = None, grading: G
     notes: list[str] = []
     settled: set[str] = set()
     if grading and again:
-        regraded = [graded_again(side, grading, again) for side in sides]
-        names = set(regraded[0].names) & set(regraded[1].names)
-        notes += _regrading_notes(sides[0], regraded[0], names, again, pairing.changed)
-        scored = {score.metric for side in sides for score in side.scores}
-        sides = [_rescored(side, new, names & scored, again, pairing.changed) for side, new in zip(sides, regraded)]
-        if len(again) >= LEAST_SHARED * len(shared):
-            sides, settled = [shared_figures.with_regraded(side, new) for side, new in zip(sides, regraded)], names
+        sides, settled, notes = _both_again(sides, grading, again, pairing.changed, is_stale[1])
     elif grading and is_stale == [False, True] and cases.keys() >= shared.keys():
+        # The baseline has no replies, but its figures are of the shared questions already.
         only_shared = graded_again(sides[1], grading, {qid: cases[qid] for qid in shared})
         sides[1], settled = shared_figures.with_regraded(sides[1], only_shared), set(only_shared.names)
     if any(is_stale) or pairing.changed:
@@ -73,6 +68,28 @@ def align(baseline: Side, current: Side, gold: GoldSet | None = None, grading: G
         sides[0] = shared_figures.untimed(sides[0])
         notes.append("The baseline's latency is that of all its questions, so it is not compared with a part of them.")
     return Aligned(sides[0], sides[1], dataclasses.replace(found, notes=[*found.notes, *notes]))
+
+
+def _both_again(
+    sides: list[Side], grading: Grading, again: Mapping[str, Case], changed: Collection[str], has_lost: bool
+) -> tuple[list[Side], set[str], list[str]]:
+    """Also returns the figures that are now of the shared questions, and notes. The current side `has_lost` some."""
+    baseline, current = sides
+    old, questions = graded_again(baseline, grading, again), {score.qid for score in current.scores}
+    if current.run_id == grading.run_id and not has_lost and questions <= again.keys():
+        new = Regraded(old.names, current.scores, {})
+    else:
+        new = graded_again(current, grading, again)
+    names = set(old.names) & set(new.names)
+    notes = list(_regrading_notes(baseline, old, names, again, changed))
+    scored = names & {score.metric for side in sides for score in side.scores}
+    baseline, current = (
+        _rescored(baseline, old, scored, again, changed),
+        _rescored(current, new, scored, again, changed),
+    )
+    if len(again) < LEAST_SHARED * len(questions):
+        return [baseline, current], set(), notes
+    return [shared_figures.with_regraded(baseline, old), shared_figures.with_regraded(current, new)], names, notes
 
 
 def _todays_cases(side: Side, gold: GoldSet | None) -> dict[str, Case]:

@@ -22,10 +22,14 @@ CellKey = tuple[str, Optional[float]]
 
 @dataclass(frozen=True)
 class Grading:
-    """Today's `grader`, and how its run would `read` a record before it is graded."""
+    """Today's `grader`, and how its run would `read` a record before it is graded.
+
+    That run, `run_id`, has just been graded so, and need not be graded again.
+    """
 
     grader: Grader
     read: Callable[[Record], Record]
+    run_id: str = ""
 
 
 @dataclass(frozen=True)

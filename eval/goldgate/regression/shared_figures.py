@@ -64,7 +64,7 @@ def of_answers(side: Side) -> set[str]:
 
 def with_regraded(side: Side, regraded: Regraded) -> Side:
     cells = [
-        dataclasses.replace(cell, metrics={**cell.metrics, **regraded.metrics[cell.arm, cell.rps]})
+        dataclasses.replace(cell, metrics={**cell.metrics, **regraded.metrics.get((cell.arm, cell.rps), {})})
         for cell in side.cells
     ]
     return dataclasses.replace(side, cells=cells)
