@@ -33,6 +33,7 @@ from .checks_config import ChecksConfig
 from .conditions import first_conditions
 from .config import GradingConfig, ReportFiles, RuleConfig, RunsDir
 from .context import Context
+from .judge.calibration import calibrate
 from .judge.config import JUDGE
 from .judge.judging import use_stored
 from .masking import without_leaks
@@ -80,9 +81,10 @@ def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[R
     for side in (old, new):
         require_finished(side.name, side.conditions, "compared")
     require_whole(old.name, old.conditions, "a baseline")
-    old, new, shared = _aligned(old, new, config.gold)
-    lower, higher = config.lower_is_better, config.higher_is_better
-    found = joined(shared, compare(old, new, config.rule, limits_of(config), config.seed, lower, higher, config.gates))
+    whole = old, new
+    old, new, found = _compared(*whole, config, judge=new.conditions.get(JUDGE))
+    if JUDGE in new.conditions and not _has_failed(found):
+        found = joined(found, Findings(concerns=list(_rests_on_judge(*whole, config))))
     if any(leaks.name in side.figures for side in (old, new)):
         found = without_leaks(found, Rules())
     counts = {
@@ -108,8 +110,7 @@ def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[R
     folder = RunFolder(config.runs_dir / new_run_id())
 
     def result(run_id: str | None) -> Result:
-        has_failed = found.failures or any(gate.status == "fail" for gate in found.gate_results or ())
-        shown = as_misses(found) if has_failed else found
+        shown = as_misses(found) if _has_failed(found) else found
         return build_result("compare", run_id, COMPARE_FIGURES, shown, conditions, config.strict, evidence=evidence)
 
     with contextlib.suppress(OSError):
@@ -125,7 +126,33 @@ def failed_comparison(message: str, error: bool = True) -> Result:
     return build_result("compare", None, COMPARE_FIGURES, findings, {}, error=error)
 
 
-def _aligned(old: Side, new: Side, gold: Path | None) -> Aligned:
+def _compared(old: Side, new: Side, config: CompareConfig, judge: object) -> Aligned:
+    """`judge` is the model whose stored verdicts count, if any."""
+    old, new, shared = _aligned(old, new, config.gold, judge)
+    lower, higher = config.lower_is_better, config.higher_is_better
+    found = compare(old, new, config.rule, limits_of(config), config.seed, lower, higher, config.gates)
+    return Aligned(old, new, joined(shared, found))
+
+
+def _has_failed(found: Findings) -> bool:
+    return bool(found.failures) or any(gate.status == "fail" for gate in found.gate_results or ())
+
+
+def _rests_on_judge(old: Side, new: Side, config: CompareConfig) -> Iterator[Concern]:
+    """Sides that cannot be graded again keep their own validity, and nothing more is known of them."""
+    with contextlib.suppress(InputError), _as_today(new, config.gold) as context:
+        if context and context.grader:
+            use_stored(context.grader, judge := new.conditions[JUDGE])
+            store = context.grader.rules.verdicts
+            fault = calibrate(store.judged, store).fault
+            if fault and _has_failed(_compared(old, new, config, judge=None).findings):
+                command = f"goldgate review {new.run_id or 'RUN'} --out sheet.csv"
+                yield Concern(
+                    f"The pass rests on the judge {judge}, {fault}. Review the answers that `{command}` lists."
+                )
+
+
+def _aligned(old: Side, new: Side, gold: Path | None, judge: object) -> Aligned:
     with contextlib.ExitStack() as cleanup:
         try:
             context = cleanup.enter_context(_as_today(new, gold))
@@ -135,6 +162,8 @@ def _aligned(old: Side, new: Side, gold: Path | None) -> Aligned:
             aligned = align(old, new)
             note = f"Both sides are compared as they were graded, since they cannot be graded again: {error}"
             return aligned._replace(findings=joined(aligned.findings, Findings(notes=[note] if old.gradable else [])))
+        if context and context.grader:
+            use_stored(context.grader, judge)
         return align(old, new, context.gold, grading_of(context)) if context else align(old, new)
 
 
@@ -155,6 +184,4 @@ def _as_today(side: Side, gold: Path | None) -> Iterator[Context | None]:
         settings["checks"] = {name: own for name, own in checks.items() if name in known_checks()}
     layer = recorded_layer({**settings, "gold": named}, benchmark.config_type, side.name)
     with dry_run(benchmark, [layer]) as ready:
-        if ready._context.grader:
-            use_stored(ready._context.grader, side.conditions.get(JUDGE))
         yield ready._context

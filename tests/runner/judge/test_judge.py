@@ -228,6 +228,20 @@ def test_compare_goes_by_the_stored_verdicts(goldgate, judge):
     assert (result["regressions"] > 0, "unsure" in notes(result), len(server.asked)) == (True, False, 16)
 
 
+def test_a_comparison_that_rests_on_the_judge_is_suspect(goldgate, judge):
+    judge(lenient)
+    runs = []
+    for answer in (REFERENCE, WRONG):
+        given(*[answer] * 8)
+        runs.append(goldgate(*QA, "--gates", "accuracy=off").result)
+    assert [run["validity"] for run in runs] == ["VALID"] * 2
+    good, bad = (run["run_id"] for run in runs)
+    assert goldgate("compare", good, good).result["validity"] == "VALID"
+    result = goldgate("compare", good, bad).result
+    assert (result["verdict"], result["validity"]) == ("pass", "SUSPECT")
+    assert f"`goldgate review {bad} --out sheet.csv`" in result["reasons"][0]
+
+
 def test_the_budget_is_shared_with_the_target_and_never_overrun(goldgate, judge, serve):
     given(*[RIGHT] * 6)
     usage = {"usage": {"prompt_tokens": 0, "completion_tokens": 100}}

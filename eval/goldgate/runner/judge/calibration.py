@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from ...core.figure import Metric
 from ...core.wording import count
+from ...gold.verdicts import Verdict, Verdicts
 from ...stats.agreement import kappa, kappa_interval
 
 FEWEST_ANSWERS = 30
@@ -61,3 +62,9 @@ class Calibration:
             for name, one in named.items()
             if one.ci95
         )
+
+
+def calibrate(judged: Mapping[str, Verdict], store: Verdicts) -> Calibration:
+    """On every answer, of whichever run, on which the judge was sure and people agree."""
+    pairs = ((store.agreed(key), verdict.right) for key, verdict in judged.items())
+    return Calibration((people, judge) for people, judge in pairs if people is not None and judge is not None)

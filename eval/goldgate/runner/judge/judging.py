@@ -26,7 +26,7 @@ from ..budget import Budget
 from ..context import Context
 from ..plugins import import_plugins
 from .asking import Asking, cut_off_key
-from .calibration import Calibration
+from .calibration import Calibration, calibrate
 from .config import JUDGE, JudgeConfig, JudgeSettings, judge_of
 from .questions import RIGHT_PROMPT, SUPPORT_PROMPT, Question, about_answer, about_sentence, safe_answer
 
@@ -100,9 +100,7 @@ class _Judging:
     def findings(self, unjudged: Findings, measure: Callable[[], Findings], passes: Passes) -> Findings:
         self._ask()
         decided = {key: one for key, one in self._known.items() if one.right is not None and not one.check}
-        calibration = Calibration(
-            (theirs, bool(one.right)) for key, one in decided.items() if (theirs := self._store.agreed(key)) is not None
-        )
+        calibration = calibrate(decided, self._store)
         unsettled = [key for key in self._unsure if key not in self._store.people]
         used = sum(key in decided for key in unsettled)
         is_needed = bool(used and calibration.fault) and not passes(self._context, unjudged)
