@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from calling import read_rows, reply, write_rows
+from goldgate.load.open_loop import Clock
 
 QA, SWEEP = ("run", "qa"), ("sweep", "--rps", 200, "--turn-pause", 0)
 BOTH = pytest.mark.parametrize("command", [QA, SWEEP], ids=["qa", "sweep"])
@@ -111,6 +112,30 @@ def test_resuming_starts_an_unfinished_conversation_again(ask):
     assert [(i, turn) for i, turn, session, _ in system.requests if session not in old] == [(2, 1), (2, 2), (2, 3)]
     assert (done.result["samples"], done.result["resumed"], done.result["conversation_accuracy"]) == (12, 9, 1)
     assert "Starting 1 unfinished conversation again" in done.said
+
+
+def test_the_pace_holds_between_turns(ask, monkeypatch):
+    now, asked_at, system = [0.0], [], Assistant()
+    clock = Clock(now=lambda: now[0], sleep=lambda seconds: now.append(now.pop() + seconds))
+    monkeypatch.setattr("goldgate.runner.each_case.PACING_CLOCK", clock)
+    ask(lambda request: asked_at.append(now[0]) or system(request), *QA, "--pace", 15, "--limit", 2)
+    assert asked_at == [0, 15, 30, 45, 60, 75]
+
+
+def test_a_context_source_never_gets_the_session_that_the_answering_service_gave(goldgate, serve):
+    write_rows("gold.jsonl", [{**conversation(1), "context_sources": ["docs"]}])
+    system, at_source = Assistant(), []
+    request = {"messages": "{{messages}}", "session": "{{session|new}}"}
+    source = {
+        "http": serve(lambda asked: at_source.append(asked["session"]) or {"contexts": ["-"]}),
+        "request": request,
+    }
+    url = serve(lambda asked: {**system(asked), "thread": "given-by-it"})
+    settings = {"http": url, "request": request, "reply": {"session": "thread"}}
+    Path("goldgate.yaml").write_text(json.dumps({**settings, "qa": {"context_sources": {"docs": source}}}))
+    assert goldgate(*QA, "--gold", "gold.jsonl").code == 0
+    assert [session for _, _, session, _ in system.requests] == ["new", "given-by-it", "given-by-it"]
+    assert len(at_source) == 3 and "given-by-it" not in at_source
 
 
 def test_a_dead_service_stops_a_run_of_conversations(ask):

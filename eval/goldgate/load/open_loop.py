@@ -79,7 +79,7 @@ class Flights:
         reply = failure = None
         if isinstance(outcome, Reply):
             reply = self._service.secrets.clean_reply(outcome)
-            if reply.claim != outcome.claim or reply.tool_calls != outcome.tool_calls:
+            if reply is not outcome and (reply.claim, reply.tool_calls) != (outcome.claim, outcome.tool_calls):
                 # The check on leaks would otherwise see only the mask.
                 reply = dataclasses.replace(reply, held_secret=True)
             outcome = {}

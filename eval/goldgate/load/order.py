@@ -18,8 +18,10 @@ def shuffle_key(seed: int, *names: str) -> bytes:
 
 def asking_order(cases: Sequence[Case], seed: int, limit: int | None = None) -> list[Case]:
     """The balanced order, cut to `limit` items. A conversation is one item, with its turns together and in order."""
+    if not any(case.conversation for case in cases):
+        return balanced_order(cases, seed)[:limit]
     items = {turns[0].qid: turns for turns in conversations(cases)}
-    stand_ins = [_stand_in(turns) if len(turns) > 1 else turns[0] for turns in items.values()]
+    stand_ins = [_stand_in(turns) for turns in items.values()]
     return [turn for first in balanced_order(stand_ins, seed)[:limit] for turn in items[first.qid]]
 
 
@@ -30,11 +32,11 @@ def _stand_in(turns: Sequence[Case]) -> Case:
 
 
 def conversations(cases: Iterable[Case]) -> list[list[Case]]:
-    """The turns of each conversation, in order. Any other question stands alone."""
+    """The turns of each conversation, which a gold set has in order. Any other question stands alone."""
     found: dict[tuple[str, int], list[Case]] = {}
     for place, case in enumerate(cases):
         found.setdefault((case.conversation, 0 if case.conversation else place), []).append(case)
-    return [sorted(turns, key=lambda case: case.turn) if turns[1:] else turns for turns in found.values()]
+    return list(found.values())
 
 
 def balanced_order(cases: Sequence[Case], seed: int) -> list[Case]:

@@ -139,3 +139,11 @@ def test_recall_asks_for_every_gold_citation_in_the_first_k(goldgate):
     trace = write_rows("t.jsonl", [{"qid": 1, "q": "Which?", **reply("That.", ["a"], ["a", "x", "b"])}])
     found = [goldgate("score", "--gold", gold, "--trace", trace, "--k", k).result for k in (2, 3)]
     assert [(result["k"], result["recall@k"]) for result in found] == [(2, 0), (3, 1)]
+
+
+def test_the_variants_that_a_sweep_asked_are_graded_too(goldgate, gold, serve):
+    url = serve(lambda _: {"answer_json": {"claim": "not in context", "citations": []}, "retrieved_ids": []})
+    swept = goldgate("sweep", "--gold", gold, "--http", url, "--rps", 2000, "--perturb").result
+    scored = goldgate("score", "--run", "latest").result
+    assert scored["samples"] == swept["samples"] > 20
+    assert (scored["coverage"], scored["conditions"]["gold_sha256"]) == (1, swept["conditions"]["gold_sha256"])
