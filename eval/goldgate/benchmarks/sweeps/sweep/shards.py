@@ -19,7 +19,7 @@ from ....store.run_folder import RunFolder
 # What may differ between the machines of one run.
 _LOCAL = {
     *("shard", "gold", "cues", "baseline", "runs_dir", "ca_file", "client_cert", "client_key", "wait_ready"),
-    "budget",
+    *("budget", "verdict_store"),
     *options_of(ReportFiles),
 }
 _SHARED_CONDITIONS = ("gold_sha256", "target", "demo", "declared", "goldgate", "grader")
