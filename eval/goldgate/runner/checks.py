@@ -43,7 +43,7 @@ RESERVED = {
     *("config", "label", "knobs", "rps", "stage_ms", "status", "confirming", "broken"),
     *("changes", "differences", "shown_better", "shown_worse", "shown_checks", "cut_off"),
     *("decided_by", "disagreements", "shared", "removed_failing", "judge", "judged_sentences"),
-    *("changed_answers", "shown_changed", "flaky", "got_worse"),
+    *("changed_answers", "shown_changed", "flaky", "got_worse", "by_turn"),
 }
 _OWN_CHECKS = "If it is a check of your own, load its file with --plugins."
 _FINDINGS = {
