@@ -50,7 +50,8 @@ def result(goldgate):
 
 def test_no_report_keeps_the_word(result):
     assert all(result[key] for key in ("flipped", "changed_answers", "judged_sentences", "removed_failing"))
-    result["conditions"]["before_comparison"]["reasons"].append('A request failed: "Which zebra?"')
+    quoting = ['A request failed: "Which zebra?"']
+    result["conditions"]["cautions"] = result["conditions"]["before_comparison"]["reasons"] = quoting
     page = render("html", result, None, False)
     assert all(text in page for text in ("Zebra 0.", "a zebra foal", "The zebra is wrong", "Whose zebra?"))
     for form in FORMATS:

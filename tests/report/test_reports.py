@@ -103,6 +103,12 @@ def test_redact(sweep):
         assert not re.search(r"code of item|onerror|(?<![\w.-])100\d(?![\w.])", read(name))
 
 
+def test_redact_keeps_the_pictures(sweep):
+    result = sweep([1]).result
+    shown, hidden = (re.findall("<figure>.*?</figure>", render("html", result, None, one)) for one in (False, True))
+    assert shown == hidden != []
+
+
 def test_redact_leaves_out_refusals_and_ids_that_are_facts(sweep, goldgate):
     Path("goldgate.json").write_text(json.dumps({"reply": {"refusal_phrases": ["ask the zebra"]}}))
     result = sweep([1]).result
@@ -136,6 +142,9 @@ def test_the_largest_result_still_fits(sweep):
     long = dict.fromkeys(("question", "expected", "answer", "reason"), "<何>" * 666)
     result["misses"] = [result["misses"][0] | long] * 2000
     result["load"] *= 5000
+    flip = {"arm": "", "stratum": "", "metric": "correct", "baseline": 1, "current": 0, "question": long["question"]}
+    flip |= {"baseline_answer": "<何>" * 166, "current_answer": "何 &" * 166}
+    result["flipped"] = [flip | {"qid": str(n), "way": ("worse", "better")[n % 2]} for n in range(2000)]
     assert len(render("html", result, None, False).encode()) < 2_000_000
     assert len(render("markdown", result, None, False).encode()) < 65_536
 

@@ -30,11 +30,11 @@ _COMMAND_OR_WORD = re.compile(r"`(?P<command>goldgate [^`]+)`(?=[.,;]?(?: |$))|\
 
 def markdown(result: Json) -> str:
     """The verdict and the conditions are always there. What lies between goes when there is no room for it."""
-    verdict = result["verdict"]
+    verdict, summary = result["verdict"], phrases.summary(result)
     head = [
         f"## {_MARKS[verdict]} {verdict.upper()}: {_text(phrases.title(result))}",
         *(f"> **{_text(notice)}**" for notice in phrases.partial_notice(result)),
-        _text(phrases.summary(result)[:1].upper() + phrases.summary(result)[1:]),
+        _text(f"{summary[:1].upper()}{summary[1:]} {phrases.requests_text(result)}"),
         _bullets(map(_text, result["reasons"][:MAX_REASONS])),
     ]
     conditions = _bullets(f"{_text(name)}: {_code(value, 600)}" for name, value in phrases.condition_rows(result)[:40])
@@ -70,8 +70,8 @@ def _blocks(result: Json) -> Iterator[str]:
         yield _folded(table["title"], content, shut=not any("fail" in map(str.lower, row) for row in cells.rows))
     others = [f"{name} {phrases.value_text(one['value'], one['unit'])}" for name, one in phrases.other_figures(result)]
     lead = "Also" if phrases.has_verdict(result) else "Seen, but not to be trusted"
-    seen = f"{phrases.requests_text(result)} {lead}: {', '.join(others)}." if others else phrases.requests_text(result)
-    yield _folded("Other figures", _text(seen))
+    if others:
+        yield _folded("Other figures", _text(f"{lead}: {', '.join(others)}."))
     if notes := result["notes"]:
         yield _folded(f"Notes: {len(notes):,}", _bullets(map(_text, notes)), shut=result["verdict"] != "pass")
 

@@ -12,6 +12,9 @@ from .conditions import evidence_text
 
 Json = Mapping[str, Any]
 
+# Conditions that only goldgate reads. Two repeat the reasons, which may quote a question.
+_BOOKKEEPING = ("setting_roles", "cautions", UNCOMPARED)
+
 
 class GateRow(NamedTuple):
     status: str
@@ -147,12 +150,12 @@ def parts_in_conversation(miss: Json, limit: int) -> list[tuple[str, str]]:
 
 
 def condition_rows(result: Json) -> list[tuple[str, str]]:
-    """Settings that were left unset are left out, and so is what only goldgate reads."""
+    """Settings that were left unset are left out."""
     rows = [("evidence", evidence_text(result)), ("run_id", result["run_id"]), *result["conditions"].items()]
     return [
         (name, clip(_condition(value), 2000))
         for name, value in rows
-        if value not in (None, "", [], {}) and value is not False and name not in ("setting_roles", UNCOMPARED)
+        if value not in (None, "", [], {}) and value is not False and name not in _BOOKKEEPING
     ]
 
 

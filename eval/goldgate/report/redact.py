@@ -74,7 +74,7 @@ def _columns(table: Json, rows: Json | list[Json]) -> list[Json]:
 def _rows(table: Json, rows: Json | list[Json]) -> Json | list[Json]:
     """Only what the table's safe columns and its pictures show."""
     axes = [one for plot in table["plots"] for one in (plot["x"], *plot["y"], {"key": plot["by"]})]
-    keys = {*_NAMES, "value", "ci95", *(one["key"] for one in (*table["columns"], *axes))}
+    keys = {*_NAMES, "value", "n", "ci95", *(one["key"] for one in (*table["columns"], *axes))}
 
     def kept(row: Json) -> Json:
         return {key: value for key, value in row.items() if key in keys}
