@@ -1,5 +1,6 @@
 """A baseline outlasts changes of its gold set: its replies are graded again, and shared questions are compared."""
 
+import csv
 import json
 import shutil
 from pathlib import Path
@@ -99,12 +100,27 @@ def test_a_regression_that_only_the_corrected_gold_shows_fails(goldgate, qa):
 def test_a_stored_verdict_counts_on_both_sides(goldgate, qa):
     before = qa(gold_rows(), wrong_in(1, 2)).result["run_id"]
     goldgate("bless")
-    sheet = "".join(f"q{i},What is the code of item {i}?,It is 7.,yes\n" for i in (1, 2))
-    Path("review.csv").write_text("qid,question,answer,verdict\n" + sheet)
+    goldgate("review", before, "--sample", 20, "--out", "review.csv")
+    with open("review.csv", encoding="utf-8-sig", newline="") as file:
+        sheet = [{**row, "verdict": "yes"} for row in csv.DictReader(file)]
+    with open("review.csv", "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([list(sheet[0]), *(row.values() for row in sheet)])
     assert goldgate("review", before, "--verdicts", "review.csv", "--by", "Ana").result["accuracy"] == 1
     result = qa(gold_rows(), wrong_in(1, 2), "--baseline", "qa").result
     assert (result["flipped"], guarded(result)["accuracy"]) == ([], (1, 1))
     assert guarded(goldgate("compare", "qa", before).result)["accuracy"] == (1, 1)
+
+
+def test_a_check_that_is_turned_on_later_is_compared_at_once(goldgate, qa):
+    qa(gold_rows())
+    goldgate("bless")
+    Path("goldgate.yaml").write_text("checks:\n  well_formed:\n    max_words: 5\n")
+
+    def wordy(request):
+        return reply(f"The code, as far as I know, is {1000 + item(request)}.", ["d1"])
+
+    result = qa(gold_rows(4), wordy, "--baseline", "qa", "--only", "q1,q2").result
+    assert {(row["metric"], row["way"]) for row in result["flipped"]} == {("well_formed", "worse")}
 
 
 def test_new_hard_questions_are_no_regression_and_hide_none(goldgate, sweep):
@@ -217,6 +233,33 @@ def test_what_leaked_is_not_in_a_baseline(goldgate, qa, secret, flags):
     assert (result["flipped"], counts(result)) == ([], (20, 0, 0, 0))
 
 
+def test_nor_is_it_in_the_history_of_a_later_turn(goldgate, serve):
+    turns = [{"question": f"What is the code of item {i}?", "answer_any": [str(1000 + i)]} for i in (1, 2)]
+    flags = ("--http", serve(wrong_in(1, claim="It is a blue heron.")), "--forbid", "blue heron")
+    Path("goldgate.json").write_text(json.dumps({"request": {"q": "{{q}}", "messages": "{{messages}}"}}))
+    goldgate("run", "qa", "--gold", write_rows("g.jsonl", [{"turns": turns}]), *flags)
+    assert "only the scores of 2 questions" in goldgate("bless").said
+    assert "heron" not in files_text()
+
+
+@pytest.mark.parametrize("field", ["contexts", "stage_ms"])
+@pytest.mark.usefixtures("no_plugin_stays")
+def test_a_users_check_of_what_is_not_kept_keeps_its_scores(goldgate, qa, field):
+    Path("mine.py").write_text(
+        "from goldgate import Grade, register_check\n"
+        f"register_check('mine')(lambda case, reply: Grade(bool(reply.{field}), 'has none'))\n"
+    )
+
+    def answer(request):
+        return {**right(request), "contexts": ["A text."], "stage_ms": {"search": 1}}
+
+    flags = ("--plugins", "mine.py", "--checks", "mine")
+    qa(gold_rows(4), answer, *flags)
+    goldgate("bless")
+    result = qa(gold_rows(5), answer, *flags, "--baseline", "qa").result
+    assert [(row["baseline"], row["current"]) for row in result["paired"] if row["metric"] == "mine"] == [(1, 1)]
+
+
 def test_a_copy_of_the_retrieved_texts_keeps_its_score(goldgate, qa):
     """Graded without those texts, it would be right."""
 
@@ -233,7 +276,10 @@ def test_any_text_comes_back_from_a_baseline(goldgate, qa):
     answer = wrong_in(1, claim='Malmö\u2028 "1001"\n\\ \ud83d')
     qa(gold_rows(), answer)
     goldgate("bless")
-    assert "Malmö" in QA.with_suffix(".replies.jsonl").read_text(encoding="utf-8")
+    file = QA.with_suffix(".replies.jsonl")
+    assert "Malmö" in file.read_text(encoding="utf-8")
+    # As git and an editor on Windows may leave it.
+    file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
     assert qa(gold_rows(), answer, "--baseline", "qa").result["flipped"] == []
 
 

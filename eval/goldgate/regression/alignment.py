@@ -83,10 +83,11 @@ def _both_again(
     names = set(old.names) & set(new.names)
     notes = list(_regrading_notes(baseline, old, names, again, changed))
     scored = names & {score.metric for side in sides for score in side.scores}
-    baseline, current = (
-        _rescored(baseline, old, scored, again, changed),
-        _rescored(current, new, scored, again, changed),
-    )
+    # A check that was turned on since the baseline gives it scores too.
+    figures = {name: figure for name, figure in current.figures.items() if name in names}
+    baseline = dataclasses.replace(baseline, figures={**figures, **baseline.figures})
+    baseline = _rescored(baseline, old, scored, again, changed)
+    current = _rescored(current, new, scored, again, changed)
     if len(again) < LEAST_SHARED * len(questions):
         return [baseline, current], set(), notes
     return [shared_figures.with_regraded(baseline, old), shared_figures.with_regraded(current, new)], names, notes

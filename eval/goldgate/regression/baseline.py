@@ -223,10 +223,7 @@ def _described(name: str, result: Json, place: Path) -> Side:
         described = result.get("metrics", {})
         metrics = _metrics(described)
         validity = values.one_of("VALID", "SUSPECT", "INVALID")(result.get("validity", "VALID"))
-        figures = {
-            key: Figure(key, one.get("better"), one.get("unit", ""), str(one.get("about") or ""))
-            for key, one in described.items()
-        }
+        figures = {key: Figure(key, one.get("better"), one.get("unit", "")) for key, one in described.items()}
         whole_run = [ArmFigures("", None, metrics, _slowest(result))] if "samples" in metrics else []
         return Side(
             name,

@@ -87,8 +87,8 @@ class RuleConfig:
     tolerance: Mapping[str, Any] | None = option(
         None,
         read_tolerance,
-        "change the rules' limits, which are alpha=0.05,dz=0.2,p95=0.15,p95_ms=5,rate=0.02,usage=0.1; p95, rate and "
-        "usage may be off",
+        "change the rules' limits, which are alpha=0.05,dz=0.2,p95=0.15,p95_ms=5,rate=0.02,usage=0.25,length=2; p95, "
+        "rate, usage and length may be off",
         "A=1,B=2",
         merge=_both,
         ignored_by=("resume", "compare"),
