@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..core.case import Case
-from ..core.comparable import STOPPED_AFTER
+from ..core.comparable import PARTIAL, STOPPED_AFTER
 from ..core.errors import InputError
 from ..core.result import Result
 from ..store.run_folder import RunFolder
@@ -48,7 +48,7 @@ def _earlier_runs(gold: Path, runs_dir: Path, benchmark: str) -> Iterator[tuple[
 
 
 def _is_part(result: Result) -> bool:
-    return not result["conditions"].keys().isdisjoint(("partial", STOPPED_AFTER))
+    return not result["conditions"].keys().isdisjoint((PARTIAL, STOPPED_AFTER))
 
 
 def _same_questions(cases: Sequence[Case], earlier: set[tuple[str, str]]) -> set[str]:

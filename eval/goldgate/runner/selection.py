@@ -12,6 +12,7 @@ from ..checks.stable import stable
 from ..checks.variants import VARIANT_MARK, with_variants
 from ..core import values
 from ..core.case import Case
+from ..core.comparable import PARTIAL
 from ..core.errors import InputError, suggestion
 from ..core.findings import Concern
 from ..core.options import option
@@ -96,7 +97,9 @@ def _part(cases: Sequence[Case], gold: Path, context: Context, benchmark: str) -
     if FAILED in given:
         # By the time that the run is graded again, or resumed, other questions will have failed last.
         context.config = dataclasses.replace(context.config, only=tuple(_ID + case.qid for case in part))
-    context.conditions["partial"] = clip(f"--only {','.join(given)}", 80)
+    if len(part) == len(cases):
+        return part
+    context.conditions[PARTIAL] = clip(f"--only {','.join(given)}", 80)
     asked = f"{len(part):,} of {count(len(cases), 'question')}"
     context.concerns.append(Concern(f"This run is partial: --only chose {asked}. Run them all before you ship."))
     return part
