@@ -10,6 +10,7 @@ from ..core.errors import InputError, RunStopped
 from ..core.findings import Score
 from ..core.record import Record
 from ..formats.appender import Appender, replace_file
+from ..load.conversation import not_asked
 from ..regression.fingerprints import QUESTIONS, questions_file
 from ..store.rows import to_lines
 from ..store.scores import SCORES, scores_csv
@@ -50,7 +51,8 @@ def save_records(context: Context, batches: Iterable[Record | list[Record]]) -> 
                 with writing():
                     for consume in consumers:
                         consume(records, rows)
-            context.progress.advance(len(records), sum(record.failure is not None for record in records))
+            failed = [record for record in records if record.failure]
+            context.progress.advance(len(records) + sum(map(not_asked, failed)), len(failed))
 
 
 class _Census:
