@@ -361,5 +361,9 @@ def test_on_suspected_sentences_it_only_advises(goldgate, judge):
     server = judge(grounded=True)
     for _ in range(2):
         result = goldgate(*QA, "--checks", "grounded").result
-        rows = [(row["answer"], row["supported"]) for row in result["judged_sentences"]]
-        assert (result["grounded"], rows, len(server.asked)) == (0, [(added[1], False), (added[0], True)], 2)
+        rows = [(row["answer"], row["verdict"]) for row in result["judged_sentences"]]
+        assert (result["grounded"], rows, len(server.asked)) == (
+            0,
+            [(added[1], "unsupported"), (added[0], "supported")],
+            2,
+        )

@@ -34,9 +34,11 @@ from .questions import RIGHT_PROMPT, SUPPORT_PROMPT, Question, about_answer, abo
 Passes = Callable[[Context, Findings], bool]
 
 _MAX_SENTENCES = 200
+# In the order in which they are listed.
+_SUPPORT = {False: "unsupported", None: "unsure", True: "supported"}
 _SENTENCE_COLUMNS = (
-    Column("qid", "question"),
-    Column("supported", "supported"),
+    Column("qid", "id"),
+    Column("verdict", "verdict"),
     Column("answer", "sentence"),
     Column("reasons", "the judge's reason"),
 )
@@ -191,14 +193,8 @@ class _Judging:
         rows = []
         for key, (question, sentence) in self._sentences.items():
             verdict = self._verdict(key) or Verdict(key, None)
-            rows.append(
-                {
-                    "qid": question.qid,
-                    "supported": verdict.right,
-                    "answer": clip(sentence, 300),
-                    "reasons": verdict.reason,
-                }
-            )
-        rows.sort(key=lambda row: (False, None, True).index(row["supported"]))
+            said = {"verdict": _SUPPORT[verdict.right], "reasons": verdict.reason}
+            rows.append({"qid": question.qid, "answer": clip(sentence, 300), **said})
+        rows.sort(key=lambda row: [*_SUPPORT.values()].index(row["verdict"]))
         if rows:
             yield Table("judged_sentences", "Suspected sentences", _SENTENCE_COLUMNS, rows[:_MAX_SENTENCES])
