@@ -123,7 +123,7 @@ def test_the_report_command(sweep, goldgate):
     call = sweep([1, 2, 3, 4])
     Path("saved.json").write_text(call.out)
     run_id = call.result["run_id"]
-    for name in ([], [run_id], [f"runs/{run_id}"], ["saved.json"]):
+    for name in ([], ["latest"], [run_id], [f"runs/{run_id}"], ["saved.json"]):
         assert goldgate("report", *name, "--format", "junit").out == read("r.xml")
     assert goldgate("report", "--out", "again.html").code == 0
     assert Path("again.html").read_text(encoding="utf-8") == read("r.html")

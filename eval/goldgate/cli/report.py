@@ -21,8 +21,8 @@ from .arguments import parse_arguments
 from .help import show_help
 from .output import show_traceback
 
-_ABOUT = """Render a run as HTML, Markdown or JUnit XML. RUN is its id, its folder, or a file that holds its result; \
-with none, it is the newest run. The exit code is 0 whatever the run's verdict was."""
+_ABOUT = """Render a run as HTML, Markdown or JUnit XML. RUN is its id, its folder, a file that holds its result, \
+or latest. With none, it is the newest run or comparison. The exit code is 0 whatever the run's verdict was."""
 _EXAMPLES = ("report --out report.html", "report result.json --format markdown --redact")
 _SUFFIXES = {".html": "html", ".htm": "html", ".md": "markdown", ".xml": "junit"}
 
