@@ -18,6 +18,7 @@ from goldgate.formats.document import read_document
 from protocol_replies import sent
 
 ASKED = [{"role": "user", "content": "{{question}}"}]
+ITEMS = [{"type": "message", **ASKED[0]}]
 CHAT = {"model": "m1", "messages": ASKED}
 CONTENTS = {"contents": [{"role": "user", "parts": [{"text": "{{question}}"}]}]}
 SERVICES = [
@@ -26,7 +27,7 @@ SERVICES = [
         CHAT,
         [replies.openai_chat, replies.openai_chat_stream, replies.azure, replies.azure_stream],
     ),
-    ("/v1/responses", {"model": "m1", "input": ASKED}, [replies.responses, replies.responses_stream]),
+    ("/v1/responses", {"model": "m1", "input": ITEMS}, [replies.responses, replies.responses_stream]),
     ("/v1/messages", {**CHAT, "max_tokens": 4096}, [replies.anthropic, replies.anthropic_stream]),
     ("/v1beta/models/m1:generateContent", CONTENTS, [replies.gemini, replies.gemini_stream, replies.gemini_list]),
     ("/api/chat", CHAT, [replies.ollama, replies.ollama_stream]),

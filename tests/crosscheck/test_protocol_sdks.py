@@ -142,7 +142,8 @@ def chat_calls(url, stream):
 
 
 def responses_calls(url, stream):
-    got = openai_client(url).responses.create(model="m1", input=ALL_MESSAGES, stream=stream)
+    items = [{"type": "message", **message} for message in ALL_MESSAGES]
+    got = openai_client(url).responses.create(model="m1", input=items, stream=stream)
     output = (list(got)[-1].response if stream else got).output
     return [(item.name, json.loads(item.arguments)) for item in output if item.type == "function_call"]
 

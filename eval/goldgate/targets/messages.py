@@ -26,6 +26,11 @@ def _spoken(messages: Sequence[Message]) -> list[Message]:
     return [message for message in messages if not is_system(message)]
 
 
+def _responses(messages: Sequence[Message]) -> list[object]:
+    """OpenAI can do without the type, but llama.cpp rejects an assistant's message that has none."""
+    return [{"type": "message", **message} for message in messages]
+
+
 def _gemini(messages: Sequence[Message]) -> list[object]:
     return [
         {"role": "model" if one["role"] in ("assistant", "model") else "user", "parts": [{"text": _text(one)}]}
@@ -68,6 +73,7 @@ def _gemini_system(messages: Sequence[Message]) -> object:
 # By what follows `messages` or `history` in a placeholder.
 FORMS: dict[str, Callable[[Sequence[Message]], object]] = {
     "": list,
+    ".responses": _responses,
     ".anthropic": _spoken,
     ".gemini": _gemini,
     ".langchain": _langchain,

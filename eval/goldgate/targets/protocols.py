@@ -183,7 +183,7 @@ PROTOCOLS = (
         "openai-responses",
         "OpenAI Responses",
         r"/responses",
-        [{"input": MESSAGES}, {"input": QUESTION}],
+        [{"input": "{{messages.responses}}"}, {"input": QUESTION}],
         fits=lambda value: value.get("object") == "response" or _text(value.get("type")).startswith("response."),
         read=_read_responses,
         cited=[Sources(_ANNOTATIONS, f"response.{_ANNOTATIONS}", ("filename", "url", "title", "file_id"))],
