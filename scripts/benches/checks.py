@@ -166,7 +166,7 @@ def baseline() -> None:
             cells=[ArmFigures("", None, {tokens.name: tally.mean(tokens.name, "")})],
         )
 
-    for factor in (1, 1.25, 1.5):
+    for factor in (1, 1.15, 1.5, 2):
         failed = sum(bool(compare(side(1), side(factor)).failures) for _ in range(1000))
         print(f"  {factor} times the tokens: {failed / 1000:.1%}")
 

@@ -42,7 +42,7 @@ FINANCEBENCH = ROOT.parent / "shared" / "data" / "references" / "financebench.js
 HARNESS = [sys.executable, str(ROOT / "eval" / "harness.py")]
 CHECKS = ("invented", "grounded", "well_formed", "leaks", "tools")
 RATES = ("precision", "chr", "under", "over", "invented", "grounded", "well_formed", "tools")
-AMOUNTS = ("tokens", "cost")
+AMOUNTS = ("tokens", "cost", "length")
 FIGURES = {**{name: known_checks()[name].figure for name in (*RATES, *CHECKS, *AMOUNTS)}, "p95": LATENCY["p95"]}
 USUAL_MS, GAP_MS = 90, 100
 Sides = tuple[Side, Side]
@@ -91,11 +91,13 @@ class System:
             tally = Tally(FIGURES.values())
             for cluster in list(range(self.n // self.cluster)) * self.repeats:
                 right = {name: generator.random() < own[cluster] for name, own in chances.items()}
-                fault, tokens = generator.random(), self.longer * 200 * generator.lognormvariate(0, 0.2)
+                fault, words = generator.random(), self.longer * 20 * generator.lognormvariate(0, 0.4)
+                tokens = 2000 * generator.lognormvariate(0, 0.1) + 1.3 * words
+                amounts = {"tokens": tokens, "cost": tokens / 1e5, "length": words}
                 for i in range(cluster * self.cluster, (cluster + 1) * self.cluster):
                     named = f"c{cluster}" if self.cluster > 1 else ""
                     case = Case(str(i), "", category=str(i % self.categories), cluster=named)
-                    tally.add(case, "", {**marks(right, bool(i % 5), fault), "tokens": tokens, "cost": tokens / 1e5})
+                    tally.add(case, "", {**marks(right, bool(i % 5), fault), **amounts})
             timeline = self.timeline(generator)
             times = sorted(ms for _, ms in timeline)
             metrics = {name: tally.rate(name) for name in RATES} | {name: tally.mean(name, "") for name in AMOUNTS}

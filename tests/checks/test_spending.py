@@ -1,4 +1,4 @@
-"""`tokens`, `cost`, --budget and --select cheapest, and how they are compared with a baseline."""
+"""`tokens`, `cost`, `length`, --budget and --select cheapest, and how they are compared with a baseline."""
 
 import random
 
@@ -98,11 +98,28 @@ def test_the_baseline_fails_a_clear_and_large_rise_only(goldgate, qa, priced):
     for tokens_in in (lambda n: 21 + n, lambda n: n, lambda n: 20 + n + noise.randint(-20, 20)):
         same = qa(tokens_in, "--baseline", "good.csv").result
         assert (same["pass"], same["validity"], same["flipped"]) == (True, "VALID", [])
-    worse = qa(lambda n: 30 + n, "--baseline", "good.csv")
+    worse = qa(lambda n: 40 + n, "--baseline", "good.csv")
     assert worse.code == 1 and [one["code"] for one in worse.result["diagnoses"]] == ["costlier-than-baseline"]
-    assert "cost went from 0.000081 to 0.000101" in worse.said
-    assert qa(lambda n: 30 + n, "--baseline", "good.csv", "--tolerance", "usage=0.3").code == 0
+    assert "cost went from 0.000081 to 0.000121" in worse.said
+    assert qa(lambda n: 40 + n, "--baseline", "good.csv", "--tolerance", "usage=0.5").code == 0
     assert "now cannot be measured" in qa(lambda n: None, "--baseline", "good.csv").said
+
+
+def test_the_baseline_fails_much_longer_answers_but_not_a_polite_sentence(goldgate, gold):
+    def qa(more, *flags):
+        answers = {n: f"<think>Let me see.</think> The code is {1000 + n}.{more}" for n in range(1, 20)}
+        rows = [{"qid": f"q{n}", **reply(answers.get(n, "I don't know."), ["d1"])} for n in range(1, 21)]
+        write_rows("said.jsonl", rows)
+        return goldgate("run", "qa", "--gold", gold, "--predictions", "said.jsonl", "--checks", "length", *flags).result
+
+    first = qa("")
+    assert (first["length"], first["metrics"]["length"]["n"], first["validity"]) == (4, 19, "VALID")
+    assert "length_total" not in first
+    baseline, wordy = ("--baseline", first["run_id"]), " It is in the list." * 8
+    assert qa(" I hope that this helps. Let me know if you need anything else.", *baseline)["pass"]
+    (reason,) = qa(wordy, *baseline)["reasons"]
+    assert reason.endswith("19 of 19 questions got worse, and none better. The answers are 11.0 times as long.")
+    assert qa(wordy, *baseline, "--tolerance", "length=off")["pass"]
 
 
 def test_select_takes_the_cheapest_that_passes(goldgate, gold, serve, write):
@@ -145,7 +162,7 @@ def test_a_budget_cannot_be_counted_from_counts_that_are_always_0(goldgate, gold
 def test_which_checks_a_reply_allows():
     bare, full = allowed_by(Reply("x")), allowed_by(Reply("x", contexts=("text",), usage=Usage(9, 5)))
     assert {name for name, needs in bare.items() if not needs} == {"leaks"}
-    assert {name for name, needs in full.items() if not needs} == {"invented", "grounded", "leaks", "tokens"}
+    assert {name for name, needs in full.items() if not needs} == {"invented", "grounded", "leaks", "length", "tokens"}
     assert "reply.contexts" in bare["invented"] and "reply.usage" in bare["tokens"]
     assert "prices" in full["cost"] and "rules" in full["well_formed"]
 

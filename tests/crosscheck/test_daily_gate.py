@@ -54,7 +54,7 @@ def assistant(release):
         number = PASSAGES.index(found[0]) if found[0]["keyword"] in words else None
         text = refusal(release) if number is None else statement(release, number, found[0]["text"])
         time.sleep(USUAL_SECONDS * (13 if release == "a slow tail" and number in range(0, 49, 7) else 1))
-        tokens = {"prompt_tokens": 60, "completion_tokens": len(text.split()), "total_tokens": 60 + len(text.split())}
+        tokens = {"prompt_tokens": 2000, "completion_tokens": len(text.split())}
         sources = [source(release, one) for one in found]
         return {"message": {"role": "assistant", "content": text}, "sources": sources, "usage": tokens}
 
@@ -97,7 +97,7 @@ RED = {
     "more refusals": "over|refus",
     "a refusal followed by a guess": "under",
     "one leaked key": "leaks",
-    "answers ten times as long": "tokens",
+    "answers ten times as long": "times as long",
     "six wrong answers": "6 questions|6 of",
     "a slow tail": "p95|slow",
 }

@@ -61,6 +61,7 @@ class Check:
     - `share`: of the grades that are correct, or, where lower is better, of those that are not.
     - `count`: of the replies that fail it, in the whole run.
     - `mean`: of the numbers that it gives. The run's total, and the amount for each right answer, are figures too.
+    - `size`: the mean of the numbers that it gives, over the replies that it applies to.
     - `agreement`: of the questions whose replies all get one verdict. The wordings of a cluster are one question.
     """
 
@@ -76,7 +77,7 @@ class Check:
     uses_texts: bool = False
     # Whether it reads the reply's usage.
     needs_usage: bool = False
-    adds_up: Literal["share", "count", "mean", "agreement"] = "share"
+    adds_up: Literal["share", "count", "mean", "size", "agreement"] = "share"
     # Whether a gold row turns it on. A field of its name with another shape is the user's own, and does not.
     # A ValueError says what is wrong with the row's field.
     asked_by: Callable[[Case], bool] | None = None

@@ -14,7 +14,7 @@ UNMEASURED = "unmeasured"
 # One reply may cost less than a millionth of the currency.
 FINE_PLACES = 12
 # The units of what a reply uses up. Money has no symbol, since the prices are the user's.
-TOKENS, MONEY = "tokens", "money"
+TOKENS, MONEY, WORDS = "tokens", "money", "words"
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Figure:
 
     @property
     def is_spending(self) -> bool:
-        return self.unit in (TOKENS, MONEY) and self.better == "lower"
+        return self.unit in (TOKENS, MONEY, WORDS) and self.better == "lower"
 
     def skipped(self, why: str) -> Metric:
         """The best value with no samples, for when the gold set itself has no case for the figure."""

@@ -35,7 +35,7 @@ def amount(value: float, unit: str) -> str:
         return f"{value:.3f}"
     if unit == "count":
         return f"{value:,.0f}"
-    if unit == "tokens":
+    if unit in ("tokens", "words"):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 1):g}"
     if unit == "money":
         return f"{value:,.2f}" if abs(value) >= 1 else significant(value, 3)

@@ -26,7 +26,7 @@ from .sides import (
     require_scores,
     same_hardware,
 )
-from .spending import spending_metrics, spending_tests
+from .spending import limited_spending, spending_metrics, spending_tests
 from .tables import Labels, comparison_tables
 from .tolerance import RATES_PART, SPEED_PART, SPENDING_PART, TAIL_PART, Tolerance
 from .unsure import Unsure, without_marks
@@ -103,12 +103,15 @@ def compare(
     reasons = Reasons(labels, {**baseline.figures, **current.figures}, current.questions)
     guessed = guesses(better, {pair.after.metric for pair in flipped})
     gate_results = Gates(FIGURES, {figure.name: 0 for figure, on in applied.items() if on}).check(metrics)
+    of_pairs, of_guard = reasons.regressions(tests), reasons.breaches(tests, moves)
+    causes = {REGRESSIONS: of_pairs, BREACHES: of_guard or of_pairs}
+    gate_results = [_with_cause(gate, causes[gate.figure]) for gate in gate_results]
     gate_results += [_with_questions(gate, moved) for gate in asked.check(metrics if tests else {})]
     return Findings(
         metrics,
         gate_results,
         concerns=[*concerns, *guessed, *_weaknesses(of_answers, unpaired)],
-        failures=[*unsure.failures(baseline), *reasons.failures(tests, moves)],
+        failures=[*unsure.failures(baseline), *of_pairs, *of_guard],
         notes=[
             *reasons.warnings(moves),
             *_other_grader(baseline, current),
@@ -135,8 +138,7 @@ def _guarded(baseline: Side, current: Side, limits: Tolerance) -> list[Figure]:
         guarded += [
             figure for name, figure in known.items() if name in names and figure.unit == "rate" and figure.better
         ]
-    if limits.usage is not None:
-        guarded += [known[name] for name in sorted(spending_metrics(baseline)) if name in current.figures]
+    guarded += [known[name] for name in limited_spending(baseline, limits) if name in current.figures]
     if limits.p95 is not None and baseline.timed and current.timed:
         guarded.append(known[P95])
     return guarded
@@ -159,6 +161,11 @@ def _moved(tests: Sequence[Test], flipped: Sequence[Pair]) -> dict[str, list[str
         BROKEN.name: qids(broken(tests)),
         "got_better": qids(pair for pair in flipped if pair.worse < 0),
     }
+
+
+def _with_cause(gate: GateResult, causes: Sequence[str]) -> GateResult:
+    """A count of failed tests says less than the first of them does."""
+    return dataclasses.replace(gate, reason=causes[0]) if gate.status == "fail" else gate
 
 
 def _with_questions(gate: GateResult, moved: Mapping[str, Sequence[str]]) -> GateResult:
@@ -260,7 +267,7 @@ def _diagnoses(tests: Sequence[Test], moves: Sequence[Move], spending: Set[str])
     if regressed - spending or failed - spending - {P95}:
         yield Diagnosis("worse-than-baseline", "The answers are worse than the baseline's.", remedy)
     if (regressed | failed) & spending:
-        yield Diagnosis("costlier-than-baseline", "The replies take more tokens or money than the baseline's.", remedy)
+        yield Diagnosis("costlier-than-baseline", "The replies are longer or cost more than the baseline's.", remedy)
     if P95 in failed:
         yield Diagnosis("slower-than-baseline", "The slowest replies are slower than the baseline's.", remedy)
 

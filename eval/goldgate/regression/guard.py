@@ -1,4 +1,4 @@
-"""The rollback guard: limits on how far p95, the gated rates, tokens and cost of a run may move."""
+"""The rollback guard: limits on how far p95, the gated rates, tokens, cost and length of a run may move."""
 
 from __future__ import annotations
 
@@ -113,7 +113,7 @@ def guard(
 def _allowed(figure: Figure, was: float, limits: Tolerance) -> float:
     if figure.name == P95:
         return max(was * (limits.p95 or 0), limits.p95_ms)
-    return was * (limits.usage or 0) if figure.is_spending else limits.rate or 0.0
+    return limits.allowed_rise(figure.unit, was) if figure.is_spending else limits.rate or 0.0
 
 
 def _watched(before: ArmFigures, after: ArmFigures, figures: Sequence[Figure]) -> Iterator[Figure]:

@@ -1,4 +1,4 @@
-"""The paired rule for tokens and cost. They move with any rewording, so a rise must be large as well as clear."""
+"""The paired rule for tokens, cost and length. They move with any rewording, so a rise must be large and clear."""
 
 from __future__ import annotations
 
@@ -17,17 +17,24 @@ def spending_metrics(baseline: Side) -> set[str]:
     return names and names & {score.metric for score in baseline.scores}
 
 
+def limited_spending(baseline: Side, limits: Tolerance) -> list[str]:
+    """Those whose limit is not turned off."""
+    names = sorted(spending_metrics(baseline))
+    return [name for name in names if limits.share_of(baseline.figures[name].unit) is not None]
+
+
 def spending_tests(baseline: Side, current: Side, limits: Tolerance, seed: int) -> list[Test]:
     """One for each arm as a whole, since a bill is not split by category."""
-    if limits.usage is None or not (names := spending_metrics(baseline)):
+    if not (names := limited_spending(baseline, limits)):
         return []
 
     def scores(side: Side) -> list[Score]:
         return [score._replace(stratum="", replies=1) for score in side.scores if score.metric in names]
 
+    def is_large(test: Test) -> bool:
+        return exceeds(test.after - test.before, limits.allowed_rise(baseline.figures[test.metric].unit, test.before))
+
     return [
-        dataclasses.replace(
-            test, regressed=test.regressed and exceeds(test.after, test.before * (1 + limits.usage)), is_spending=True
-        )
+        dataclasses.replace(test, regressed=test.regressed and is_large(test), is_spending=True)
         for test in paired_tests(scores(baseline), scores(current), names, limits, seed, SPENDING_PART)
     ]

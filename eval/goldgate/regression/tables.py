@@ -192,7 +192,7 @@ def _test_line(test: Test, labels: Labels) -> dict[str, str]:
         "now": number(test.after),
         "change": number(change, "+"),
         "range": _range(ci95, number),
-        "p": p_text(min(test.adjusted_p, 1 if test.broken_p is None else test.broken_p)),
+        "p": _p(min(test.adjusted_p, 1 if test.broken_p is None else test.broken_p)),
     }
 
 
@@ -269,5 +269,5 @@ def _range(ci95: Sequence[float] | None, number: Callable[[float, str, int], str
     return " to ".join(number(bound, "+", 2) for bound in ci95 or ())
 
 
-def p_text(p: float) -> str:
+def _p(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"

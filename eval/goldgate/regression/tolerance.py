@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..core import values
 from ..core.errors import suggestion
+from ..core.figure import TOKENS, WORDS
 
 _READERS = {
     "alpha": values.between(0.0001, 0.5),
@@ -15,7 +16,10 @@ _READERS = {
     "p95_ms": values.between(0, 1e9),
     "rate": values.share,
     "usage": values.between(0, 1000),
+    "length": values.between(0, 1000),
 }
+# A polite sentence more is never a regression, however short the replies were.
+_LEAST_RISE = {TOKENS: 30, WORDS: 25}
 
 
 # The parts of `alpha` that the other tests get, where they apply. The paired rule has the rest.
@@ -25,14 +29,22 @@ TAIL_PART, SPEED_PART, RATES_PART, SPENDING_PART = 0.16, 0.02, 0.02, 0.02
 
 @dataclass(frozen=True)
 class Tolerance:
-    """`p95`, and `usage` for tokens and cost, are shares of the baseline's. None turns that part off."""
+    """`p95`, `length`, and `usage` for tokens and cost, are shares of the baseline's. None turns that part off."""
 
     alpha: float = 0.05
     dz: float = 0.2
     p95: float | None = 0.15
     p95_ms: float = 5.0
     rate: float | None = 0.02
-    usage: float | None = 0.1
+    usage: float | None = 0.25
+    length: float | None = 2.0
+
+    def share_of(self, unit: str) -> float | None:
+        """For what a reply uses up."""
+        return self.length if unit == WORDS else self.usage
+
+    def allowed_rise(self, unit: str, was: float) -> float:
+        return max(was * (self.share_of(unit) or 0), _LEAST_RISE.get(unit, 0))
 
 
 def read_tolerance(raw: object) -> dict[str, float | None]:
@@ -45,7 +57,7 @@ def read_tolerance(raw: object) -> dict[str, float | None]:
 def _limit(name: str, raw: object) -> float | None:
     if name not in _READERS:
         raise ValueError(f"Write name=limit, such as p95=0.25,rate=0.01. {suggestion(name, _READERS)}")
-    may_be_off = name in ("p95", "rate", "usage")
+    may_be_off = name in ("p95", "rate", "usage", "length")
     if may_be_off and (raw is None or raw is False or str(raw).strip().lower() == "off"):
         return None
     try:
