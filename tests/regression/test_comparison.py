@@ -209,6 +209,12 @@ def test_answers_that_changed_without_their_grade_come_largest_first():
     changed = rows(found, "changed_answers")
     assert [(row["qid"], row["words_changed"]) for row in changed] == [("q1", 4), ("q0", 2)]
     assert (changed[1]["baseline_answer"], changed[1]["current_answer"]) == ("It is 7.", "It was 7.")
+    start = "As the second chapter of the manual for this pump and its valves says, "
+    (shown,) = rows(compare(side(f"{start}it is 7."), side(f"{start}it was 7.")), "shown_changed")
+    assert (shown["before"], shown["now"]) == (
+        "... and its valves says, it is 7.",
+        "... and its valves says, it was 7.",
+    )
 
 
 @pytest.mark.parametrize(

@@ -175,6 +175,8 @@ class Grader:
             return tally.agreement(check.name, check.unmeasured)
         if check.adds_up == "count":
             return tally.count(check.name, check.unmeasured)
+        if check.adds_up == "size":
+            return tally.mean(check.name, check.unmeasured)
         if (unmarked := tally.unmarked(check.name)) > _MOST_UNMARKED * tally.replies:
             return Metric(None, 0, why=f"for {unmarked:,} of the {tally.replies:,} replies, {check.unmeasured}")
         return tally.mean(check.name, "no request got a reply")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..core.comparable import condition_text, differing
@@ -20,6 +21,7 @@ from .sides import Side
 _SHOWN_FLIPS = 5
 _SHOWN_STRATA = 3
 _SHORT_ARM = 16
+_SHARED_SHOWN = 20
 _CHANGE_COLUMNS = (
     Column("status", ""),
     Column("label", "figure"),
@@ -62,7 +64,7 @@ def comparison_tables(
     chosen = sorted((t for t in tests if t.stratum is None or t.regressed), key=lambda t: labels.number(t.arm))
     changes = [
         *(_test_line(test, labels) for test in chosen),
-        *(_move_line(move, labels) for move in moves if _is_news(move)),
+        *_move_lines(moves, tests, labels),
         *(_test_line(test, labels) for test in worst),
     ]
     changes.sort(key=lambda line: ("fail", "warn", "").index(line["status"]))
@@ -89,9 +91,15 @@ def comparison_tables(
     ]
 
 
-def _is_news(move: Move) -> bool:
-    """Tokens and cost have a line of their paired test anyway."""
-    return move.status != "pass" if move.figure.is_spending else move.after != move.before
+def _move_lines(moves: Sequence[Move], tests: Sequence[Test], labels: Labels) -> Iterator[dict[str, str]]:
+    """A figure that has the line of a paired test gets another only if the guard says more."""
+    regressed = {(test.arm, test.metric): test.regressed for test in tests if test.stratum is None}
+    for move in moves:
+        if (key := (move.cell.arm, move.figure.name)) not in regressed:
+            if move.after != move.before:
+                yield _move_line(move, labels.of_move(move))
+        elif move.status != "pass" and not regressed[key]:
+            yield _move_line(move, f"{labels.of_move(move)} (limit)")
 
 
 def as_misses(found: Findings) -> Findings:
@@ -196,12 +204,12 @@ def _test_line(test: Test, labels: Labels) -> dict[str, str]:
     }
 
 
-def _move_line(move: Move, labels: Labels) -> dict[str, str]:
+def _move_line(move: Move, label: str) -> dict[str, str]:
     unit, after = move.figure.unit, move.after
     number = _spent if move.figure.is_spending else _number
     return {
         "status": "" if move.status == "pass" else move.status,
-        "label": labels.of_move(move),
+        "label": label,
         "before": amount(move.before, unit),
         "now": "-" if after is None else amount(after, unit),
         "change": "" if after is None else number(after - move.before, "+"),
@@ -220,13 +228,22 @@ def _first_rows(way: str, title: str, key: str, moved: Sequence[Pair], questions
         {
             "qid": pair.after.qid,
             "question": clip(questions.get(pair.after.qid, ""), 80),
-            "before": clip(pair.before.answer, 80) or f"{pair.before.metric} {pair.before.value:.4g}",
-            "now": clip(pair.after.answer, 80) or f"{pair.after.metric} {pair.after.value:.4g}",
+            "before": _from_difference(pair.before.answer, pair.after.answer)
+            or f"{pair.before.metric} {pair.before.value:.4g}",
+            "now": _from_difference(pair.after.answer, pair.before.answer)
+            or f"{pair.after.metric} {pair.after.value:.4g}",
         }
         for pair in shown
     ]
     columns = [column for column in _FLIP_COLUMNS if any(row[column.key] for row in rows)]
     return Table(f"shown_{way}", title, columns, rows)
+
+
+def _from_difference(answer: str, other: str) -> str:
+    """A long start that both share is left out, or the change would be cut off."""
+    shared = len(os.path.commonprefix([answer, other]))
+    start = answer.rfind(" ", 0, shared - _SHARED_SHOWN) if shared > 2 * _SHARED_SHOWN and answer != other else -1
+    return clip(answer if start < 0 else f"...{answer[start:]}", 80)
 
 
 def _differences(old: Mapping[str, object], new: Mapping[str, object]) -> Table:

@@ -85,7 +85,7 @@ def _plain_scores(path: Path) -> list[Score]:
 
 def _plain_score(row: Sequence[str]) -> Score:
     answer, cluster, replies = (*row[5:], "", "", "")[:3]
-    return Score(row[0], row[1], row[2], row[3], float(row[4]), answer, cluster, _replies(replies))
+    return Score(row[0], row[1], row[2], row[3], float(row[4]), answer, " ".join(cluster.split()), _replies(replies))
 
 
 def _replies(cell: str) -> int:
@@ -105,7 +105,7 @@ def _score(place: str, row: Mapping[str, Any], has_decimal_commas: bool) -> Scor
     except ValueError:
         remedy = f"Write a number within {MAX_VALUE:g} of 0, such as 1 or 0.5."
         raise InputError(f'{place}: "value" is "{clip(raw, 40)}". {remedy}') from None
-    return Score(qid, arm, stratum, metric, value, answer, cluster, _replies(replies))
+    return Score(qid, arm, stratum, metric, value, answer, " ".join(cluster.split()), _replies(replies))
 
 
 def _text(raw: object) -> str:
