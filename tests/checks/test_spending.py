@@ -161,7 +161,7 @@ def test_a_budget_cannot_be_counted_from_counts_that_are_always_0(goldgate, gold
 
 def test_which_checks_a_reply_allows():
     bare, full = allowed_by(Reply("x")), allowed_by(Reply("x", contexts=("text",), usage=Usage(9, 5)))
-    assert {name for name, needs in bare.items() if not needs} == {"leaks"}
+    assert {name for name, needs in bare.items() if not needs} == {"leaks", "length"}
     assert {name for name, needs in full.items() if not needs} == {"invented", "grounded", "leaks", "length", "tokens"}
     assert "reply.contexts" in bare["invented"] and "reply.usage" in bare["tokens"]
     assert "prices" in full["cost"] and "rules" in full["well_formed"]

@@ -212,8 +212,8 @@ def test_answers_that_changed_without_their_grade_come_largest_first():
     start = "As the second chapter of the manual for this pump and its valves says, "
     (shown,) = rows(compare(side(f"{start}it is 7."), side(f"{start}it was 7.")), "shown_changed")
     assert (shown["before"], shown["now"]) == (
-        "... and its valves says, it is 7.",
-        "... and its valves says, it was 7.",
+        "... its valves says, it is 7.",
+        "... its valves says, it was 7.",
     )
 
 

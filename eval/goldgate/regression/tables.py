@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..core.comparable import condition_text, differing
-from ..core.findings import Column, Findings, Miss, Table
+from ..core.findings import Column, Findings, Miss, Score, Table
 from ..core.result import MAX_MISSES, MAX_TEXT
 from ..core.wording import amount, clip, significant
 from .answers import changed_answers, flaky
@@ -228,10 +228,8 @@ def _first_rows(way: str, title: str, key: str, moved: Sequence[Pair], questions
         {
             "qid": pair.after.qid,
             "question": clip(questions.get(pair.after.qid, ""), 80),
-            "before": _from_difference(pair.before.answer, pair.after.answer)
-            or f"{pair.before.metric} {pair.before.value:.4g}",
-            "now": _from_difference(pair.after.answer, pair.before.answer)
-            or f"{pair.after.metric} {pair.after.value:.4g}",
+            "before": _brief(pair.before, pair.after.answer),
+            "now": _brief(pair.after, pair.before.answer),
         }
         for pair in shown
     ]
@@ -239,8 +237,10 @@ def _first_rows(way: str, title: str, key: str, moved: Sequence[Pair], questions
     return Table(f"shown_{way}", title, columns, rows)
 
 
-def _from_difference(answer: str, other: str) -> str:
-    """A long start that both share is left out, or the change would be cut off."""
+def _brief(score: Score, other: str) -> str:
+    """A long start that its answer shares with the `other` is left out, or the change would be cut off."""
+    if not (answer := score.answer):
+        return f"{score.metric} {score.value:.4g}"
     shared = len(os.path.commonprefix([answer, other]))
     start = answer.rfind(" ", 0, shared - _SHARED_SHOWN) if shared > 2 * _SHARED_SHOWN and answer != other else -1
     return clip(answer if start < 0 else f"...{answer[start:]}", 80)

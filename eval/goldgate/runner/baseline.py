@@ -64,7 +64,7 @@ def _gates(context: Context) -> list[Gate]:
 
 
 def grading_of(context: Context) -> Grading | None:
-    return Grading(context.grader, context.as_graded) if context.grader else None
+    return Grading(context.grader, context.as_graded, context.run_id) if context.grader else None
 
 
 def joined(first: Findings, second: Findings) -> Findings:
