@@ -77,12 +77,15 @@ def test_without_a_repository_the_commit_is_that_of_the_ci_job(sweep, monkeypatc
     assert sweep().result["conditions"]["commit"] == "a" * 40
 
 
-def test_a_run_of_an_older_grader_is_compared_with_a_note_and_can_be_graded_again(goldgate, sweep, monkeypatch):
+def test_a_run_of_an_older_grader_is_graded_again_or_compared_with_a_note(goldgate, sweep, monkeypatch):
     with monkeypatch.context() as older:
         older.setattr("goldgate.runner.conditions.GRADER_VERSION", "0")
         old = sweep("--k", 3).result
     new = sweep("--k", 3).result["run_id"]
     compared = goldgate("compare", old["run_id"], new, "--rule", "paired")
+    assert compared.code == 0 and "graded by version" not in compared.said
+    assert goldgate("bless", old["run_id"], "--no-replies").code == 0
+    compared = goldgate("compare", "sweep", new, "--rule", "paired")
     assert compared.code == 0 and "graded by version 0" in compared.said and "Bless a new baseline" in compared.said
     trace = Path("runs/trace.jsonl").read_bytes()
     again = goldgate("regrade", old["run_id"]).result

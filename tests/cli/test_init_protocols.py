@@ -177,8 +177,8 @@ def test_it_prefers_ids_that_survive_reindexing(goldgate, serve):
 @pytest.mark.parametrize(
     ("shape", "checks", "lacking"),
     [
-        (replies.azure, {"grounded", "invented", "leaks", "tokens"}, "Off: cost. It needs your prices"),
-        (plain_text, {"leaks"}, "Off: grounded, invented. It needs the retrieved texts"),
+        (replies.azure, {"grounded", "invented", "leaks", "length", "tokens"}, "Off: cost. It needs your prices"),
+        (plain_text, {"leaks", "length"}, "Off: grounded, invented. It needs the retrieved texts"),
     ],
 )
 def test_it_turns_on_the_checks_that_the_reply_allows(goldgate, serve, gold, shape, checks, lacking):

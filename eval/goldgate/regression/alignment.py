@@ -11,6 +11,7 @@ from ..checks.cost import cost
 from ..checks.grounded import grounded
 from ..checks.invented import invented
 from ..checks.leaks import leaks
+from ..checks.length import length
 from ..checks.tokens import tokens
 from ..core.case import Case
 from ..core.comparable import PARTIAL
@@ -25,7 +26,7 @@ from .regrading import Grading, Regraded, graded_again
 from .sides import Request, Side, require_same_terms
 
 # These scores stand when a gold row is corrected, since they do not rest on what it expects.
-_WHATEVER_THE_ROW = {check.name for check in (grounded, invented, leaks, tokens, cost)}
+_WHATEVER_THE_ROW = {check.name for check in (grounded, invented, leaks, length, tokens, cost)}
 
 
 class Aligned(NamedTuple):
