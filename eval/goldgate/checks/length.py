@@ -16,6 +16,7 @@ from .registry import builtin_check
     adds_up="size",
     skipped=lambda scope: "" if scope.applied else "no reply held an answer in words",
     by_baseline=True,
+    remedy="Ask for short answers in the prompt, or lower max_tokens.",
 )
 def length(case: Case, reply: Reply, rules: Rules) -> float | None:
     """A refusal is no short answer, and neither is a reply that only calls a tool."""

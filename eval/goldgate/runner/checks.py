@@ -51,6 +51,7 @@ _FINDINGS = {
     "count": 'Too many replies fail the check "{}".',
     "agreement": "Too many questions get different verdicts from one reply to the next.",
     "mean": "The replies are over their limit on {}.",
+    "size": "The answers are over their limit on {}.",
 }
 
 
