@@ -62,7 +62,8 @@ def in_random_order(answers: Iterable[Answer], seed: int) -> list[Answer]:
     seen: Counter[tuple[Place, str, str]] = Counter()
     replies: dict[tuple[bytes, Place], list[tuple[bytes, Answer]]] = {}
     for answer in answers:
-        seen[same := (answer.place, answer.case.qid, answer.key)] += 1
+        same = (answer.place, answer.case.qid, answer.key)
+        seen[same] += 1
         own = replies.setdefault((lot(seed, answer.case.qid), answer.place), [])
         own.append((lot(seed, answer.key, seen[same]), answer))
     ranked = [
