@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..core.case import Case, Message
-from ..core.figure import FINE_PLACES, Metric
+from ..core.figure import FineMetric, Metric
 from ..core.findings import Concern
 from ..core.grade import Grade
 from ..core.jsontext import canonical
@@ -222,7 +222,7 @@ class Grader:
 def _per_correct(mean: Metric, right: Metric) -> Metric:
     if mean.value is None or not right.value:
         return Metric(None, 0, why=mean.why or "no answer was right")
-    return Metric(mean.value / right.value, mean.n, places=FINE_PLACES)
+    return FineMetric(mean.value / right.value, mean.n)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..core.case import Case
-from ..core.figure import FINE_PLACES, Figure, Metric
+from ..core.figure import FINE_PLACES, Figure, FineMetric, Metric, is_spending
 from ..core.findings import UNSURE_SCORE, Miss, Score, mean_score
 from ..core.grade import Grade
 from ..core.record import Failure
@@ -86,7 +86,7 @@ class Tally:
         self.agreements = agreements
         self._counts_faults = {figure.name for figure in figures if figure.better == "lower"}
         # What a reply uses up. Such a score goes without its answer, which would not explain it.
-        self.amounts = {figure.name for figure in figures if figure.is_spending}
+        self.amounts = {figure.name for figure in figures if is_spending(figure)}
 
     def add(self, case: Case, answer: str, marks: Mapping[str, Mark]) -> None:
         """One reply's marks, by figure."""
@@ -150,7 +150,7 @@ class Tally:
         spread = Spread.of([mean + (sum(own) - mean * len(own)) * len(clusters) / n for own in clusters.values()])
         low, high = spread.ci95 or (None, None)
         fewer = len(clusters) if len(clusters) < n else None
-        return Metric(mean, n, (low and max(low, 0), high), places=FINE_PLACES, clusters=fewer)
+        return FineMetric(mean, n, (low and max(low, 0), high), clusters=fewer)
 
     def agreement(self, name: str, why: str) -> Metric:
         verdicts = [verdicts for _, verdicts in self.wordings(name)]

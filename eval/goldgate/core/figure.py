@@ -31,10 +31,6 @@ class Figure:
         if self.better not in ("higher", "lower", None):
             raise ValueError(f'the figure {self.name} must say whether "higher" or "lower" is better')
 
-    @property
-    def is_spending(self) -> bool:
-        return self.unit in (TOKENS, MONEY, WORDS) and self.better == "lower"
-
     def skipped(self, why: str) -> Metric:
         """The best value with no samples, for when the gold set itself has no case for the figure."""
         return Metric(0.0 if self.better == "lower" else 1.0, 0, why=why, skipped=True)
@@ -57,6 +53,10 @@ class Figure:
         return UNMEASURED if self.better == "lower" else None
 
 
+def is_spending(figure: Figure) -> bool:
+    return figure.unit in (TOKENS, MONEY, WORDS) and figure.better == "lower"
+
+
 @dataclass(frozen=True)
 class Metric:
     """`value` is None when it could not be measured, and `why` then says so. A bound of None is not known.
@@ -73,16 +73,17 @@ class Metric:
     skipped: bool = False
     quantile: float | None = None
     at_best: float | None = None
-    places: int = 6
     clusters: int | None = None
+
+    _PLACES = 6
 
     def __post_init__(self) -> None:
         if self.value is not None and not math.isfinite(self.value):
             object.__setattr__(self, "why", "it is not a finite number")
-        object.__setattr__(self, "value", _rounded(self.value, self.places))
-        object.__setattr__(self, "at_best", _rounded(self.at_best, self.places))
+        object.__setattr__(self, "value", _rounded(self.value, self._PLACES))
+        object.__setattr__(self, "at_best", _rounded(self.at_best, self._PLACES))
         if self.ci95:
-            object.__setattr__(self, "ci95", tuple(_rounded(bound, self.places) for bound in self.ci95))
+            object.__setattr__(self, "ci95", tuple(_rounded(bound, self._PLACES) for bound in self.ci95))
 
     @classmethod
     def rate(cls, successes: float, n: int, why: str = "there was nothing to count") -> Metric:
@@ -97,6 +98,12 @@ class Metric:
         return cls(round(ranked_percentile(ranked, q), 3), len(ranked), percentile_bounds(ranked, q), quantile=q)
 
 
+class FineMetric(Metric):
+    """For amounts that may be tiny, such as the cost of a reply."""
+
+    _PLACES = FINE_PLACES
+
+
 def _rounded(value: float | None, places: int) -> float | None:
     return None if value is None or not math.isfinite(value) else round(value, places)
 
@@ -104,6 +111,4 @@ def _rounded(value: float | None, places: int) -> float | None:
 SAMPLES = Figure("samples", "higher", "count", "requests made")
 UNSURE = Figure("unsure", "lower", "count", "answers the rules cannot grade")
 FAILED = Figure("failed", "lower", "count", "requests that failed")
-
-
 MUST_PASS = Figure("must_pass_missed", "lower", "count", "key questions missed")

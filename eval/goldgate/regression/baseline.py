@@ -13,7 +13,7 @@ from ..checks.leaks import leaks
 from ..core import values
 from ..core.comparable import UNCOMPARED
 from ..core.errors import InputError
-from ..core.figure import FINE_PLACES, Figure, Metric
+from ..core.figure import Figure, FineMetric, Metric
 from ..core.findings import SELECTED, Score, arm_name
 from ..core.jsontext import is_finite, parse_json
 from ..core.result import SCHEMA, Result, base_name
@@ -274,10 +274,8 @@ def _slowest(described: Json) -> list[float]:
 
 
 def _metrics(described: Json) -> dict[str, Metric]:
-    metrics = {
-        name: Metric(
-            one.get("value"), one.get("n") and values.whole(0)(one["n"]), _bounds(one.get("ci95")), places=FINE_PLACES
-        )
+    metrics: dict[str, Metric] = {
+        name: FineMetric(one.get("value"), one.get("n") and values.whole(0)(one["n"]), _bounds(one.get("ci95")))
         for name, one in described.items()
     }
     return with_failed_share(metrics)

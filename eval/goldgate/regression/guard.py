@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from ..core.figure import Figure, Metric
+from ..core.figure import Figure, Metric, is_spending
 from ..stats.change import combined_p, difference_interval, exceedance_p, interval_p
 from ..stats.proportions import wilson
 from .paired import Test
@@ -70,7 +70,7 @@ def guard(
     same_hardware: bool = True,
 ) -> list[Move]:
     """With `tests` of None the limits are bare. Otherwise a breach fails only if it is beyond noise."""
-    watched = [(before, after, figure) for before, after in cells for figure in _watched(before, after, figures)]
+    watched = [(before, after, figure) for before, after in cells for figure in _watched(before, figures)]
     timed = [(before, after) for before, after, figure in watched if figure.name == P95]
     # A slow tail shows at every rate, so the cells add their evidence, and do not split the tail's part of alpha.
     has_tail = combined_p([_tail(*cell, limits).p for cell in timed]) < limits.alpha * TAIL_PART
@@ -113,10 +113,10 @@ def guard(
 def _allowed(figure: Figure, was: float, limits: Tolerance) -> float:
     if figure.name == P95:
         return max(was * (limits.p95 or 0), limits.p95_ms)
-    return limits.allowed_rise(figure.unit, was) if figure.is_spending else limits.rate or 0.0
+    return limits.allowed_rise(figure.unit, was) if is_spending(figure) else limits.rate or 0.0
 
 
-def _watched(before: ArmFigures, after: ArmFigures, figures: Sequence[Figure]) -> Iterator[Figure]:
+def _watched(before: ArmFigures, figures: Sequence[Figure]) -> Iterator[Figure]:
     """A figure that only the current run lacks is watched, and is a breach."""
     for figure in figures:
         old = before.metrics.get(figure.name)
@@ -206,5 +206,5 @@ def _paired_drop(tests: Sequence[Test], arm: str, figure: Figure) -> bool:
     """Whether the arm's questions show a real drop, however small: in this figure's own scores, if it has any."""
     whole = [test for test in tests if test.stratum is None and arm in (test.arm, "")]
     own = [test for test in whole if test.metric == figure.name]
-    others = [test for test in whole if not (test.is_spending or figure.is_spending)]
+    others = [test for test in whole if not (test.is_spending or is_spending(figure))]
     return figure.name != P95 and any(test.significant for test in own or others)

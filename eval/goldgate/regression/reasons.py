@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..core.figure import WORDS, Figure
+from ..core.figure import WORDS, Figure, is_spending
 from ..core.wording import amount, count
 from ..grading.refusal import is_refusal
 from .guard import P95, Move
@@ -81,7 +81,7 @@ class Reasons:
         what, unit = self._subject(figure.name, self.labels.of_move(move)), figure.unit
         if move.after is None:
             return f"{what} was {amount(move.before, unit)}, and now cannot be measured."
-        allowed = amount(move.allowed, unit) if figure.name == P95 or figure.is_spending else f"{move.allowed:g}"
+        allowed = amount(move.allowed, unit) if figure.name == P95 or is_spending(figure) else f"{move.allowed:g}"
         moved = f"went from {amount(move.before, unit)} to {amount(move.after, unit)}"
         text = f"{what} {moved}, worse by more than {allowed}{f', but {move.why}' if move.why else ''}."
         if tail:

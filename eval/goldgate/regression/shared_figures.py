@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ..checks.tally import Tally
 from ..core.case import Case
-from ..core.figure import Metric
+from ..core.figure import Metric, is_spending
 from ..core.requests import LATENCY, Traffic
 from .guard import FAILED_SHARE, P95, ArmFigures
 from .regrading import CellKey, Regraded
@@ -58,7 +58,7 @@ def _timed(
 
 def of_answers(side: Side) -> set[str]:
     """The figures that move with the questions, apart from the times."""
-    rates = {name for name, figure in side.figures.items() if figure.unit == "rate" or figure.is_spending}
+    rates = {name for name, figure in side.figures.items() if figure.unit == "rate" or is_spending(figure)}
     return rates - {FAILED_SHARE.name}
 
 
@@ -82,7 +82,7 @@ def from_scores(side: Side, names: set[str]) -> Side:
             tallies[key].add(Case(qid, "", cluster=cluster), "", values)
 
     def metric(tally: Tally, name: str) -> Metric:
-        return tally.mean(name, "") if side.figures[name].is_spending else tally.rate(name)
+        return tally.mean(name, "") if is_spending(side.figures[name]) else tally.rate(name)
 
     cells = []
     for cell in side.cells:

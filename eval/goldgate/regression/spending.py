@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 
+from ..core.figure import is_spending
 from ..core.findings import Score
 from .paired import Test, paired_tests
 from .sides import Side
@@ -13,7 +14,7 @@ from .tolerance import SPENDING_PART, Tolerance, exceeds
 def spending_metrics(baseline: Side) -> set[str]:
     """Another tool's scores are all held to the one paired rule."""
     figures = baseline.figures.values() if "goldgate" in baseline.conditions else ()
-    names = {figure.name for figure in figures if figure.is_spending}
+    names = {figure.name for figure in figures if is_spending(figure)}
     return names and names & {score.metric for score in baseline.scores}
 
 

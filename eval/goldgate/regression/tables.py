@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..core.comparable import condition_text, differing
+from ..core.figure import is_spending
 from ..core.findings import Column, Findings, Miss, Score, Table
 from ..core.result import MAX_MISSES, MAX_TEXT
 from ..core.wording import amount, clip, significant
@@ -206,7 +207,7 @@ def _test_line(test: Test, labels: Labels) -> dict[str, str]:
 
 def _move_line(move: Move, label: str) -> dict[str, str]:
     unit, after = move.figure.unit, move.after
-    number = _spent if move.figure.is_spending else _number
+    number = _spent if is_spending(move.figure) else _number
     return {
         "status": "" if move.status == "pass" else move.status,
         "label": label,

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Iterator
 
 from ..checks.grader import Grader
-from ..core.figure import FINE_PLACES, Metric
+from ..core.figure import FineMetric, Metric
 from ..core.findings import Findings
 from ..core.record import Record
 from .standard import Standard
@@ -28,7 +28,7 @@ class Totals:
         totals = {}
         for check in self._checks:
             mean = found.metrics.get(check.name, Metric(None))
-            total = Metric(self._sums[check.name], self._replies, places=FINE_PLACES)
+            total = FineMetric(self._sums[check.name], self._replies)
             totals[check.total.name] = mean if mean.value is None else total
         gate_results = found.gate_results
         if gate_results is not None:
