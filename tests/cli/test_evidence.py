@@ -125,6 +125,12 @@ def test_anyone_gets_the_same_figures_from_an_archive(goldgate, sweep, gold, mon
     assert sorted(path.name for path in Path().iterdir()) == ["run.zip", "runs"]
 
 
+def test_a_run_that_had_a_baseline_is_graded_again_and_exported(goldgate, sweep):
+    run_id = sweep("--baseline", sweep().result["run_id"], "--tolerance", "p95=off").result["run_id"]
+    assert "Every figure is the same." in " ".join(goldgate("regrade", run_id).result["notes"])
+    assert goldgate("export", run_id, "--out", "run.zip").code == 0
+
+
 def test_figures_that_the_records_do_not_give_are_not_exported(goldgate, sweep):
     result = sweep().result
     result["metrics"]["precision"]["value"] = 1

@@ -12,10 +12,10 @@ from ..core.jsontext import canonical
 from ..core.options import Layer, options_for
 from ..core.record import Record
 from ..core.wording import clip
+from ..regression.comparison import REGRESSIONS
 from ..targets.secret_knobs import revealed, secrets_in
+from .baseline import BASELINE_FIGURES
 from .config import KnobsConfig
-
-_OF_COMPARISON = ("regressions", "breaches")
 
 
 def recorded_layer(settings: Mapping[str, object], of: type, place: str) -> Layer:
@@ -41,7 +41,11 @@ def replayed_conditions(own: Mapping[str, Any], original: Mapping[str, Any]) -> 
 
 def changed_figures(original: Mapping[str, Any], now: Mapping[str, float | None]) -> str:
     """The figures of a result that have other values `now`, in words; empty if none has."""
-    was = {name: metric["value"] for name, metric in original["metrics"].items() if name not in _OF_COMPARISON}
+    was = {name: metric["value"] for name, metric in original["metrics"].items()}
+    if REGRESSIONS.name in was:
+        # What a baseline added does not come from the run's records.
+        for figure in BASELINE_FIGURES:
+            was.pop(figure.name, None)
     return clip(", ".join(f"{name} {was[name]} to {now.get(name)}" for name in was if now.get(name) != was[name]), 300)
 
 
