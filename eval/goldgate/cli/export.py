@@ -48,7 +48,7 @@ def main(argv: Sequence[str]) -> int:
     path = config.out or Path(f"{folder.path.resolve().name}.zip")
     if os.path.lexists(path) and not config.force:
         raise InputError(f"{path} exists. Give --out another name, or replace it with --force.")
-    require_free(path, "--out", _is_archive)
+    require_free(path, "--out", _may_be_archive)
     names = export(folder, path, config.plugins, config.forbid, arguments.config)
     say([f"Wrote {path}, with:", *(f"  {name}" for name in names[:_LISTED])])
     if len(names) > _LISTED:
@@ -62,8 +62,10 @@ def main(argv: Sequence[str]) -> int:
     return 0
 
 
-def _is_archive(path: Path) -> bool:
-    """A workbook is a zip file too."""
+def _may_be_archive(path: Path) -> bool:
+    """Under another name, only an earlier export, since a workbook is a zip file too."""
+    if path.suffix.lower() == ".zip":
+        return True
     try:
         with zipfile.ZipFile(path) as archive:
             return "records.jsonl" in archive.namelist()

@@ -28,6 +28,7 @@ from ..load.open_loop import ask
 from ..load.order import shuffle_key
 from ..report.progress import Progress
 from ..runner.documents import DocumentStore, StoreFailed
+from ..runner.outputs import may_be_gold, require_free
 from ..targets.config import TargetConfig
 from ..targets.engines.base import Engine
 from ..targets.engines.config import EngineConfig, as_for
@@ -50,6 +51,7 @@ def _run(config: DraftConfig, files: Sequence[Path]) -> int:
     out, progress = config.out, Progress(sys.stderr)
     if out is None or out.suffix.lower() != ".jsonl":
         raise InputError("Say where the gold set goes, as in --out gold/probes.jsonl.")
+    require_free(out, "--out", may_be_gold)
     if os.path.lexists(out) and not config.force:
         raise InputError(f"{out} exists. Give --out another name, or replace it with --force.")
     if not files and not config.http:

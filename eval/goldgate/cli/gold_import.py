@@ -18,6 +18,7 @@ from ..gold.importers import beir
 from ..gold.importing import detect, importers, read_source
 from ..gold.source import Source
 from ..gold.writer import corpus_path, write_dataset
+from ..runner.outputs import may_be_gold, require_free
 from .arguments import flag_name
 from .gold import GoldFile, Subcommand, kinds_of, say
 
@@ -44,6 +45,7 @@ def _run(config: ImportConfig, files: Sequence[Path]) -> int:
     source, out = files[0], config.out
     if out is None:
         raise InputError("Say where the gold set goes, as in --out gold/qa.jsonl.")
+    require_free(out, "--out", may_be_gold)
     name, dataset = _read(source, config)
     write_dataset(dataset, out, force=config.force, sources=(source, source / beir.QUERIES, source / beir.CORPUS))
     cases, check = dataset.cases, ["goldgate", "gold", "check", str(out)]

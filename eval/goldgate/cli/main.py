@@ -81,7 +81,7 @@ def _call(words: Sequence[str]) -> int:
     try:
         if name not in COMMANDS:
             message = f'"{name.partition("=")[0][:40]}" is not a command. {suggestion(name, COMMANDS)}'
-            return show_wrong_call("", message, "--json" in rest)
+            return show_wrong_call("", message, rest)
         code: int = importlib.import_module(f"{__package__}.{name}").main(rest)
         return code
     except KeyboardInterrupt:
@@ -95,7 +95,7 @@ def _call(words: Sequence[str]) -> int:
 
 def _fail(name: str, argv: Sequence[str], message: str, code: int) -> int:
     if name in _MEASURING:
-        show_wrong_call(name, message, "--json" in argv)
+        show_wrong_call(name, message, argv)
     else:
         parts = (message if code == 130 else f"ERROR: {message}").splitlines()
         # An indented line is a command to paste, which wrapping would break.

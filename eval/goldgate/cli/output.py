@@ -6,7 +6,7 @@ import contextlib
 import os
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..benchmarks.sweeps._cells.figures import SWEEP_FIGURES
 from ..checks.registry import known_checks
@@ -18,9 +18,12 @@ from ..report.scorecard import scorecard
 from ..report.text import has_colour, write
 from ..runner.baseline import BASELINE_FIGURES
 from ..runner.checks_config import ChecksConfig
+from ..runner.config import ReportFiles
 from ..runner.measure import all_figures
 from ..runner.registry import benchmark_names, find_benchmark
 from ..runner.reports import Reports
+from ..runner.settings import unchecked_config
+from .arguments import parse_arguments
 
 
 def wants_json(flag: bool) -> bool:
@@ -37,14 +40,15 @@ def show_result(result: Result, json: bool, saved: str = "") -> None:
     write(stream, card)
 
 
-def show_wrong_call(name: str, message: str, json: bool, reports: Reports | None = None) -> int:
-    """For a call that no benchmark took up."""
+def show_wrong_call(name: str, message: str, argv: Sequence[str], section: str = "") -> int:
+    """For a call that no benchmark took up. It replaces the reports of `argv` and of its section, by default `name`."""
+    arguments = parse_arguments(argv, ReportFiles)
+    reports = Reports([unchecked_config(arguments.config).section(section or name), arguments.flags], arguments.words)
     findings = Findings(concerns=[Concern(message, fatal=True)])
     result = build_result(name, None, SWEEP_FIGURES, findings, {}, error=True)
-    if reports:
-        reports.begin()
-        reports.write(result, None, Progress())
-    show_result(result, json)
+    reports.begin()
+    reports.write(result, None, Progress())
+    show_result(result, arguments.json)
     return 2
 
 

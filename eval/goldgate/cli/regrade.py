@@ -5,15 +5,13 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 
-from ..core.errors import InputError
 from ..report.progress import Progress
 from ..runner.regrade import RegradeConfig, regrade
-from ..runner.reports import Reports
 from ..runner.settings import gather
 from .arguments import parse_arguments
 from .help import show_help
 from .measure import show_ending
-from .output import show_wrong_call, stdout_kept_clear
+from .output import stdout_kept_clear
 
 _ABOUT = """Grade a run's records again with today's grader, as a new run. The target is not asked.
 
@@ -25,11 +23,7 @@ def main(argv: Sequence[str]) -> int:
     arguments = parse_arguments(argv, RegradeConfig, 1)
     if arguments.help:
         return show_help("regrade RUN [flags]", _ABOUT, RegradeConfig, _EXAMPLES, json=True)
-    layers = [arguments.flags]
-    try:
-        with stdout_kept_clear():
-            layers = gather("regrade", RegradeConfig, arguments.flags, arguments.config)
-            ending = regrade("".join(arguments.words), layers, Progress(sys.stderr), arguments.config)
-    except InputError as error:
-        return show_wrong_call("regrade", str(error), arguments.json, Reports(layers, arguments.words))
+    with stdout_kept_clear():
+        layers = gather("regrade", RegradeConfig, arguments.flags, arguments.config)
+        ending = regrade("".join(arguments.words), layers, Progress(sys.stderr), arguments.config)
     return show_ending(ending, arguments.json)

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from ..core import values
 from ..core.errors import InputError
-from ..core.options import option
+from ..core.options import configure, option
 from ..core.wording import clip
 from ..report.render import FORMATS, render
 from ..report.text import write
 from ..runner.config import RunsDir
 from ..runner.outputs import require_free
-from ..runner.reports import add_to_step_summary, is_report, write_report
+from ..runner.reports import SUFFIXES, add_to_step_summary, is_report, may_be_report, write_report
+from ..runner.settings import gather, read_lenient
 from ..store.run_folder import RunFolder, read_result
 from .arguments import parse_arguments
 from .help import show_help
@@ -24,7 +25,6 @@ from .output import show_traceback
 _ABOUT = """Render a run as HTML, Markdown or JUnit XML. RUN is its id, its folder, a file that holds its result, \
 or latest. With none, it is the newest run or comparison. The exit code is 0 whatever the run's verdict was."""
 _EXAMPLES = ("report --out report.html", "report result.json --format markdown --redact")
-_SUFFIXES = {".html": "html", ".htm": "html", ".md": "markdown", ".xml": "junit"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,11 @@ def main(argv: Sequence[str]) -> int:
     arguments = parse_arguments(argv, ReportConfig, max_words=1)
     if arguments.help:
         return show_help("report [RUN] [flags]", _ABOUT, ReportConfig, _EXAMPLES)
-    config = arguments.settings("report", ReportConfig)
+    layers = gather("report", ReportConfig, arguments.flags, arguments.config)
+    if (earlier := read_lenient(ReportConfig, layers).out) and is_report(earlier):
+        # It must not show a stale pass if this call fails.
+        write_report(earlier, "", "--out")
+    config = configure(ReportConfig, layers)
     name = arguments.words[0] if arguments.words else _newest(config.runs_dir)
     if Path(name).is_file() and Path(name).name != "result.json":
         result = read_result(Path(name))
@@ -48,7 +52,7 @@ def main(argv: Sequence[str]) -> int:
     else:
         folder = RunFolder.find(name, config.runs_dir)
         result = folder.result()
-    form = config.format or _SUFFIXES.get(config.out.suffix.lower() if config.out else "", "markdown")
+    form = config.format or SUFFIXES.get(config.out.suffix.lower() if config.out else "", "markdown")
     try:
         text = render(form, result, folder, config.redact)
     except (LookupError, TypeError, AttributeError, ValueError) as error:
@@ -56,7 +60,7 @@ def main(argv: Sequence[str]) -> int:
         problem = f"a key is missing or of the wrong type ({clip(str(error), 100)})"
         raise InputError(f"The result of {name} is damaged: {problem}. Restore it, or run again.") from None
     if config.out:
-        require_free(config.out, "--out", is_report, [Path(name)])
+        require_free(config.out, "--out", may_be_report, [Path(name)])
         write_report(config.out, text, "--out")
     else:
         if hasattr(sys.stdout, "reconfigure"):

@@ -12,6 +12,7 @@ from ..core.options import configure
 from ..core.wording import count
 from ..regression.baseline import find_run
 from ..report.progress import Progress
+from ..report.render import FORMATS
 from ..report.text import wrap, write
 from ..runner.review import AnswersReview
 from ..runner.settings import gather
@@ -57,9 +58,9 @@ def main(argv: Sequence[str]) -> int:
             review = Review(folder, config) if name == "scenarios" else AnswersReview(folder, layers, arguments.config)
             ending = review.grade(config.verdicts, Progress(sys.stderr)) if config.verdicts else None
     except InputError as error:
-        if "verdicts" not in arguments.flags.values:
+        if arguments.flags.values.keys().isdisjoint(("verdicts", *FORMATS)):
             raise
-        return show_wrong_call(name, str(error), arguments.json)
+        return show_wrong_call(name, str(error), argv, "review")
     if ending:
         return show_ending(ending, arguments.json)
     path = config.out or folder.path / "review.csv"

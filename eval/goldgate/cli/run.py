@@ -13,7 +13,6 @@ from ..core.wording import count
 from ..report.progress import Progress
 from ..runner.catalogue import Catalogue, Suite
 from ..runner.config import PluginsConfig, RunConfig
-from ..runner.reports import Reports
 from .arguments import Arguments, flag_name, parse_arguments
 from .help import show_help
 from .measure import measure, measure_command, show_ending
@@ -50,9 +49,9 @@ def main(argv: Sequence[str]) -> int:
             catalogue = Catalogue(Layer({"plugins": paths if all(paths) else ""}, flag_name), shared.config)
             found = catalogue.find(name)
     except InputError as error:
-        return show_wrong_call(name, str(error), shared.json, Reports([shared.flags], [name, *shared.words]))
+        return show_wrong_call(name, str(error), rest)
     except KeyboardInterrupt:
-        show_wrong_call(name, "It was interrupted while the plugins were loading. Run it again.", shared.json)
+        show_wrong_call(name, "It was interrupted while the plugins were loading. Run it again.", rest)
         return 130
     for fault in catalogue.broken:
         Progress(sys.stderr).say(f"Left out: {fault}")

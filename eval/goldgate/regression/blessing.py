@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from pathlib import Path
@@ -64,16 +65,25 @@ def _require_fit(side: Side) -> None:
 def _require_room(path: Path, force: bool) -> None:
     if path.suffix.lower() != ".csv":
         raise InputError(f"--out {path}: a baseline is a CSV file. End its name with .csv.")
-    if not os.path.isfile(path.with_suffix(META)):
-        if os.path.lexists(path.with_suffix(REPLIES)):
-            raise InputError(f"{path.with_suffix(REPLIES)} is there without a baseline. Move it, or give --out.")
-        try:
-            if os.path.isfile(path):
-                read_scores(path)
-        except InputError:
-            raise InputError(f"{path} is there, and is not a baseline. Name another file with --out.") from None
-    if not force and (taken := [file for file in (path, path.with_suffix(META)) if os.path.isfile(file)]):
+    if os.path.lexists(path.with_suffix(REPLIES)) and not os.path.isfile(path.with_suffix(META)):
+        raise InputError(f"{path.with_suffix(REPLIES)} is there without a baseline. Move it, or give --out.")
+    taken = [file for file in (path, path.with_suffix(META)) if os.path.isfile(file)]
+    if taken and not _is_baseline(path):
+        raise InputError(f"{taken[0]} is there, and is not a baseline. Name another file with --out.")
+    if taken and not force:
         raise InputError(f"{taken[0]} is there already. Replace it with --force-regen, or name another with --out.")
+
+
+def _is_baseline(path: Path) -> bool:
+    """Either of its two files will do, since a merge may have damaged the other."""
+    with contextlib.suppress(OSError):
+        if b'"failed_qids"' in path.with_suffix(META).read_bytes():
+            return True
+    try:
+        read_scores(path)
+    except InputError:
+        return False
+    return True
 
 
 def _remove(path: Path) -> None:

@@ -20,6 +20,7 @@ from .settings import read_lenient
 
 # GitHub drops a step's summary that is larger.
 _MAX_SUMMARY_BYTES = 1 << 20
+SUFFIXES = {".html": "html", ".htm": "html", ".md": "markdown", ".markdown": "markdown", ".xml": "junit"}
 # How a report starts as HTML, as Markdown and as JUnit XML.
 _REPORT = re.compile(
     r'<!DOCTYPE html>.*<title>\w+ goldgate|## \S+ \w+: goldgate|<\?xml .*package="goldgate"', re.DOTALL
@@ -39,7 +40,7 @@ class Reports:
         problems = []
         for form, path in list(self._files.items()):
             try:
-                require_free(path, f"--{form}", is_report, self._inputs)
+                require_free(path, f"--{form}", may_be_report, self._inputs)
                 write_report(path, "", f"--{form}")
             except InputError as error:
                 problems.append(str(error))
@@ -58,11 +59,22 @@ class Reports:
 
 
 def is_report(path: Path) -> bool:
-    try:
-        with open(path, "rb") as file:
-            return bool(_REPORT.match(file.read(1000).decode(errors="replace")))
-    except OSError:
-        return False
+    """One of goldgate's, whatever its name."""
+    return bool(_REPORT.match(_start(path)))
+
+
+def may_be_report(path: Path) -> bool:
+    """Another tool's too. But JSON is data under any name, and a second name may be a hard link to anything."""
+    is_named_so = path.suffix.lower() in SUFFIXES and path.stat().st_nlink == 1
+    return is_report(path) or (is_named_so and not _start(path).startswith("{"))
+
+
+def _start(path: Path) -> str:
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            with open(path, "rb") as file:
+                return file.read(1000).decode("utf-8-sig", "replace")
+    return ""
 
 
 def write_report(path: Path, text: str, flag: str) -> None:

@@ -51,7 +51,7 @@ def gather(name: str, settings: type, given: Layer, config: str | None, borrows:
     try:
         file = checked_config(config, section_names(name, settings), options_of(settings))
     except InputError as error:
-        return [Layer({}, problem=str(error)), given]
+        return [Layer({}, problem=str(error)), *pinned_layers(unchecked_config(config), name, settings), given]
     return [*pinned_layers(file, name, settings, borrows), given]
 
 
@@ -87,6 +87,14 @@ def section_names(name: str, settings: type) -> list[str]:
 def presets(settings: type) -> Sequence[tuple[str, Layer]]:
     """For a benchmark file: the name of each base, with the values that a file lays over it."""
     return getattr(settings, "_presets", ())
+
+
+def unchecked_config(config: str | None) -> ConfigFile:
+    """As far as it can be read. Even a wrong call must replace the reports that it pins."""
+    with contextlib.suppress(InputError):
+        if file := find_config(config):
+            return file
+    return ConfigFile(Path(NAMES[0]), {})
 
 
 def checked_config(config: str | None, names: Sequence[str], own: Collection[str]) -> ConfigFile:

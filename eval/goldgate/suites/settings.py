@@ -24,7 +24,7 @@ from ..runner.config_file import ConfigFile
 from ..runner.engine_benchmark import EngineRunConfig
 from ..runner.measure import all_figures, declare_figures
 from ..runner.registry import benchmark_names
-from ..runner.settings import checked_config, meant_for, pinned_layers, read_lenient, section_names
+from ..runner.settings import checked_config, meant_for, pinned_layers, read_lenient, section_names, unchecked_config
 from .figures import qualified
 
 
@@ -96,15 +96,15 @@ class SuiteLayers:
     def __init__(self, suite: Suite, given: Layer, config: str | None) -> None:
         self._suite, self._flags = suite, options_of(flags_of(suite))
         self.members: dict[str, list[Layer]] = {}
-        shared = [self._in_file("global_config", suite.file.global_config or {}), given]
-        self.own = [_only(layer, _OWN) for layer in shared]
+        file = unchecked_config(config)
+        # A file may have the name of something else, whose section is not for it.
+        is_named = suite.place in SUITES or field_name(suite.name) not in (*benchmark_names(), *SUITES)
+        section = file.section(suite.name, None if is_named else ())
+        shared = [self._in_file("global_config", suite.file.global_config or {}), section, given]
+        self.own = [file.top(["runs_dir", "declare"]), *(_only(layer, {*_OWN, "declare"}) for layer in shared)]
         try:
             names = [name for member in suite.members for name in section_names(member.name, member.config_type)]
-            file = checked_config(config, [suite.name, *names], self._flags)
-            # A file may have the name of something else, whose section is not for it.
-            is_named = suite.place in SUITES or field_name(suite.name) not in (*benchmark_names(), *SUITES)
-            shared.insert(1, file.section(suite.name, None if is_named else ()))
-            self.own = [file.top(["runs_dir", "declare"]), *(_only(layer, {*_OWN, "declare"}) for layer in shared)]
+            checked_config(config, [suite.name, *names], self._flags)
             self._check(shared)
             self._split(file, shared)
         except InputError as error:
