@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..core.record import Reply
 from ..core.wording import clip
 from ..grading.citations import hidden_marks
+from ..grading.markup import blanked
 from ..grading.matching import Span
 from ..grading.quantities import read
 from ..grading.reasoning import reasoning_spans
@@ -52,11 +53,11 @@ def statements(reply: Reply) -> Sequence[Statement]:
 # Each check asks for the same answer in turn.
 @lru_cache(maxsize=1)
 def _statements(answer: str, source_names: tuple[str, ...]) -> Sequence[Statement]:
-    text = _blanked(answer, reasoning_spans(answer))
-    text = _blanked(text, _mentions(text, source_names))
+    text = blanked(answer, reasoning_spans(answer))
+    text = blanked(text, _mentions(text, source_names))
     addresses = read_addresses(text)
-    text = _blanked(text, _marks(text))
-    text = _blanked(text, [address.span for address in addresses], _STAND_IN)
+    text = blanked(text, _marks(text))
+    text = blanked(text, [address.span for address in addresses], _STAND_IN)
     tokens = read(text)
     sentences = list(_sentences(tokens))
     starts = [sentence[0].start for sentence in sentences]
@@ -101,15 +102,3 @@ def _marks(text: str) -> Iterator[Span]:
         if int(item[1]) <= highest + 1:
             highest = max(highest, int(item[1]))
             yield item.span(1)
-
-
-def _blanked(text: str, spans: Iterable[Span], word: str = "") -> str:
-    """With `word` and spaces in the place of each span, so that offsets stay true."""
-    pieces: list[str] = []
-    done = 0
-    for start, end in sorted(spans):
-        start = max(start, done)
-        if start < end:
-            pieces += (text[done:start], word.ljust(end - start))
-            done = end
-    return "".join(pieces) + text[done:]

@@ -34,13 +34,9 @@ _MAX_REPEATED = 20
 _JSON_TEXT = re.compile(r'"(?:[^"\\]|\\.)*"?')
 
 
-def _texts(raw: object) -> tuple[str, ...]:
-    return tuple(map(values.text, values.listed(raw)))
-
-
 @dataclass(frozen=True)
 class LeaksSettings:
-    allow: tuple[str, ...] = option((), _texts, "values that any reply may hold; @example.com allows a domain")
+    allow: tuple[str, ...] = option((), values.texts, "values that any reply may hold; @example.com allows a domain")
 
 
 class Leak(NamedTuple):

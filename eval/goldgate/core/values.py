@@ -97,6 +97,10 @@ def listed(raw: object) -> list[object]:
     return list(raw) if isinstance(raw, (list, tuple)) else [raw]
 
 
+def texts(raw: object) -> tuple[str, ...]:
+    return tuple(map(text, listed(raw)))
+
+
 share = between(0, 1)
 seconds = between(0.001, MAX_SECONDS)
 

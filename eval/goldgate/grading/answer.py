@@ -11,6 +11,7 @@ from ..core.fact import Fact, RegexFact, forms_of, parse_fact, parse_needed
 from ..core.grade import Grade
 from .citations import hidden_marks, without_citations
 from .echo import QUOTATION_CHARS, context_spans, prompt_span
+from .markup import blanked
 from .matching import Passage, Span, occurrences, pattern_spans
 from .negation.cues import Cues, parse_cues
 from .parts import is_list, is_paragraph, is_sentence
@@ -28,6 +29,8 @@ __all__ = ["GRADER_VERSION", "MAX_ANSWER_CHARS", "Cues", "grade_answer", "is_par
 GRADER_VERSION = "2"
 # Reading an answer takes a few hundred bytes for each character.
 MAX_ANSWER_CHARS = 500_000
+
+_BLANK_LINE = "\n\n"
 # A long text is searched a window at a time. The margins give each window the words that it was cut from.
 _WINDOW_CHARS, _MARGIN_CHARS = 20_000, 500
 
@@ -67,14 +70,14 @@ def grade_answer(
         return Reading(Passage(text, marks), question, known_cues, expected)
 
     thoughts = reasoning_spans(answer)
-    said = _blanked(answer, thoughts)
+    said = blanked(answer, thoughts, _BLANK_LINE)
     reading = read(said)
     for fact in banned:
         if (grade := reading.asserts(fact)) and grade.correct:
             return Grade(False, f"{grade.reason}, which it must not", grade.span)
     echoed, copies = _echo(said, question, retrieved, expected)
     if copies:
-        reading = read(_blanked(said, copies))
+        reading = read(blanked(said, copies, _BLANK_LINE))
     grades = [_states(reading, forms) for forms in every]
     if some:
         grades.append(_states(reading, some))
@@ -114,15 +117,6 @@ def _echo(answer: str, question: str, contexts: Sequence[str], expected: Sequenc
         return "", []
     allowed = max([QUOTATION_CHARS, *(2 * len(text) for text in _texts(expected))])
     return "the retrieved texts", context_spans(answer, contexts, allowed)
-
-
-def _blanked(text: str, spans: Sequence[Span]) -> str:
-    """The text with a blank line in the place of each span, of the same length so that offsets survive."""
-    pieces, done = [], 0
-    for start, end in spans:
-        pieces += [text[done:start], "\n\n".ljust(end - start)[: end - start]]
-        done = end
-    return "".join(pieces) + text[done:]
 
 
 def _states(reading: Reading, facts: Sequence[Fact]) -> Grade:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+from collections.abc import Iterable
 
 from .lexicon import CONTRACTED
 
@@ -89,3 +90,15 @@ def _shorthand(text: str) -> dict[int, str]:
         else:
             edits.update({match.start(3): "-", match.start(4): "-"})
     return edits
+
+
+def blanked(text: str, spans: Iterable[tuple[int, int]], filler: str = "") -> str:
+    """With `filler` and spaces in the place of each span, at the same length."""
+    pieces: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        start = max(start, done)
+        if start < end:
+            pieces += (text[done:start], filler.ljust(end - start)[: end - start])
+            done = end
+    return "".join(pieces) + text[done:]

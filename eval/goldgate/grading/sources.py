@@ -25,7 +25,7 @@ _PLACE = re.compile(
 _AFTER_TYPE = re.compile(
     rf"(.+?\.{FILE_TYPES})(?:(?:[,;]\ |\ \(|[-_:]{{1,2}}(?=[a-z]{{0,5}}[-_]?\d))([^/]+?)\)?)", re.I
 )
-_NAMES_A_FILE = re.compile(rf"\w\.{FILE_TYPES}\b", re.I)
+NAMES_A_FILE = re.compile(rf"\w\.{FILE_TYPES}\b", re.I)
 _PLACE_WORDS = re.compile(r"(?:(p)(?:ages?|p?\.)?|(chunk)s?)[-_=: ]?(?=\d)", re.I)
 _SCHEME = re.compile(r"[a-z][a-z\d+]*://(?:www\.)?", re.I)
 _LINK = re.compile(r"\[([^\[\]]+)\]\((\S+)\)")
@@ -77,7 +77,7 @@ def document_of(text: str) -> str:
 def listed_files(text: str) -> list[str]:
     """The files in "a.pdf, b.pdf", which is how some chains return their sources. Any other text is one id."""
     parts = re.split(r"[,;] |\n", text.strip())
-    return parts if all(_NAMES_A_FILE.search(part) or _SCHEME.match(part) for part in parts) else [text]
+    return parts if all(NAMES_A_FILE.search(part) or _SCHEME.match(part) for part in parts) else [text]
 
 
 def split_place(text: str) -> tuple[str, str]:
@@ -87,7 +87,7 @@ def split_place(text: str) -> tuple[str, str]:
     for start in re.finditer(r"[-#,;_:/ ]", text):
         if start.start() and (found := _PLACE.fullmatch(text, start.start())):
             return text[: start.start()], found[found.lastgroup or 0]
-    if (found := _AFTER_TYPE.fullmatch(text)) and not _NAMES_A_FILE.search(found[2]):
+    if (found := _AFTER_TYPE.fullmatch(text)) and not NAMES_A_FILE.search(found[2]):
         return found[1], found[2]
     return text, ""
 

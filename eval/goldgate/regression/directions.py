@@ -72,8 +72,9 @@ def directions(baseline: Side, current: Side, lower: Collection[str], higher: Co
 
 def guesses(found: dict[str, Direction], moved: Collection[str]) -> Iterator[Concern]:
     """A wrong guess turns a drop into a gain. It decides nothing for a metric of which no score `moved`."""
+    guessed = [name for name, one in found.items() if one.is_guess and name in moved]
     for better, is_lower in (("higher", False), ("lower", True)):
-        if names := [name for name, one in found.items() if one == (is_lower, True) and name in moved]:
+        if names := [name for name in guessed if found[name].lower_is_better == is_lower]:
             yield Concern(
                 f"{better.title()} is taken as better in {clip(', '.join(names), 200)}, which is only a guess. "
                 "Say which way is better with --higher-is-better or --lower-is-better."

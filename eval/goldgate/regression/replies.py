@@ -6,7 +6,6 @@ import dataclasses
 import functools
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 from ..checks.check import Rules
@@ -16,6 +15,7 @@ from ..core.errors import InputError
 from ..core.jsontext import parse_json, require_text
 from ..core.record import Record, Reply
 from ..formats.files import MAX_TABLE_MB, read_text
+from ..formats.json_path import leaves
 from ..grading.echo import QUOTATION_CHARS, context_spans
 from ..store.rows import from_row, to_row
 from .sides import Request, Side
@@ -92,12 +92,4 @@ def _can_be_kept(record: Record, line: str) -> bool:
         return False
     if context_spans(record.reply.claim, record.reply.contexts, QUOTATION_CHARS):
         return False
-    return all(without_secrets(text) == text for text in _texts(json.loads(line)))
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, (dict, list)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+    return all(without_secrets(text) == text for _, text in leaves(json.loads(line)) if isinstance(text, str))

@@ -26,15 +26,11 @@ FAILED = "failed"
 _ID, _CATEGORY = "id=", "category="
 
 
-def _texts(raw: object) -> tuple[str, ...]:
-    return tuple(map(values.text, values.listed(raw)))
-
-
 @dataclass(frozen=True)
 class SelectionConfig:
     only: tuple[str, ...] | None = option(
         None,
-        _texts,
+        values.texts,
         "ask only some questions, in a partial run: failed (those missed last time), ids or categories",
         "failed|ID|CATEGORY",
         repeated=True,

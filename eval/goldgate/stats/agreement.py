@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
+
+from .proportions import Z_95
 
 # Counts by the first rater's verdict, and then by the second's.
 Counts = Sequence[Sequence[float]]
@@ -31,6 +32,6 @@ def kappa_interval(counts: Counts) -> tuple[float, float]:
     """At 95%. Half a pair is added to each count, or a few pairs that all agree would give an interval of no width."""
     padded = kappa([[count + 0.5 for count in row] for row in counts])
     assert padded
-    centre, reach = padded[0], NormalDist().inv_cdf(0.975) * padded[1]
+    centre, reach = padded[0], Z_95 * padded[1]
     value, _ = kappa(counts) or padded
     return max(-1, min(centre - reach, value)), min(1, max(centre + reach, value))

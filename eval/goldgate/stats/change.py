@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
+from .proportions import Z_95
 from .student import student_95
 
 POWER = 0.8
 
 _NORMAL = NormalDist()
-_Z = _NORMAL.inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ def difference_interval(
 def interval_p(change: float, ci95: tuple[float, float]) -> float:
     """The one-sided p of a change, from how far its 95% interval reaches back towards zero."""
     reach = change - ci95[0] if change > 0 else ci95[1] - change
-    return _NORMAL.cdf(-abs(change) * _Z / reach) if reach > 0 else float(not change)
+    return _NORMAL.cdf(-abs(change) * Z_95 / reach) if reach > 0 else float(not change)
 
 
 def exceedance_p(exceeding: int, n: int, rank: int, others: int) -> float:

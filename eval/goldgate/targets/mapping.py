@@ -70,7 +70,7 @@ def _plain(claim: str) -> str:
 
 def _phrases(raw: object) -> tuple[re.Pattern[str], ...]:
     patterns = []
-    for phrase in map(values.text, values.listed(raw)):
+    for phrase in values.texts(raw):
         if "*" in phrase and not _plain(phrase):
             raise ValueError("A phrase of * alone would call every answer a refusal. Add the refusal's words.")
         before = "*" if phrase.startswith("*") else ""

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ..core.record import RequestFailed
-from ..grading.sources import FILE_TYPES, document_of, may_be_same, read_source, split_place
+from ..grading.sources import NAMES_A_FILE, document_of, may_be_same, read_source, split_place
 
 MAX_CITED = 100_000
 # Past this many comparisons in one answer, a marker is read only by its number or its exact id.
@@ -30,7 +30,6 @@ _NUMBERED = re.compile(r"(?:doc(?:ument)?|source|ref|citation|cite|chunk|passage
 _LABELLED = re.compile(r"(?:sources?|doc(?:ument)?|ref|id(?=: ?[a-z])|cit(?:e|ation)|see): ?(.+)", re.I)
 _PART = re.compile(r"[,;](?! ?(?:pp?\.|pages?|section|slide|§) ?\d)", re.I)
 _AND = re.compile(r"(?:^| )(?:and|&) ")
-_FILE = re.compile(rf"\w\.{FILE_TYPES}\b", re.I)
 _SMALL_ID = re.compile(r"[a-z]{1,12}[-_#:]?\d+")
 _CODE = re.compile(r"(?=\S*[A-Za-z])(?=\S*[\d_/#-])\S{4,}")
 _TITLE = re.compile(r"[A-Z]\S*(?: (?:[A-Z\d]\S*|of|and|the|for|&))+")
@@ -175,7 +174,9 @@ class _Markers:
         if _NUMBERS.fullmatch(name):
             return False
         document = document_of(name)
-        return bool(_FILE.search(name) or "://" in name or _SMALL_ID.fullmatch(document) or self._has_shape(document))
+        return bool(
+            NAMES_A_FILE.search(name) or "://" in name or _SMALL_ID.fullmatch(document) or self._has_shape(document)
+        )
 
     def _may_be_id(self, name: str) -> bool:
         """A code or a title may also be part of what is said, so it is counted and left in the text."""
@@ -192,7 +193,7 @@ class _Markers:
         """In OpenAI's 【4:0†source】 the numbers are the model's own, and the reply lists what is cited."""
         if found := self._resolve(name):
             self.cited += found
-        elif _FILE.search(name):
+        elif NAMES_A_FILE.search(name):
             self.cited.append(self._unknown(name))
         else:
             self.cited += self._resolve(position) or self._numbered
@@ -206,8 +207,8 @@ class _Markers:
         found = self._resolve(url) or ([] if beside_sources else self._resolve(label))
         if found:
             self.cited += found
-        elif beside_sources or _FILE.search(url) or self._is_id(label):
-            self.cited.append(self._unknown(url if beside_sources or _FILE.search(url) else label))
+        elif beside_sources or NAMES_A_FILE.search(url) or self._is_id(label):
+            self.cited.append(self._unknown(url if beside_sources or NAMES_A_FILE.search(url) else label))
         elif self._ends_sentence(marker) and _TITLE.fullmatch(label) and not self._hosts and self._may_be_id(label):
             self.cited.append(self._unknown(label))
 

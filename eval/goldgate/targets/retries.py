@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from ..core.record import Failure
 from .http.status import ComeBackLater
 
-RATE_LIMITED, UNAVAILABLE = BUSY = ("http 429", "http 503")
+RATE_LIMITED = "http 429"
+BUSY = (RATE_LIMITED, "http 503")
 MAX_RETRIES = 10
 MAX_WAIT_SECONDS = 300
 

@@ -18,7 +18,7 @@ from ..core.wording import clip
 MASK = "***"
 MAX_DETAIL = 300
 
-_VARIABLE = re.compile(r"\$\{([^{}]*)\}")
+VARIABLE = re.compile(r"\$\{([^{}]*)\}")
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]{6,})@")
 _WRITTEN = re.compile(
     r"""(?:(?<![\w-])(-[\w-]+(?= )|[\w-]+(?=[=:]))[=: ]+|\b(?:Bearer|Basic) )"""
@@ -99,7 +99,7 @@ class Secrets:
             self.add(variable[1], value)
             return value
 
-        return _VARIABLE.sub(value_of, text)
+        return VARIABLE.sub(value_of, text)
 
     def expand_json(self, template: object, key: str = "request") -> object:
         """Fill `${NAME}` throughout. This comes before any question is put in, so a question is never expanded."""

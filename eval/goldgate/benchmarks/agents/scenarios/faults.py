@@ -13,10 +13,10 @@ from pathlib import Path
 from ....core.errors import InputError
 from ....core.wording import clip, duration
 from ....runner.interrupts import Interrupts
-from ....targets.secrets import names_credential
+from ....targets.secrets import VARIABLE, names_credential
 from .fault_journal import Fault, FaultJournal
 from .reader import Scenario
-from .run_steps import VARIABLE, Blocked, Rig
+from .run_steps import Blocked, Rig
 from .steps import Step
 
 _REVERT_TRIES = 2

@@ -25,14 +25,13 @@ from ....targets.http.call import Call, Head
 from ....targets.http.readers import body_text
 from ....targets.http.service import open_transport
 from ....targets.process import MAX_OUTPUT_MB
-from ....targets.secrets import MAX_DETAIL, Secrets
+from ....targets.secrets import MAX_DETAIL, VARIABLE, Secrets
 from ....targets.template import fill_json, fill_text
 from .command import StepResult, run_step_command
 from .steps import Step
 
 MAX_QUERY_CHARS = 4000
 
-VARIABLE = re.compile(r"\$\{([^{}]*)\}")
 _URL_PAIR = re.compile(r"[?&]([^=&]+)=([^&]*)")
 _URL_PASSWORD = re.compile(r"//[^/@:]*:([^/@]*)@")
 _FLAG_OR_HEADER = re.compile(r"^(--[\w-]+(?==)|[\w-]+(?=: ))(.*)")
