@@ -1,6 +1,7 @@
 """The tally: from grades to rates, passed questions, misses and scores."""
 
 from goldgate import Failure, Figure, Grade
+from goldgate.checks.misses import gold_misses
 from goldgate.checks.tally import Tally, scores
 from goldgate.core.case import Case
 
@@ -33,14 +34,14 @@ def test_where_lower_is_better_the_faults_are_counted():
 
 def test_a_score_that_is_no_grade_is_averaged_and_is_never_a_miss():
     tally = tally_of((A, 0.25), (B, 0.75))
-    assert (tally.rate("one").value, list(tally.misses(["one"]))) == (0.5, [])
+    assert (tally.rate("one").value, list(gold_misses(tally, ["one"]))) == (0.5, [])
 
 
 def test_one_wrong_reply_or_failed_request_keeps_a_question_from_passing():
     tally = tally_of((A, GOOD), (B, GOOD), (B, BAD), (C, GOOD))
     tally.add_failure(C, Failure("timeout", "slow"))
     assert tally.passed(["one"]) == {"a"}
-    assert [(miss.qid, miss.kind) for miss in tally.misses(["one"])] == [("b", "one"), ("c", "request failed")]
+    assert [(miss.qid, miss.kind) for miss in gold_misses(tally, ["one"])] == [("b", "one"), ("c", "request failed")]
     assert {name: part.rate("one").value for name, part in tally.by_category().items()} == {"x": 0.75, "y": 1}
 
 

@@ -6,20 +6,19 @@ import copy
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ..core.case import Case
 from ..core.figure import FINE_PLACES, Figure, FineMetric, Metric, is_spending
-from ..core.findings import UNSURE_SCORE, Miss, Score, mean_score
+from ..core.findings import UNSURE_SCORE, Score, mean_score
 from ..core.grade import Grade
 from ..core.record import Failure
 from ..core.wording import clip
 from ..stats.change import Spread
 from ..stats.proportions import wilson
-from ._history import earlier_messages
 from .check import Mark
-from .correctness import Assessment, Outcome, expectation
+from .correctness import Assessment, Outcome
 
 MAX_EXAMPLES = 3
 _MAX_ANSWER = 500
@@ -170,7 +169,11 @@ class Tally:
                 groups.setdefault((one.case.cluster or one.case.qid, one.case.turn), []).append(one)
         for group in groups.values():
             sums = [one.sums[name] for one in group]
-            whole = Sum(*(sum(getattr(one, part) for one in sums) for part in ("replies", "total", "unsure")))
+            whole = Sum(
+                replies=sum(one.replies for one in sums),
+                total=sum(one.total for one in sums),
+                unsure=sum(one.unsure for one in sums),
+            )
             if whole.replies > 1:
                 yield group, whole
 
@@ -192,8 +195,12 @@ class Tally:
 
     def undecided(self, names: Collection[str]) -> set[str]:
         """The questions that would have passed, but for unsure grades."""
-        faults = ((one, [one.wrong[name] for name in names if name in one.wrong]) for one in self.questions.values())
-        return {one.case.qid for one, wrong in faults if wrong and not (one.failure or any(w.is_sure for w in wrong))}
+        found = set()
+        for question in self.questions.values():
+            faults = [question.wrong[name] for name in names if name in question.wrong]
+            if faults and not question.failure and not any(fault.is_sure for fault in faults):
+                found.add(question.case.qid)
+        return found
 
     def of(self, questions: Iterable[Question]) -> Tally:
         """A view of some of the questions, to read figures from."""
@@ -207,27 +214,10 @@ class Tally:
             groups.setdefault(question.case.category, []).append(question)
         return {category: self.of(groups[category]) for category in sorted(groups)}
 
-    def misses(self, names: Collection[str]) -> Iterator[Miss]:
-        """Failed requests, and the replies that failed the checks which decide whether a question was handled."""
-        for question in self.questions.values():
-            for name in names:
-                for (answer, reason), grade in question.examples(name).items():
-                    kind = _kind(name, grade)
-                    yield miss(question.case, kind, reason or f"fails {name}", answer, grade.span)
-            if question.failure:
-                yield failed_request(question.case, question.failure)
-
-    def check_misses(self, names: Collection[str]) -> Iterator[Miss]:
-        """The replies that failed added checks. The gold row expects nothing of these, and `must_pass` neither."""
-        for question in self.questions.values():
-            for name in names:
-                for (answer, reason), grade in question.examples(name).items() if name not in self.agreements else ():
-                    if isinstance(grade, Assessment):
-                        continue  # It made the row wrong, and is listed there.
-                    said = f"{name}: {reason}" if reason else f"fails {name}"
-                    yield _check_miss(question.case, name, said, answer, grade)
-        for name in filter(self.agreements.__contains__, names):
-            yield from (_flaky(name, *wordings) for wordings in self.wordings(name) if not wordings[1].agree)
+    def split(self, names: Collection[str]) -> tuple[list[str], list[str]]:
+        """The figures of single replies, and the agreements."""
+        of_replies = [name for name in names if name not in self.agreements]
+        return of_replies, [name for name in names if name in self.agreements]
 
     def _question(self, case: Case) -> Question:
         return self.questions.get(case.qid) or self.questions.setdefault(case.qid, Question(case))
@@ -240,9 +230,9 @@ def scores(tallies: Iterable[Tally], names: Collection[str], arm: str = "") -> I
     agreed: dict[tuple[str, str], list[Score]] = {}
     for tally in tallies:
         amounts |= tally.amounts
-        for score in _agreement_scores(tally, names, arm):
+        of_replies, agreements = tally.split(names)
+        for score in _agreement_scores(tally, agreements, arm):
             agreed.setdefault((score.qid, score.metric), []).append(score)
-        of_replies = [name for name in names if name not in tally.agreements]
         for qid, question in tally.questions.items():
             alike.setdefault(qid, []).append(question)
     yield from map(mean_score, agreed.values())
@@ -261,7 +251,7 @@ def scores(tallies: Iterable[Tally], names: Collection[str], arm: str = "") -> I
 
 
 def _agreement_scores(tally: Tally, names: Collection[str], arm: str) -> Iterator[Score]:
-    for name in filter(tally.agreements.__contains__, names):
+    for name in names:
         for group, verdicts in tally.wordings(name):
             for case in (one.case for one in group):
                 yield Score(case.qid, arm, case.category, name, float(verdicts.agree), cluster=case.cluster)
@@ -271,43 +261,6 @@ def effective_clusters(cases: Iterable[Case]) -> float | None:
     """Kish's effective number, which is that of the clusters if they are of one size. None if there are none."""
     sizes = Counter(case.cluster or case.qid for case in cases).values()
     return sum(sizes) ** 2 / sum(size**2 for size in sizes) if max(sizes, default=1) > 1 else None
-
-
-def _flaky(name: str, wordings: Sequence[Question], verdicts: Sum) -> Miss:
-    question = next(one for one in wordings if one.examples(name))
-    (answer, reason), grade = next(iter(question.examples(name).items()))
-    among = f" to {len(wordings):,} wordings" if len(wordings) > 1 else ""
-    said = f"{name}: right in {verdicts.total:,.0f} of {verdicts.replies:,} replies{among}; this one: {reason}"
-    return _check_miss(question.case, name, said, answer, grade)
-
-
-def _check_miss(case: Case, name: str, reason: str, answer: str, grade: Grade) -> Miss:
-    return dataclasses.replace(miss(case, name, reason, answer, grade.span), expected="", must_pass=False)
-
-
-def miss(case: Case, kind: str, reason: str, answer: str = "", span: tuple[int, int] | None = None) -> Miss:
-    return Miss(
-        case.qid,
-        kind,
-        reason,
-        question=case.question,
-        expected=expectation(case),
-        answer=answer,
-        span=span,
-        category=case.category,
-        must_pass=case.must_pass,
-        history=tuple(earlier_messages(case)),
-    )
-
-
-def failed_request(case: Case, failure: Failure | None) -> Miss:
-    return miss(case, Outcome.FAILED.value, f"the request failed ({failure})")
-
-
-def _kind(name: str, grade: Grade) -> str:
-    if isinstance(grade, Assessment):
-        return grade.outcome.value
-    return Outcome.UNSURE.value if grade.unsure else name
 
 
 def _note_wrong(wrong: Wrong, answer: str, grade: Grade) -> None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..checks.check import Mark
-from ..checks.tally import Tally, miss, scores
+from ..checks.misses import miss
+from ..checks.tally import Tally, scores
 from ..core.case import Case
 from ..core.figure import Figure, Metric
 from ..core.findings import Column, Miss, Plot, Table

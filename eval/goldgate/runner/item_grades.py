@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Optional
 
-from ..checks.tally import Tally, miss, scores
+from ..checks.misses import gold_misses, miss
+from ..checks.tally import Tally, scores
 from ..core.case import Case
 from ..core.errors import InputError
 from ..core.figure import Metric
@@ -26,7 +27,7 @@ def plain_findings(benchmark: Benchmark[Any], measured: Mapping[str, Measured]) 
         name: tally.rate(name, "no item was graded") if isinstance(value, Mapping) else _metric(value)
         for name, value in measured.items()
     }
-    misses = [one for one in tally.misses(graded) if graded or one.must_pass]
+    misses = [one for one in gold_misses(tally, graded) if graded or one.must_pass]
     notes = []
     if unasked := [qid for qid in context.standard.must_pass if qid not in tally.questions]:
         # Which of its cases a benchmark asks is its own choice. What --limit leaves out is not.

@@ -11,10 +11,11 @@ from ....checks.accuracy import accuracy
 from ....checks.check import Check, Mark, Rules
 from ....checks.correctness import Assessment, Outcome
 from ....checks.grader import Grader
+from ....checks.misses import check_misses, miss
 from ....checks.over import over
 from ....checks.provenance import provenance
 from ....checks.retrieval import FACTS_STAND_IN, retrieval
-from ....checks.tally import Tally, miss, scores
+from ....checks.tally import Tally, scores
 from ....checks.under import under
 from ....core.case import Case
 from ....core.figure import MUST_PASS, UNSURE, Figure, Metric
@@ -85,7 +86,7 @@ def qa_findings(questions: Sequence[Graded], tally: Tally, grader: Grader, timeo
         metrics,
         concerns=[*concerns, *grader.concerns(tally)],
         notes=notes,
-        misses=[*filter(None, map(_question_miss, asked)), *tally.check_misses(added)],
+        misses=[*filter(None, map(_question_miss, asked)), *check_misses(tally, added)],
         diagnoses=diagnoses,
         tables=[
             _by_category(tally, grader),

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ....checks.correctness import Outcome
-from ....checks.tally import miss
+from ....checks.misses import miss
 from ....core.case import Case
 from ....core.figure import MUST_PASS, Figure, Metric
 from ....core.findings import Column, Concern, Diagnosis, Findings, Miss, Plot, Score, Table

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from ....checks.accuracy import accuracy
 from ....checks.correctness import Assessment
+from ....checks.misses import failed_request
 from ....checks.retrieval import FACTS_STAND_IN, uses_facts, wanted_keywords
-from ....checks.tally import failed_request, scores
+from ....checks.tally import scores
 from ....core import values
 from ....core.case import Case
 from ....core.errors import InputError

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ....checks.correctness import Assessment, Outcome
+from ....checks.misses import miss
 from ....checks.retrieval import Wanted, keywords_text, texts_needed
-from ....checks.tally import miss
 from ....core.case import Case
 from ....core.figure import MUST_PASS, UNSURE, Figure, Metric
 from ....core.findings import Column, Concern, Findings, Miss, Score, Table

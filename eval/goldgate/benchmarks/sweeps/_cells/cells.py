@@ -11,6 +11,7 @@ from typing import Optional
 
 from ....checks.check import Mark
 from ....checks.grader import Grader, place_of
+from ....checks.misses import check_misses, gold_misses
 from ....checks.tally import scores
 from ....core.figure import MUST_PASS, Metric
 from ....core.findings import Concern, Miss, Score
@@ -90,9 +91,9 @@ class Cell:
         }
 
     def misses(self) -> Iterator[Miss]:
-        yield from self.tally.misses([CORRECT.name])
+        yield from gold_misses(self.tally, [CORRECT.name])
         yield from self.askings.misses()
-        yield from self.tally.check_misses(self.grader.standing(self.grader.added))
+        yield from check_misses(self.tally, self.grader.standing(self.grader.added))
 
     def lacks(self, qid: str) -> bool:
         """Whether the run never came to a question. A turn after a failed one is no such question."""

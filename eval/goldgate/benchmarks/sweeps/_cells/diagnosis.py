@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from ....checks.correctness import Outcome
+from ....checks.misses import gold_misses
 from ....checks.tally import Question
 from ....core.findings import Diagnosis
 from ....core.wording import amount, count
@@ -119,7 +120,7 @@ def _accuracy(judged: Judged) -> Iterator[Diagnosis]:
     if not is_low("precision", right) and not is_low("chr", cited):
         yield _too_few_refusals("Precision and CHR are lowered by answers to questions that have no answer.")
     elif (uncited := weight(Outcome.WRONG_CITATION)) > lacking:
-        misses = tally.misses([CORRECT.name])
+        misses = gold_misses(tally, [CORRECT.name])
         example = next((miss.reason for miss in misses if miss.kind == Outcome.WRONG_CITATION.value), "has none")
         yield Diagnosis(
             "wrong-citations",

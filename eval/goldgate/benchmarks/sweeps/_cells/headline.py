@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 
-from ....checks.tally import miss
+from ....checks.misses import miss
 from ....core.figure import Figure, Metric
 from ....core.findings import SELECTED, Concern, Diagnosis, Findings, Miss, Score, arm_name
 from ....core.gates import GateResult, worst_results

@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ....checks.misses import check_misses
 from ....core.figure import Figure, Metric
 from ....core.findings import Column, Concern, Diagnosis, Findings, Plot, Table
 from ....core.gates import Gates
@@ -73,7 +74,7 @@ def capacity_findings(outcome: Searched, gates: Gates, min_rps: float) -> Findin
         for gate in shown.gate_results
         if gate.figure.name not in counts
     ]
-    counted_misses = [miss for cell in cells for miss in cell.tally.check_misses(counts)]
+    counted_misses = [miss for cell in cells for miss in check_misses(cell.tally, counts)]
     telling = broke[0].judged if broke else shown
     rate = Column("rps", f"{rate_counts(shown.cell.grader.cases.values())} a second", "number")
     plots = [Plot("lines", f"{title} against the rate", rate, [y]) for title, y in _PLOTTED]
