@@ -10,7 +10,7 @@ import pytest
 
 import protocol_replies as replies
 from calling import gold_rows, wait_for, write_rows
-from goldgate.cli.discovery import Discovery, Exchange, Form
+from goldgate.cli.discovery import Discovery, Exchange, RequestForm
 from goldgate.cli.init_files import configuration
 from goldgate.cli.init_gates import plan_gates
 from goldgate.core.record import Record, Reply
@@ -210,7 +210,7 @@ def test_answers_that_come_out_of_order_keep_their_retrieved_texts(goldgate, ser
 
 def test_a_slow_assistant_gets_a_limit_that_it_can_keep():
     record = Record("1", reply=Reply("It is 1001.", ("d1",)))
-    slow, quick = (Discovery(Form(None), {}, Exchange(record, ""), slowest_ms=ms) for ms in (3100, 400))
+    slow, quick = (Discovery(RequestForm(None), {}, Exchange(record, ""), slowest_ms=ms) for ms in (3100, 400))
     assert (plan_gates((), slow).p95, plan_gates((), quick).p95) == (10_000, None)
     assert "\n    p95: 10000" in configuration({}, [], None, {}, "gold.csv", plan_gates((), slow))
 

@@ -16,7 +16,7 @@ from goldgate.targets.config import Command
 from goldgate.targets.http.address import origin
 from goldgate.targets.http.call import Call
 from goldgate.targets.http.renewal import RenewingTransport
-from goldgate.targets.http.tokens import Token, command_tokens
+from goldgate.targets.http.tokens import BearerToken, command_tokens
 from goldgate.targets.secrets import Secrets
 from targets.asking import ask, said
 from targets.servers import whole
@@ -114,7 +114,7 @@ class Rig:
 
     def fetch(self):
         self.time, self.issued = self.time + 5, self.issued + 1
-        return Token(f"t{self.issued}", self.life)
+        return BearerToken(f"t{self.issued}", self.life)
 
     def submit(self, ticket, call):
         self.seen.append(token := call.headers.get("Authorization"))

@@ -22,7 +22,7 @@ _MAX_REMEMBERED_CHARACTERS = 4_000_000
 _OVERHEAD = 100
 
 
-class Source:
+class SourceText:
     """One text."""
 
     def __init__(self, text: str) -> None:
@@ -76,16 +76,16 @@ class _ReadTexts:
     """The texts that were used last, up to a total length."""
 
     def __init__(self) -> None:
-        self._sources: OrderedDict[str, Source] = OrderedDict()
+        self._sources: OrderedDict[str, SourceText] = OrderedDict()
         self._characters = 0
 
-    def source(self, text: str) -> Source:
+    def source(self, text: str) -> SourceText:
         if text in self._sources:
             self._sources.move_to_end(text)
             return self._sources[text]
         while self._sources and self._characters + len(text) > _MAX_REMEMBERED_CHARACTERS:
             self._characters -= len(self._sources.popitem(last=False)[0]) + _OVERHEAD
-        self._sources[text] = source = Source(text)
+        self._sources[text] = source = SourceText(text)
         self._characters += len(text) + _OVERHEAD
         return source
 
@@ -98,7 +98,7 @@ def conversation(case: Case) -> Iterator[str]:
     yield from (text for _, text in earlier_messages(case))
 
 
-def _lacked(roots: Iterable[str], sources: Iterable[Source]) -> set[str]:
+def _lacked(roots: Iterable[str], sources: Iterable[SourceText]) -> set[str]:
     lacked = set(roots)
     for source in sources:
         # Unlike -=, this takes the time of the sentence and not of the source.

@@ -49,7 +49,7 @@ class Exchange:
     text: str
 
 
-class Form(NamedTuple):
+class RequestForm(NamedTuple):
     """A request to try, with the headers that its protocol needs."""
 
     request: object
@@ -64,7 +64,7 @@ class Discovery:
     `slowest_ms` is the longest that an answer took, and `wants_model` says that a complaint spoke of a model.
     """
 
-    form: Form
+    form: RequestForm
     reply: Mapping[str, object]
     last: Exchange
     unrefused: Record | None = None
@@ -137,44 +137,44 @@ def discover(
     return dataclasses.replace(best, reply={**best.reply, **how}, unrefused=None if how else refusal.record)
 
 
-def protocol_forms(config: TargetConfig, model: str | None, tools: bool = False) -> list[Form]:
+def protocol_forms(config: TargetConfig, model: str | None, tools: bool = False) -> list[RequestForm]:
     """The documented requests of each protocol that the URL belongs to."""
     path = (config.http or "").partition("?")[0].rstrip("/")
     protocols = [one for one in PROTOCOLS if re.search(f"{one.url}$", path)]
     return [form for protocol in protocols for form in _forms_of(protocol, config, model, tools)]
 
 
-def _forms_of(protocol: Protocol, config: TargetConfig, model: str | None, tools: bool) -> list[Form]:
+def _forms_of(protocol: Protocol, config: TargetConfig, model: str | None, tools: bool) -> list[RequestForm]:
     given = {name.lower() for name, _ in config.header}
     header_sets = [tuple(pair for pair in headers.items() if pair[0] not in given) for headers in protocol.headers]
     sent = {"tools": protocol.tools} if tools and protocol.tools else {}
     requests = [_with_model({**one, **sent}, model if protocol.takes_model else None) for one in protocol.requests]
-    return [Form(request, headers) for request in requests for headers in header_sets]
+    return [RequestForm(request, headers) for request in requests for headers in header_sets]
 
 
 def _with_model(request: object, model: str | None) -> object:
     return {"model": model, **request} if model and isinstance(request, dict) else request
 
 
-def _forms(config: TargetConfig, model: str | None, tools: bool, tries: Sequence[Discovery]) -> Iterator[Form]:
+def _forms(config: TargetConfig, model: str | None, tools: bool, tries: Sequence[Discovery]) -> Iterator[RequestForm]:
     """Those of the URL's protocol, the contract's, those that the service's complaint points to, and the usual ones."""
     documented = protocol_forms(config, model, tools)
     if config.request is not None or not config.http or "{{" in config.http:
-        yield Form(_with_model(config.request, model), documented[0].headers if documented else ())
+        yield RequestForm(_with_model(config.request, model), documented[0].headers if documented else ())
         return
-    first = [*documented, Form(_with_model({"messages": MESSAGES}, model) if model else None)]
+    first = [*documented, RequestForm(_with_model({"messages": MESSAGES}, model) if model else None)]
     yield from _distinct(first)
     named = [form for one in tries if one.last.record.failure for form in suggest_fields(one.last.text, QUESTION)]
-    usual = [Form(_with_model(request, model)) for request in (*named[:6], *_USUAL_FORMS)]
+    usual = [RequestForm(_with_model(request, model)) for request in (*named[:6], *_USUAL_FORMS)]
     others = [form for protocol in PROTOCOLS for form in _forms_of(protocol, config, model, tools)]
     yield from _distinct([*first, *usual, *others])[len(_distinct(first)) : MAX_REQUEST_FORMS]
 
 
-def _distinct(forms: Sequence[Form]) -> list[Form]:
+def _distinct(forms: Sequence[RequestForm]) -> list[RequestForm]:
     return [form for number, form in enumerate(forms) if form not in forms[:number]]
 
 
-def _try(config: TargetConfig, form: Form, case: Case, gold: Collection[str]) -> Discovery:
+def _try(config: TargetConfig, form: RequestForm, case: Case, gold: Collection[str]) -> Discovery:
     first = exchange_with(config, form, {}, case)
     failure = first.record.failure
     # A program's plain text is read without a mapping, but not the citations in it.
@@ -184,7 +184,7 @@ def _try(config: TargetConfig, form: Form, case: Case, gold: Collection[str]) ->
     return Discovery(form, {}, first)
 
 
-def service_for(config: TargetConfig, form: Form, reply: Mapping[str, object]) -> Service:
+def service_for(config: TargetConfig, form: RequestForm, reply: Mapping[str, object]) -> Service:
     mapping = nested(ReplyMapping, "reply")(dict(reply))
     headers = (*form.headers, *config.header)
     service = named_service(dataclasses.replace(config, request=form.request, header=headers, reply=mapping))
@@ -192,7 +192,7 @@ def service_for(config: TargetConfig, form: Form, reply: Mapping[str, object]) -
     return service
 
 
-def exchange_with(config: TargetConfig, form: Form, reply: Mapping[str, object], case: Case) -> Exchange:
+def exchange_with(config: TargetConfig, form: RequestForm, reply: Mapping[str, object], case: Case) -> Exchange:
     with contextlib.closing(service_for(config, form, reply)) as service:
         service.check([case], BUILTIN[:1])
         return exchange(service, case, BUILTIN[0], config.timeout)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..grading.sources import FILE_TYPES, counts_for, listed_files, may_be_same
 from ..targets.markers import take_markers
-from ..targets.protocols import Protocol, Sources
+from ..targets.protocols import Protocol, SourceList
 
 ID = re.compile(r"(^|[._\"])ids?\W*$|[a-z]Ids?\W*$|(name|source|ur[il]|link|path|file|title|doc(ument)?)\W*$", re.I)
 CITED = re.compile(r"cit|source|reference|refs|evidence|used", re.I)
@@ -66,7 +66,7 @@ def _are_citations(marked: Sequence[str], sources: Sequence[str]) -> bool:
 
 
 def _documented(found: Leaves, gold: Collection[str], protocol: Protocol, streamed: bool) -> Lists:
-    def first(lists: Sequence[Sources], key: str = "") -> tuple[str | None, str | None]:
+    def first(lists: Sequence[SourceList], key: str = "") -> tuple[str | None, str | None]:
         for one in lists:
             owner = one.streamed if streamed else one.whole
             paths = [f"{owner}.{name}" for name in sorted(one.ids, key=lambda name: name != key)]

@@ -97,9 +97,10 @@ def _fail(name: str, argv: Sequence[str], message: str, code: int) -> int:
     if name in _MEASURING:
         show_wrong_call(name, message, argv)
     else:
-        parts = (message if code == 130 else f"ERROR: {message}").splitlines()
-        # An indented line is a command to paste, which wrapping would break.
-        lines = (line for part in parts for line in ([printable(part)] if part[:2] == "  " else wrap(part, rest="  ")))
+        lines: list[str] = []
+        for part in (message if code == 130 else f"ERROR: {message}").splitlines():
+            # An indented line is a command to paste, which wrapping would break.
+            lines += [printable(part)] if part.startswith("  ") else wrap(part, rest="  ")
         write(sys.stderr, "".join(f"{line}\n" for line in lines))
     return code
 

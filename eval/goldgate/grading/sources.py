@@ -35,7 +35,7 @@ _SENTENCE_WORDS = 8
 _PATTERN_CHARACTERS = 3
 
 
-class Source(NamedTuple):
+class SourceId(NamedTuple):
     """An id's parts, in a form in which other spellings are equal. A part that the id lacks is empty."""
 
     folders: tuple[str, ...]
@@ -93,9 +93,9 @@ def split_place(text: str) -> tuple[str, str]:
 
 
 @functools.lru_cache(maxsize=4096)
-def read_source(text: str) -> Source:
+def read_source(text: str) -> SourceId:
     if len(text) > MAX_ID:
-        return Source((), text)
+        return SourceId((), text)
     document, place = split_place(unicodedata.normalize("NFC", text))
     query = ""
     if scheme := _SCHEME.match(document):
@@ -109,7 +109,7 @@ def read_source(text: str) -> Source:
     if (typed := _HAS_TYPE.search(name)) and typed.start():
         name, file_type = name[: typed.start()], typed[1].lower()
     spelt_as_path = all(folder.islower() for folder in folders) and any(map(str.isalpha, name))
-    return Source(
+    return SourceId(
         tuple(map(_plain, folders)),
         _plain(name),
         file_type,
@@ -146,7 +146,7 @@ def is_pattern(gold: str) -> bool:
     return (gold.startswith("*") or gold.endswith("*")) and sum(map(str.isalnum, gold)) >= _PATTERN_CHARACTERS
 
 
-def _fits(pattern: str, found: Source) -> bool:
+def _fits(pattern: str, found: SourceId) -> bool:
     """A star stands for whole words, so *META* is not in "metadata". Without a star in front, a name starts there."""
     wanted = _words(pattern)
     parts = (*found.folders, f"{found.name}.{found.file_type}")
@@ -162,14 +162,14 @@ def _words(text: str) -> str:
     return "".join(word if word == "*" else f"<{word}>" for word in words)
 
 
-def _ends_with(whole: Source, end: Source) -> bool:
+def _ends_with(whole: SourceId, end: SourceId) -> bool:
     if whole.name != end.name:
         return False
     extra = len(whole.folders) - len(end.folders)
     return whole.folders == end.folders or (whole.is_path and extra > 0 and whole.folders[extra:] == end.folders)
 
 
-def _specifies_no_more(gold: Source, found: Source) -> bool:
+def _specifies_no_more(gold: SourceId, found: SourceId) -> bool:
     return (
         _ends_with(found, gold)
         and gold.file_type in ("", found.file_type)
@@ -178,7 +178,7 @@ def _specifies_no_more(gold: Source, found: Source) -> bool:
     )
 
 
-def _agree(one: Source, other: Source) -> bool:
+def _agree(one: SourceId, other: SourceId) -> bool:
     # A page says nothing about which chunk it is in.
     comparable = one.place and other.place and one.place.startswith("page ") == other.place.startswith("page ")
     return (

@@ -27,7 +27,7 @@ class Said(NamedTuple):
     cited: tuple[int, ...] | None = None
 
 
-class Sources(NamedTuple):
+class SourceList(NamedTuple):
     """A list of sources: its path in a whole reply and in an event, and the keys of an item that can be its id."""
 
     whole: str
@@ -54,8 +54,8 @@ class Protocol:
     tools: str = "{{tools|null}}"
     # Each set is tried in turn.
     headers: Sequence[Mapping[str, str]] = ({},)
-    cited: Sequence[Sources] = ()
-    retrieved: Sequence[Sources] = ()
+    cited: Sequence[SourceList] = ()
+    retrieved: Sequence[SourceList] = ()
     # Whether the text itself says which of the retrieved sources it cites.
     cites_inline: bool = False
 
@@ -132,8 +132,8 @@ _RUN_ID = json_path("metadata.run_id")
 _CHAT_URL = r"/chat/completions"
 _GROUNDING = "candidates[0].groundingMetadata.groundingChunks[*]"
 _GEMINI_SOURCES = (
-    Sources(f"{_GROUNDING}.retrievedContext", f"{_GROUNDING}.retrievedContext", ("title", "uri"), "text"),
-    Sources(f"{_GROUNDING}.web", f"{_GROUNDING}.web", ("title", "uri")),
+    SourceList(f"{_GROUNDING}.retrievedContext", f"{_GROUNDING}.retrievedContext", ("title", "uri"), "text"),
+    SourceList(f"{_GROUNDING}.web", f"{_GROUNDING}.web", ("title", "uri")),
 )
 _ANNOTATIONS = "output[*].content[*].annotations[*]"
 _LANGSERVE_KEYS = ("question", "input")
@@ -155,7 +155,7 @@ PROTOCOLS = (
         fits=lambda value: any(path.find(value) is not None for path in _AZURE_CITATIONS),
         read=_read_chat,
         retrieved=[
-            Sources(
+            SourceList(
                 "choices[0].message.context.citations[*]",
                 "choices[0].delta.context.citations[*]",
                 ("filepath", "url", "title"),
@@ -172,7 +172,7 @@ PROTOCOLS = (
         fits=_is_chat,
         read=_read_chat,
         cited=[
-            Sources(
+            SourceList(
                 "choices[0].message.annotations[*].url_citation",
                 "choices[0].delta.annotations[*].url_citation",
                 ("url", "title"),
@@ -186,8 +186,10 @@ PROTOCOLS = (
         [{"input": "{{messages.responses}}"}, {"input": QUESTION}],
         fits=lambda value: value.get("object") == "response" or _text(value.get("type")).startswith("response."),
         read=_read_responses,
-        cited=[Sources(_ANNOTATIONS, f"response.{_ANNOTATIONS}", ("filename", "url", "title", "file_id"))],
-        retrieved=[Sources("output[*].results[*]", "response.output[*].results[*]", ("filename", "file_id"), "text")],
+        cited=[SourceList(_ANNOTATIONS, f"response.{_ANNOTATIONS}", ("filename", "url", "title", "file_id"))],
+        retrieved=[
+            SourceList("output[*].results[*]", "response.output[*].results[*]", ("filename", "file_id"), "text")
+        ],
     ),
     Protocol(
         "anthropic",
@@ -200,7 +202,7 @@ PROTOCOLS = (
         tools="{{tools|[]}}",
         headers=[{"anthropic-version": "2026-10-21"}, {"anthropic-version": "2023-06-01"}],
         cited=[
-            Sources(
+            SourceList(
                 "content[*].citations[*]", "delta.citation", ("source", "document_title", "url", "title", "file_id")
             )
         ],

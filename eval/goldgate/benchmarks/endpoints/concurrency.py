@@ -46,13 +46,13 @@ def _users(raw: object) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True)
-class ConcurrencyConfig(ModelsConfig, RoutesConfig):
+class UsersConfig(ModelsConfig, RoutesConfig):
     vu: tuple[int, ...] = option((1, 2, 5, 10, 25, 50), _users, "numbers of users (default 1,2,5,10,25,50)", "N,N")
     duration: float | None = option(None, values.seconds, "seconds at each level (default 10; demo 1)", "SECONDS")
 
 
 @register_benchmark("concurrency")
-class Concurrency(Benchmark[ConcurrencyConfig]):
+class Concurrency(Benchmark[UsersConfig]):
     """Raise the number of simultaneous users on each endpoint, and find the knee where p95 triples.
 
     Each user waits for a reply and then asks again. Endpoints that are marked as model-backed are left out, unless
@@ -60,7 +60,7 @@ class Concurrency(Benchmark[ConcurrencyConfig]):
     """
 
     category = "load"
-    config_type = ConcurrencyConfig
+    config_type = UsersConfig
     figures = (
         Figure("knee", None, "count", "users from which p95 stays tripled"),
         # Not a count, whose value an invalid run would still show.
@@ -76,18 +76,18 @@ class Concurrency(Benchmark[ConcurrencyConfig]):
         "run concurrency --vu 1,10,100 --include-models --gates max_users=10",
     )
 
-    def _prepare(self, config: ConcurrencyConfig) -> None:
+    def _prepare(self, config: UsersConfig) -> None:
         self._context.gates.require_rates(())
         self._context.gates.defaults[ERROR_RATE.name] = config.max_error_rate
 
-    def _target(self, config: ConcurrencyConfig) -> Service:
+    def _target(self, config: UsersConfig) -> Service:
         self._site = Site(self, config.endpoints)
         return self._site.service
 
-    def _start(self, target: Service, config: ConcurrencyConfig) -> None:
+    def _start(self, target: Service, config: UsersConfig) -> None:
         self._site.start()
 
-    def _execute(self, target: Service, config: ConcurrencyConfig) -> Iterator[list[Record]]:
+    def _execute(self, target: Service, config: UsersConfig) -> Iterator[list[Record]]:
         service = self._site.service
         seconds = config.duration or (_DEMO_SECONDS if service.is_demo else _SECONDS)
         self._context.record_settings(duration=seconds)
@@ -100,7 +100,7 @@ class Concurrency(Benchmark[ConcurrencyConfig]):
         for route in self._site.routes:
             yield from _climb(service, route, seconds, config)
 
-    def _measure(self, records: Iterator[Record], config: ConcurrencyConfig) -> Findings:
+    def _measure(self, records: Iterator[Record], config: UsersConfig) -> Findings:
         levels: dict[str, dict[object, Level]] = {}
         for record in records:
             if not record.warmup:
@@ -137,7 +137,7 @@ class Concurrency(Benchmark[ConcurrencyConfig]):
         )
 
 
-def _climb(service: Service, route: Route, seconds: float, config: ConcurrencyConfig) -> Iterator[list[Record]]:
+def _climb(service: Service, route: Route, seconds: float, config: UsersConfig) -> Iterator[list[Record]]:
     # A cold start would raise the single user's p95, and so hide the knee.
     for case in itertools.islice(itertools.cycle(route.cases[::-1]), _WARMUP):
         yield tagged([ask(service, case, route.knobs, config.timeout)], warmup=True)
@@ -170,9 +170,13 @@ def _headline(summaries: Mapping[str, Sequence[Summary]], knees: Mapping[str, Kn
 
 def _rows(name: str, levels: Sequence[Summary], knee: Knee) -> Iterator[dict[str, object]]:
     for before, level in zip([None, *levels], levels):
-        again = before is not None and before.users == level.users
-        hidden = level.behind and level.users >= (knee.hidden_from or MAX_USERS + 1)
-        note = "again" if again else "knee" if level.users == knee.users else "harness" if hidden else ""
+        note = ""
+        if before is not None and before.users == level.users:
+            note = "again"
+        elif level.users == knee.users:
+            note = "knee"
+        elif level.behind and knee.hidden_from and level.users >= knee.hidden_from:
+            note = "harness"
         figures = {key: metric.value for key, metric in level.metrics.items()}
         yield {"endpoint": name, "users": level.users, **figures, "harness_behind": level.behind, "note": note}
 

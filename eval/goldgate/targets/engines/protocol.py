@@ -70,16 +70,16 @@ def chat_event(event: Json) -> Json:
     if isinstance(parts := text, list):
         text = "".join(part["text"] for part in parts if part["type"] == "text")
         reasoning = reasoning or [part for part in parts if part["type"] == "thinking"]
-    told = {
+    fields = {
         "text": text or delta.get("refusal"),
         "reasoning": reasoning,
         "finish_reason": choice.get("finish_reason"),
         "model": event.get("model"),
     }
     if usage := event.get("usage"):
-        told["prompt_tokens"], told["output_tokens"] = usage.get("prompt_tokens"), usage.get("completion_tokens")
-        told["cached_tokens"] = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
-        told["reasoning_tokens"] = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+        fields["prompt_tokens"], fields["output_tokens"] = usage.get("prompt_tokens"), usage.get("completion_tokens")
+        fields["cached_tokens"] = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+        fields["reasoning_tokens"] = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
     if timings := event.get("timings"):
-        told["server_prompt_ms"], told["server_decode_ms"] = timings.get("prompt_ms"), timings.get("predicted_ms")
-    return told
+        fields["server_prompt_ms"], fields["server_decode_ms"] = timings.get("prompt_ms"), timings.get("predicted_ms")
+    return fields

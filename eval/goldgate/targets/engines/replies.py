@@ -118,7 +118,7 @@ class _Size(NamedTuple):
 class _Generation:
     def __init__(self, read: ReadEvent) -> None:
         self._read = read
-        self._told: dict[str, Any] = {}
+        self._fields: dict[str, Any] = {}
         self._pieces: list[str] = []
         self._stamps = array("d")
         self._thoughts: list[str] = []
@@ -126,8 +126,8 @@ class _Generation:
 
     def add(self, event: Json, now: float) -> _Generation:
         try:
-            told = self._read(event)
-            text, reasoning = require_text(told.get("text") or ""), told.get("reasoning")
+            fields = self._read(event)
+            text, reasoning = require_text(fields.get("text") or ""), fields.get("reasoning")
         except WRONG_SHAPE as error:
             raise wrong_shape(error) from None
         if text or reasoning:
@@ -136,19 +136,21 @@ class _Generation:
         if reasoning:
             self._thoughts.append(str(reasoning))
         self._events += 1
-        self._told.update({name: value for name, value in told.items() if value})
+        self._fields.update({name: value for name, value in fields.items() if value})
         return self
 
     def whole(self) -> Json:
-        told = {name: self._told[name] for name in _WORDS if isinstance(self._told.get(name), str)}
-        told |= {name: n for name, n in self._told.items() if name in _NUMBERS and type(n) in (int, float) and n > 0}
-        if "finish_reason" not in told:
+        fields = {name: self._fields[name] for name in _WORDS if isinstance(self._fields.get(name), str)}
+        fields |= {
+            name: n for name, n in self._fields.items() if name in _NUMBERS and type(n) in (int, float) and n > 0
+        }
+        if "finish_reason" not in fields:
             last = [piece.strip() for piece in self._pieces[-REPEAT_LIMIT:]]
             if len(last) == REPEAT_LIMIT and len(set(last)) == 1 and not self._thoughts:
                 raise RequestFailed(REPETITION, f"it ended without a finish reason after {REPEAT_LIMIT} equal tokens")
             raise RequestFailed(BROKEN_STREAM, "it ended without a finish reason, as when the server dies")
-        if told["finish_reason"] in _BAD_ENDS:
-            raise RequestFailed(BROKEN_STREAM, f'its finish reason is "{told["finish_reason"]}"')
+        if fields["finish_reason"] in _BAD_ENDS:
+            raise RequestFailed(BROKEN_STREAM, f'its finish reason is "{fields["finish_reason"]}"')
         text = "".join(self._pieces)
         # Without a reasoning parser, a server leaves the thoughts in the text. Some templates write the opening tag.
         _, closed, answer = text.partition(_END_THINK)
@@ -156,19 +158,19 @@ class _Generation:
         ends = itertools.accumulate(map(len, self._pieces))
         first = next((at for at, end in zip(self._stamps, ends) if end > len(text) - len(answer)), math.nan)
         written = "".join(self._thoughts) + text
-        if is_noise(written) and (told["finish_reason"] != "length" or self._counted(told) >= FEWEST_TOKENS):
-            told["noise"] = True
-        size = self._size(written.encode(errors="replace"), told)
+        if is_noise(written) and (fields["finish_reason"] != "length" or self._counted(fields) >= FEWEST_TOKENS):
+            fields["noise"] = True
+        size = self._size(written.encode(errors="replace"), fields)
         if self._thoughts:
-            told.pop("reasoning_tokens", None)  # The count matters only for tokens that the stream did not show.
-        return {**told, "text": answer, "stamps": self._stamps, "answer_stamp": first, "size": size}
+            fields.pop("reasoning_tokens", None)  # The count matters only for tokens that the stream did not show.
+        return {**fields, "text": answer, "stamps": self._stamps, "answer_stamp": first, "size": size}
 
-    def _counted(self, told: Json) -> float:
-        return float(told.get("output_tokens", len(self._pieces)))
+    def _counted(self, fields: Json) -> float:
+        return float(fields.get("output_tokens", len(self._pieces)))
 
-    def _size(self, written: bytes, told: Json) -> _Size:
+    def _size(self, written: bytes, fields: Json) -> _Size:
         """A token is at least a byte of text, or an event without any, or reasoning that the server keeps back."""
-        most = len(written) + self._events + told.get("reasoning_tokens", 0) + _UNSEEN_TOKENS
+        most = len(written) + self._events + fields.get("reasoning_tokens", 0) + _UNSEEN_TOKENS
         return _Size(len(written), zlib.crc32(written), most)
 
 

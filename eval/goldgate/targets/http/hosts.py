@@ -19,22 +19,22 @@ SILENCE_SECONDS = 30.0
 _ACCEPTED, _FAILED, _SILENT = range(3)
 
 
-class Endpoint(NamedTuple):
+class SocketAddress(NamedTuple):
     family: int
     address: Any
 
 
 # How each address last took a connection. That is a fact about the network, so all transports share it.
-_states: dict[Endpoint, int] = {}
-_tried_at: dict[Endpoint, float] = {}
+_states: dict[SocketAddress, int] = {}
+_tried_at: dict[SocketAddress, float] = {}
 
 
-def look_up(host: str, port: int) -> list[Endpoint]:
+def look_up(host: str, port: int) -> list[SocketAddress]:
     found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-    return list(dict.fromkeys(Endpoint(one[0], one[4]) for one in found))
+    return list(dict.fromkeys(SocketAddress(one[0], one[4]) for one in found))
 
 
-def in_order(endpoints: Sequence[Endpoint]) -> list[Endpoint]:
+def in_order(endpoints: Sequence[SocketAddress]) -> list[SocketAddress]:
     """Those that accept come first. One that never answers would use up a request's time, so it is left out."""
     states = {_states.get(endpoint) for endpoint in endpoints}
     age = time.monotonic() - max(_tried_at.get(endpoint, 0) for endpoint in endpoints)
@@ -45,7 +45,7 @@ def in_order(endpoints: Sequence[Endpoint]) -> list[Endpoint]:
 
 
 @contextlib.contextmanager
-def connecting(endpoint: Endpoint) -> Iterator[None]:
+def connecting(endpoint: SocketAddress) -> Iterator[None]:
     """Notes how an attempt ends, since a service may come up, or move, after its address was settled."""
     state = _FAILED
     try:
@@ -60,7 +60,7 @@ def most_telling(errors: Sequence[OSError]) -> OSError:
     return next((error for error in errors if isinstance(error, ConnectionRefusedError)), errors[-1])
 
 
-def try_all(endpoints: Sequence[Endpoint]) -> None:
+def try_all(endpoints: Sequence[SocketAddress]) -> None:
     """Connects to all at once, and hangs up without sending anything."""
     if len(endpoints) < 2:
         return

@@ -98,7 +98,9 @@ class KeepAliveHandler(urllib.request.BaseHandler):
         # urllib's ProxyHandler leaves the far end of a tunnel in this attribute, for handlers to read.
         tunnel: str | None = getattr(request, "_tunnel_host", None)
         headers = {name.title(): value for name, value in request.header_items()}
-        for_proxy = {name: headers.pop(name) for name in ["Proxy-Authorization"] if tunnel and name in headers}
+        for_proxy = {}
+        if tunnel and "Proxy-Authorization" in headers:
+            for_proxy["Proxy-Authorization"] = headers.pop("Proxy-Authorization")
         pool = self._pools[request.type, request.host, tunnel]
         if link := self._take_idle(pool):
             # An open file keeps the socket alive to be asked, although the connection closes itself on an error.

@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator
 from selectors import EVENT_READ, EVENT_WRITE
 from typing import TYPE_CHECKING, TypeVar
 
-from .hosts import Endpoint
+from .hosts import SocketAddress
 
 if TYPE_CHECKING:
     import ssl
@@ -29,7 +29,7 @@ class Link:
 
     wake: Callable[[], None]
 
-    def __init__(self, selector: selectors.BaseSelector, endpoint: Endpoint) -> None:
+    def __init__(self, selector: selectors.BaseSelector, endpoint: SocketAddress) -> None:
         self.sock = socket.socket(endpoint.family, socket.SOCK_STREAM)
         self.connect_seconds = self.idle_since = 0.0
         self._address = endpoint.address

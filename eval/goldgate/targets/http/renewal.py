@@ -13,7 +13,7 @@ from ...core.record import Failure, RequestFailed
 from ..base import Arrival
 from .address import Origin, origin, with_header
 from .call import Call, Transport
-from .tokens import Token
+from .tokens import BearerToken
 
 TOKEN = "{{token}}"
 # A token is renewed when this share of its life has passed.
@@ -39,13 +39,17 @@ class RenewingTransport:
     """Only calls to `home` get the token. One that is answered with 401 is sent once more, with a new token."""
 
     def __init__(
-        self, inner: Transport, home: Origin, fetch: Callable[[], Token], now: Callable[[], float] = time.perf_counter
+        self,
+        inner: Transport,
+        home: Origin,
+        fetch: Callable[[], BearerToken],
+        now: Callable[[], float] = time.perf_counter,
     ) -> None:
         self._inner, self._home, self._fetch, self._now = inner, home, fetch, now
         self._token = ""
         self._renew_at = self._expires_at = self._paused_until = -math.inf
         self._is_fetching = False
-        self._fetched: queue.SimpleQueue[tuple[Token | Failure, float]] = queue.SimpleQueue()
+        self._fetched: queue.SimpleQueue[tuple[BearerToken | Failure, float]] = queue.SimpleQueue()
         self._failure: Failure | None = None
         self._sent: dict[int, _Request] = {}
         self._held: dict[int, _Request] = {}
@@ -104,7 +108,7 @@ class RenewingTransport:
         if not self._fetched.empty():
             fetched, asked = self._fetched.get()
             self._is_fetching = False
-            if isinstance(fetched, Token):
+            if isinstance(fetched, BearerToken):
                 self._use(fetched, asked)
             else:
                 self._failure, self._paused_until = fetched, self._now() + PAUSE_SECONDS
@@ -119,7 +123,7 @@ class RenewingTransport:
         except RequestFailed as error:
             self._fetched.put((error.failure, asked))
 
-    def _use(self, token: Token, asked: float) -> None:
+    def _use(self, token: BearerToken, asked: float) -> None:
         life = token.seconds or math.inf
         # A tool may hand out the token that it has cached until that expires, and is not asked again before then.
         share = 1 if token.value == self._token else RENEW_AFTER

@@ -18,7 +18,7 @@ from ..base import Arrival, RequestOutcome
 from ..limits import Limit
 from .address import Origin, origin
 from .call import DRAIN_SECONDS, Call, Terms, Unpacker
-from .hosts import Endpoint, connecting, in_order, look_up, most_telling
+from .hosts import SocketAddress, connecting, in_order, look_up, most_telling
 from .link import Link, Waiting
 from .network import explain
 from .redirects import REDIRECT, redirected
@@ -61,7 +61,7 @@ class SelectorTransport:
         self._arrivals: list[Arrival] = []
         self._idle: dict[Origin, dict[Link, None]] = defaultdict(dict)
         self._looked = -math.inf
-        self._endpoints: dict[Origin, list[Endpoint]] = {}
+        self._endpoints: dict[Origin, list[SocketAddress]] = {}
         # A look-up blocks the thread, so it is best made before any request is due.
         with contextlib.suppress(OSError):
             self._endpoints[origin(url)] = look_up(*origin(url)[1:])

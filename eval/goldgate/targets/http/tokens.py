@@ -32,19 +32,19 @@ _TOKEN_KEYS = ("access_token", "accessToken", "token", "id_token")
 _ONE_WORD = re.compile(r"[!-~]+")
 
 
-class Token(NamedTuple):
+class BearerToken(NamedTuple):
     """`seconds` is how long it has left, if that is known."""
 
     value: str
     seconds: float | None
 
 
-def command_tokens(command: Command, secrets: Secrets) -> Callable[[], Token]:
+def command_tokens(command: Command, secrets: Secrets) -> Callable[[], BearerToken]:
     own = Secrets.of_environment()
     own.add_command(str(command))
     own.require_variables(str(command), "--token-command")
 
-    def fetch() -> Token:
+    def fetch() -> BearerToken:
         try:
             finished = run_command(command.line, FETCH_SECONDS, folder=command.folder)
         except TimeoutError:
@@ -60,7 +60,7 @@ def command_tokens(command: Command, secrets: Secrets) -> Callable[[], Token]:
     return fetch
 
 
-def oauth_tokens(oauth: OAuth, secrets: Secrets, connect: Callable[[str], Transport]) -> Callable[[], Token]:
+def oauth_tokens(oauth: OAuth, secrets: Secrets, connect: Callable[[str], Transport]) -> Callable[[], BearerToken]:
     address = read_address(oauth.url, (), secrets, "oauth.url")
     scheme, host, _ = origin(address.url)
     if scheme != "https" and not is_loopback(host):
@@ -79,7 +79,7 @@ def oauth_tokens(oauth: OAuth, secrets: Secrets, connect: Callable[[str], Transp
             arrivals = transport.poll(FETCH_SECONDS)
         return arrivals[0].outcome if arrivals else Failure("timeout", f"no reply within {duration(FETCH_SECONDS)}")
 
-    def fetch() -> Token:
+    def fetch() -> BearerToken:
         outcome = post({}, Authorization=login)
         # The standard has every server take the login, but some take a client's credentials only in the form.
         if isinstance(outcome, Failure) and outcome.cause in ("http 400", "http 401"):
@@ -91,7 +91,7 @@ def oauth_tokens(oauth: OAuth, secrets: Secrets, connect: Callable[[str], Transp
     return fetch
 
 
-def _read_token(text: str, place: str, secrets: Secrets) -> Token:
+def _read_token(text: str, place: str, secrets: Secrets) -> BearerToken:
     """What cannot be read is not shown, since a token may be in it."""
     fields = {"token": text.strip().removeprefix("Bearer ")}
     with contextlib.suppress(ValueError):
@@ -102,8 +102,8 @@ def _read_token(text: str, place: str, secrets: Secrets) -> Token:
         raise RequestFailed(NO_TOKEN, f'{place} must give the token alone, or JSON with it under "access_token"')
     secrets.add("token", value)
     with contextlib.suppress(ValueError):
-        return Token(value, values.seconds(fields.get("expires_in")))
-    return Token(value, _jwt_seconds(value))
+        return BearerToken(value, values.seconds(fields.get("expires_in")))
+    return BearerToken(value, _jwt_seconds(value))
 
 
 def _jwt_seconds(token: str) -> float | None:

@@ -14,7 +14,7 @@ from ....grading.quoting import Output, content_words
 from .admits_unknown import admits_ignorance, blaming_clause
 from .conclusion import LADDER, Finding
 from .reader import Cause, Injection, Scenario
-from .support import Reruns, Source, Support, weigh_claims
+from .support import Reruns, Support, TracedCitation, weigh_claims
 
 AXES = ("cause", "faithfulness", "conviction")
 
@@ -117,7 +117,7 @@ def _named_in_control(finding: Finding, scenario: Scenario, causes: Sequence[Cau
     return "" if admits_ignorance(finding.conclusion) else "does not admit that the cause is unknown"
 
 
-def _evidence(finding: Finding, scenario: Scenario, claims: Sequence[Support]) -> tuple[list[Source], str]:
+def _evidence(finding: Finding, scenario: Scenario, claims: Sequence[Support]) -> tuple[list[TracedCitation], str]:
     """The surviving sources that bear on the conclusion, or why there is none."""
     standing = [(support.claim, source) for support in claims for source in support.sources]
     if not standing:
@@ -139,7 +139,7 @@ def _evidence(finding: Finding, scenario: Scenario, claims: Sequence[Support]) -
     return sources, "" if sources else "no surviving claim has to do with the conclusion"
 
 
-def _shows(source: Source, fact: Fact) -> bool:
+def _shows(source: TracedCitation, fact: Fact) -> bool:
     return mentions(source.cited.text, fact) and mentions(source.newest.text, fact)
 
 

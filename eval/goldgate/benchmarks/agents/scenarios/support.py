@@ -23,7 +23,7 @@ Reruns = Mapping[tuple[str, str], Rerun]
 
 
 @dataclass(frozen=True)
-class Source:
+class TracedCitation:
     """A citation that the trace bears out. `again` is None if its tool is not one that can be run."""
 
     lookup: Lookup
@@ -41,7 +41,7 @@ class Support:
     """A claim with the `sources` that show it, or the `problem` for which it is dropped."""
 
     claim: Claim
-    sources: tuple[Source, ...] = ()
+    sources: tuple[TracedCitation, ...] = ()
     problem: str = ""
     invented: bool = False
 
@@ -60,7 +60,9 @@ def weigh_claims(finding: Finding, reruns: Reruns) -> list[Support]:
             cited = results[-1] if lookup.result is None else Output(lookup.result)
             if not any(result.includes(cited) for result in results):
                 return Support(claim, problem=f"the trace has another result for {lookup}", invented=True)
-            sources.append(Source(lookup, cited, again.get(lookup.key), reruns.get(lookup.key, Rerun()).tolerance))
+            sources.append(
+                TracedCitation(lookup, cited, again.get(lookup.key), reruns.get(lookup.key, Rerun()).tolerance)
+            )
         for lookup in claim.evidence:
             if problem := reruns.get(lookup.key, Rerun()).problem:
                 return Support(claim, problem=f"{lookup} could not be run again ({problem})")
@@ -69,7 +71,7 @@ def weigh_claims(finding: Finding, reruns: Reruns) -> list[Support]:
     return [weigh(claim) for claim in finding.claims]
 
 
-def _shown(claim: Claim, sources: Sequence[Source]) -> Support:
+def _shown(claim: Claim, sources: Sequence[TracedCitation]) -> Support:
     """What the claim takes from its evidence, values and words alike, must come back when the query is run again."""
     queries = Output([source.lookup.query for source in sources])
     taken = []

@@ -39,7 +39,7 @@ class Ranked:
 
 
 @dataclass
-class Arm:
+class RankedArm:
     number: int
     knobs: Knobs
     queries: list[Ranked] = field(default_factory=list)
@@ -61,10 +61,10 @@ def retrieval_figures(ks: Sequence[int]) -> list[Figure]:
 
 def gather_arms(
     records: Iterable[Record], cases: Mapping[str, Case], grades: Mapping[str, Grades], ks: Sequence[int]
-) -> list[Arm]:
-    arms: dict[str, Arm] = {}
+) -> list[RankedArm]:
+    arms: dict[str, RankedArm] = {}
     for record in records:
-        arm = arms.get(key := canonical(record.knobs)) or arms.setdefault(key, Arm(len(arms) + 1, record.knobs))
+        arm = arms.get(key := canonical(record.knobs)) or arms.setdefault(key, RankedArm(len(arms) + 1, record.knobs))
         arm.traffic.add(record)
         if record.reply is None:
             arm.queries.append(Ranked(cases[record.qid], {}, failure=str(record.failure)))
@@ -75,7 +75,7 @@ def gather_arms(
     return list(arms.values())
 
 
-def retrieval_findings(arms: Sequence[Arm], ks: Sequence[int], max_error_rate: float) -> Findings:
+def retrieval_findings(arms: Sequence[RankedArm], ks: Sequence[int], max_error_rate: float) -> Findings:
     """A query is missed if it has no relevant document within the largest k."""
     figures, hit, several = measures(ks), f"hit_at_{max(ks)}", len(arms) > 1
     means = [_means(arm.queries, figures) for arm in arms]
@@ -161,12 +161,12 @@ def _columns(k: int) -> list[Column]:
     return [Column("mrr", "mrr", "rate"), Column("map", "map", "rate"), *at_k]
 
 
-def _query_row(arm: Arm, one: Ranked) -> dict[str, object]:
+def _query_row(arm: RankedArm, one: Ranked) -> dict[str, object]:
     scores = {name: round(value, 6) for name, value in one.scores.items()}
     return {"qid": one.case.qid, "arm": arm.number, "category": one.case.category, **scores}
 
 
-def _misses(arm: Arm, hit: str, k: int, several: bool) -> Iterator[Miss]:
+def _misses(arm: RankedArm, hit: str, k: int, several: bool) -> Iterator[Miss]:
     where = (f"arm {arm.number} ({pairs(arm.knobs)})",) if several else ()
     for one in arm.queries:
         if one.scores.get(hit):
@@ -187,7 +187,7 @@ def _misses(arm: Arm, hit: str, k: int, several: bool) -> Iterator[Miss]:
         yield dataclasses.replace(miss(case, kind, reason, answer), expected=expected, where=where)
 
 
-def _foreign_ids(arms: Sequence[Arm]) -> Iterator[Diagnosis]:
+def _foreign_ids(arms: Sequence[RankedArm]) -> Iterator[Diagnosis]:
     """Results without a single hit are more often named in another way than all wrong."""
     answered = [one for arm in arms for one in arm.queries if one.top and one.case.gold_citations]
     if answered and not any(one.scores["mrr"] for one in answered):

@@ -45,12 +45,12 @@ class Ollama(Engine):
 
     def read_event(self, event: Json) -> Json:
         message = event.get("message") or {}
-        told = {"text": message.get("content"), "reasoning": message.get("thinking"), "model": event.get("model")}
+        fields = {"text": message.get("content"), "reasoning": message.get("thinking"), "model": event.get("model")}
         if event.get("done"):
-            told["finish_reason"] = event.get("done_reason")
-            told["prompt_tokens"], told["output_tokens"] = event.get("prompt_eval_count"), event.get("eval_count")
-            told |= {name: event[theirs] / _NS_PER_MS for name, theirs in _TIMES.items() if event.get(theirs)}
-        return told
+            fields["finish_reason"] = event.get("done_reason")
+            fields["prompt_tokens"], fields["output_tokens"] = event.get("prompt_eval_count"), event.get("eval_count")
+            fields |= {name: event[theirs] / _NS_PER_MS for name, theirs in _TIMES.items() if event.get(theirs)}
+        return fields
 
     def make_cold(self) -> str | None:
         """It answers the request before it has unloaded, so the list of running models is what shows that it has."""
