@@ -102,6 +102,20 @@ def test_a_faulty_row_is_named_and_nothing_is_stored(goldgate):
     assert not STORE.exists()
 
 
+def test_the_name_in_the_shown_call_is_nobodys(goldgate):
+    first = qa(goldgate, [HALF])
+    refused = hand_in(goldgate, first, sheet(goldgate, first), "yes", by="NAME")
+    assert (refused.code, "own name" in refused.said, STORE.exists()) == (2, True, False)
+
+
+def test_a_spreadsheet_may_turn_an_id_into_that_of_another_question(goldgate):
+    gold = [{"qid": qid, "question": f"Item {qid}?", "reference_answers": [REFERENCE]} for qid in ("1.1", "1.10")]
+    said = write_rows("said.jsonl", [{"qid": row["qid"], "answer": HALF} for row in gold])
+    first = goldgate("run", "qa", "--gold", write_rows("gold.jsonl", gold), "--predictions", said).result
+    hand_in(goldgate, first, [{**row, "qid": "1.1"} for row in sheet(goldgate, first)], "yes")
+    assert sorted(row["qid"] for row in read_rows(STORE)) == ["1.1", "1.10"]
+
+
 def test_no_output_replaces_verdicts(goldgate):
     first = qa(goldgate, [HALF] * 2)
     rows = sheet(goldgate, first)
@@ -138,22 +152,34 @@ MIXED = ["code {}", "code {}", "the same code", "another code"] * 10
 def test_a_whole_random_sample_corrects_the_accuracy(goldgate):
     first = qa(goldgate, ["code {}"] * 25 + ["the same code"] * 15, "--gates", "accuracy=off,accuracy_corrected=0.9")
     assert first["accuracy_corrected"] is None and "--sample 100" in first["reasons"][0]
-    rows = sheet(goldgate, first, "--sample", 10)
-    assert rows == sheet(goldgate, first, "--sample", 10) != sheet(goldgate, first, "--sample", 10, "--seed", 1)
+    rows = sheet(goldgate, first, "--sample", 20)
+    assert rows == sheet(goldgate, first, "--sample", 20) != sheet(goldgate, first, "--sample", 20, "--seed", 1)
     result = hand_in(goldgate, first, rows, truth).result
     agreed = sum("same" not in row["answer"] for row in rows)
-    assert (result["verdict"], result["accuracy_corrected"], result["grader_agreement"]) == ("pass", 1, agreed / 10)
-    assert result["accuracy"] == (25 + 10 - agreed) / 40
+    assert (result["verdict"], result["accuracy_corrected"], result["grader_agreement"]) == ("pass", 1, agreed / 20)
+    assert result["accuracy"] == (25 + 20 - agreed) / 40
     assert 0.5 < result["metrics"]["accuracy_corrected"]["ci95"][0] < 0.9
+
+
+def test_a_few_verdicts_do_not_pass_the_graders_figure_off_as_corrected(goldgate):
+    first = qa(goldgate, ["code {}"] * 21, "--gates", "accuracy_corrected=0.9")
+    result = hand_in(goldgate, first, sheet(goldgate, first, "--sample", 3), "yes").result
+    assert (result["verdict"], result["accuracy_corrected"]) == ("fail", None)
+    assert "the sample of 3 answers is too small" in result["reasons"][0]
+
+
+def test_a_run_whose_every_answer_was_reviewed_needs_no_sample(goldgate):
+    first = qa(goldgate, [HALF, f"{HALF} Or another."], "--gates", "accuracy_corrected=0.5")
+    assert hand_in(goldgate, first, sheet(goldgate, first), truth).result["accuracy_corrected"] == 0.5
 
 
 def test_verdicts_that_were_not_drawn_leave_it_as_it_is(goldgate):
     first = qa(goldgate, MIXED)
-    everything, rows = sheet(goldgate, first, "--sample", 40), sheet(goldgate, first, "--sample", 12)
+    everything, rows = sheet(goldgate, first, "--sample", 40), sheet(goldgate, first, "--sample", 20)
     before = hand_in(goldgate, first, rows, truth).result
-    chosen = [{**row, "sample": ""} for row in everything[12:] if "same" in row["answer"]]
+    chosen = [{**row, "sample": ""} for row in everything[20:] if "same" in row["answer"]]
     after = hand_in(goldgate, first, chosen, truth).result
-    assert after["accuracy"] > before["accuracy"]
+    assert after["accuracy"] > before["accuracy"] and before["accuracy_corrected"]
     assert after["metrics"]["accuracy_corrected"] == before["metrics"]["accuracy_corrected"]
 
 
@@ -168,11 +194,11 @@ def test_a_sample_counts_if_it_was_stopped_but_not_if_rows_were_skipped(goldgate
 
 def test_a_later_run_needs_verdicts_for_the_sampled_answers_that_changed(goldgate):
     first = qa(goldgate, MIXED)
-    rows = sheet(goldgate, first, "--sample", 12)
+    rows = sheet(goldgate, first, "--sample", 20)
     hand_in(goldgate, first, rows, truth)
     later = qa(goldgate, [answer.replace("the same", "yet another") for answer in MIXED])
     assert later["accuracy_corrected"] is None
-    missing = sheet(goldgate, later, "--sample", 12, "--missing")
+    missing = sheet(goldgate, later, "--sample", 20, "--missing")
     assert [row["qid"] for row in missing] == [row["qid"] for row in rows if "same" in row["answer"]]
     assert hand_in(goldgate, later, missing, truth).result["accuracy_corrected"] == 0.5
 
@@ -180,14 +206,14 @@ def test_a_later_run_needs_verdicts_for_the_sampled_answers_that_changed(goldgat
 @pytest.mark.parametrize("command", ["sweep", "score"])
 def test_each_cell_of_a_sweep_is_corrected_by_its_own_answers(goldgate, serve, command):
     """The rules fail every answer of both configurations, and people only those of the second."""
-    write_rows("gold.jsonl", [{"qid": f"q{i}", "question": f"Item {i}?", "answer_any": ["16 bar"]} for i in range(6)])
+    write_rows("gold.jsonl", [{"qid": f"q{i}", "question": f"Item {i}?", "answer_any": ["16 bar"]} for i in range(25)])
     Path("knobs.json").write_text('[{"k": 1}, {"k": 2}]')
     url = serve(lambda request: reply("the same" if request["knobs"]["k"] == 1 else "another", ["d"]))
-    first = goldgate("sweep", "--gold", "gold.jsonl", "--http", url, "--knobs", "knobs.json", "--rps", 200).result
+    first = goldgate("sweep", "--gold", "gold.jsonl", "--http", url, "--knobs", "knobs.json", "--rps", 500).result
     first = goldgate("score").result if command == "score" else first
-    result = hand_in(goldgate, first, sheet(goldgate, first, "--sample", 6), truth).result
+    result = hand_in(goldgate, first, sheet(goldgate, first, "--sample", 40), truth).result
     assert (result["benchmark"], result["precision_corrected"]) == (command, 0)
-    assert [(cell["precision"], cell["precision_corrected"]) for cell in result["cells"]] == [(0.5, 1), (0, 0)]
+    assert [(cell["precision"], cell["precision_corrected"]) for cell in result["cells"]] == [(0.8, 1), (0, 0)]
 
 
 def test_a_refusal_that_only_people_see_counts_as_one(goldgate):

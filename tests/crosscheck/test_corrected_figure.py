@@ -55,6 +55,22 @@ def test_it_is_ppi_with_each_verdicts_own_rate_as_the_prediction(seed):
     assert rate == pytest.approx(ppi.ppi_mean_pointestimate(truth[:n], predicted[:n], predicted, lam=1).item())
 
 
+@pytest.mark.parametrize("labels", [30, 100])
+@pytest.mark.parametrize("shares", [(0.98, 0.01, 0.01), (0.97, 0.02, 0.01), (0.96, 0.02, 0.02), (0.9, 0.05, 0.05)])
+def test_the_interval_holds_where_the_grader_fails_few_answers_and_most_of_those_are_right(shares, labels):
+    chance, rates, held = random.Random(0), (0.995, 0.95, 0.95), []
+    truth = sum(share * rate for share, rate in zip(shares, rates))
+    for _ in range(2000):
+        verdicts, groups = chance.choices(range(3), shares, k=1000), []
+        for kind, rate in enumerate(rates):
+            drawn = verdicts[:labels].count(kind)
+            right = sum(chance.random() < rate for _ in range(drawn))
+            groups.append(Group(verdicts.count(kind), drawn, right, assumed=kind == 0))
+        _, (low, high) = corrected_rate(groups, labels / 1000, 1000)
+        held.append(low <= truth <= high)
+    assert fmean(held) >= 0.93
+
+
 def simulated(chance, clusters, wordings, repeats):
     """Half the clusters are easy. The grader errs on whole clusters, and the hard ones are asked more often."""
     answers, labels = [], []

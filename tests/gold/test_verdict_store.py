@@ -48,6 +48,12 @@ def test_a_new_verdict_replaces_only_that_of_the_same_person_or_judge(tmp_path):
     assert (store.disputed, store.agreed("a"), store.draws) == ({"b"}, None, {Draw(0, 5)})
 
 
+def test_a_changed_verdict_stays_in_its_sample(tmp_path):
+    add_verdicts(tmp_path / "v", [Verdict("a", True, by="Ana", sample=Draw(0, 5))])
+    add_verdicts(tmp_path / "v", [Verdict("a", False, by="Ana")])
+    assert read_verdicts(tmp_path / "v").stored == [Verdict("a", False, by="Ana", sample=Draw(0, 5))]
+
+
 def test_lines_that_a_merge_joined_are_read_in_any_order(tmp_path):
     ours, theirs, merged = (tmp_path / name for name in "abc")
     shared = Verdict("k1", True, by="Ana")

@@ -5,6 +5,7 @@ Each line stands alone and has its format version, so the lines of two branches 
 
 from __future__ import annotations
 
+import dataclasses
 import hashlib
 import json
 import os
@@ -127,7 +128,13 @@ def add_verdicts(path: Path, verdicts: Iterable[Verdict]) -> None:
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
         with folder_locked(real.parent):
-            kept = [verdict for verdict in read_verdicts(path).stored if verdict.slot not in new]
+            kept = []
+            for old in read_verdicts(path).stored:
+                if old.slot not in new:
+                    kept.append(old)
+                elif old.sample and not new[old.slot].sample:
+                    # The answer was drawn at random, whichever sheet now changes its verdict.
+                    new[old.slot] = dataclasses.replace(new[old.slot], sample=old.sample)
             replace_file(real, "".join(sorted(_line(verdict) for verdict in (*kept, *new.values()))))
     except OSError as error:
         remedy = "Check its folder and permissions, or name another file with --verdict-store."

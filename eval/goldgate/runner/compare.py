@@ -35,7 +35,7 @@ from .config import GradingConfig, ReportFiles, RuleConfig, RunsDir
 from .context import Context
 from .judge.calibration import calibrate
 from .judge.config import JUDGE
-from .judge.judging import use_stored
+from .judge.judging import Standing, use_stored
 from .masking import without_leaks
 from .registry import find_benchmark
 from .replay import recorded_layer
@@ -84,7 +84,7 @@ def compare_named(baseline: str, current: str, config: CompareConfig) -> tuple[R
     whole = old, new
     old, new, found = _compared(*whole, config, judge=new.conditions.get(JUDGE))
     if JUDGE in new.conditions and not _has_failed(found):
-        found = joined(found, Findings(concerns=list(_rests_on_judge(*whole, config))))
+        found = joined(found, Findings(concerns=list(_rests_on_judge(*whole, config, _standing(found)))))
     if any(leaks.name in side.figures for side in (old, new)):
         found = without_leaks(found, Rules())
     counts = {
@@ -138,14 +138,20 @@ def _has_failed(found: Findings) -> bool:
     return bool(found.failures) or any(gate.status == "fail" for gate in found.gate_results or ())
 
 
-def _rests_on_judge(old: Side, new: Side, config: CompareConfig) -> Iterator[Concern]:
+def _standing(found: Findings) -> Standing:
+    if _has_failed(found):
+        return Standing.FAILS
+    return Standing.SUSPECT if found.concerns else Standing.VALID
+
+
+def _rests_on_judge(old: Side, new: Side, config: CompareConfig, judged: Standing) -> Iterator[Concern]:
     """Sides that cannot be graded again keep their own validity, and nothing more is known of them."""
     with contextlib.suppress(InputError), _as_today(new, config.gold) as context:
         if context and context.grader:
             use_stored(context.grader, judge := new.conditions[JUDGE])
             store = context.grader.rules.verdicts
             fault = calibrate(store.judged, store).fault
-            if fault and _has_failed(_compared(old, new, config, judge=None).findings):
+            if fault and _standing(_compared(old, new, config, judge=None).findings) < judged:
                 command = f"goldgate review {new.run_id or 'RUN'} --out sheet.csv"
                 yield Concern(
                     f"The pass rests on the judge {judge}, {fault}. Review the answers that `{command}` lists."

@@ -21,6 +21,8 @@ from .answers import Answer, first_distinct, in_random_order, list_answers
 from .context import Context
 
 AGREEMENT = Figure("grader_agreement", about="verdicts that people confirmed")
+# A smaller sample mostly repeats the grader's own figure, under the name of a corrected one.
+LEAST_SAMPLE = 20
 
 _NO_SAMPLE = "no random sample has been reviewed; write one with `goldgate review {} --sample 100 --out sheet.csv`"
 
@@ -41,12 +43,11 @@ def correct(context: Context, grader: Grader, check: Check) -> dict[Place, dict[
     names = [figure.name for figure in corrected_figures(check)]
     labelled, found = _by_place(sample), {}
     for place, own in _by_place(answers).items():
-        if place in labelled:
+        if sample:
             rate = corrected_metric(check, own, labelled[place], grader.rules)
             found[place] = dict(zip(names, (rate, _agreement(labelled[place], grader.rules.verdicts))))
         else:
-            lacking = Metric(None, 0, why=why or "the sample is too small to reach every cell; review a larger one")
-            found[place] = dict.fromkeys(names, lacking)
+            found[place] = dict.fromkeys(names, Metric(None, 0, why=why))
     return found
 
 
@@ -77,21 +78,34 @@ def _reviewed_sample(answers: Sequence[Answer], verdicts: Verdicts, run: str) ->
 
     Those that were skipped, or have changed since, may be just the ones that the grader gets wrong.
     """
+    if all(answer.key in verdicts.people for answer in answers):
+        return list(answers), ""
     orders = {seed: in_random_order(answers, seed) for seed in {draw.seed for draw in verdicts.draws}}
-    gaps: list[tuple[int, int, Draw]] = []
+    faults = []
     for draw in sorted(verdicts.draws, key=lambda draw: (-draw.size, draw.seed)):
         sample = list(first_distinct(orders[draw.seed], draw.size))
-        keys = {answer.key for answer in sample}
-        if not (missing := keys - verdicts.people.keys()):
+        if not (fault := _fault(sample, answers, draw, verdicts, run)):
             return sample, ""
-        gaps.append((len(missing), len(keys), draw))
-    if not gaps:
-        return [], _NO_SAMPLE.format(run)
-    lacking, size, draw = gaps[0]
-    return [], (
-        f"the sample of {count(size, 'answer')} lacks a verdict for {lacking:,} that were skipped or have changed; "
-        f"list them with `goldgate review {run} --sample {draw.size} --seed {draw.seed} --missing --out sheet.csv`"
-    )
+        faults.append(fault)
+    return [], faults[0] if faults else _NO_SAMPLE.format(run)
+
+
+def _fault(sample: Sequence[Answer], answers: Sequence[Answer], draw: Draw, verdicts: Verdicts, run: str) -> str:
+    asked, drawn = _questions_by_place(answers), _questions_by_place(sample)
+    keys = {answer.key for answer in sample}
+    if any(drawn[place] < min(LEAST_SAMPLE, questions) for place, questions in asked.items()):
+        fault = f"is too small, since it needs {LEAST_SAMPLE} questions{' in each cell' if len(asked) > 1 else ''}"
+        size = max(100, draw.size + LEAST_SAMPLE * len(asked))
+    elif missing := keys - verdicts.people.keys():
+        fault, size = f"lacks a verdict for {len(missing):,} that were skipped or have changed", draw.size
+    else:
+        return ""
+    command = f"goldgate review {run} --sample {size} --seed {draw.seed} --missing --out sheet.csv"
+    return f"the sample of {count(len(keys), 'answer')} {fault}; list what it lacks with `{command}`"
+
+
+def _questions_by_place(answers: Iterable[Answer]) -> Counter[Place]:
+    return Counter(place for place, _ in {(answer.place, answer.case.qid) for answer in answers})
 
 
 def corrected_metric(check: Check, answers: Sequence[Answer], sample: Sequence[Answer], rules: Rules) -> Metric:

@@ -47,10 +47,13 @@ class RegradeConfig(RunConfig, VerdictsConfig, JudgeConfig, ForbidConfig):
     budget: float | None = as_for(ChecksConfig, "budget", None, "the most that the judge may spend, at its prices")
 
 
-def regrade(name: str, layers: Sequence[Layer], progress: Progress, file: str | None = None) -> Ending:
+def regrade(
+    name: str, layers: Sequence[Layer], progress: Progress, file: str | None = None, asks_judge: bool = True
+) -> Ending:
     """`layers` hold the settings of `RegradeConfig`, which win over those that the run had.
 
-    `file` is the configuration file, if one is named.
+    `file` is the configuration file, if one is named. Unless it `asks_judge` of that file, the run keeps the stored
+    verdicts of its own judge.
     """
     config = configure(RegradeConfig, layers)
     runs_dir = config.runs_dir
@@ -63,7 +66,7 @@ def regrade(name: str, layers: Sequence[Layer], progress: Progress, file: str | 
         result = Result({**result, "conditions": {**result["conditions"], FROM_ARCHIVE: True}})
     if config.judge and result["conditions"].get(FROM_ARCHIVE):
         raise InputError("An archive's answers are never sent to a judge. Leave out --judge.")
-    judges = pinned_judge(result, file) if issubclass(benchmark.config_type, JudgeConfig) else []
+    judges = pinned_judge(result, file) if asks_judge and issubclass(benchmark.config_type, JudgeConfig) else []
     layers = [*pinned_forbid(result, file), *judges, *layers]
     if not issubclass(benchmark.config_type, PluginsConfig):
         layers = [_without_plugins(layer) for layer in layers]

@@ -27,7 +27,9 @@ from ..report.review_page import review_page
 from ..store.run_folder import LATEST, RunFolder
 from .answers import Answer, first_distinct, in_random_order, list_answers, lot
 from .checks_config import ChecksConfig
+from .corrected import LEAST_SAMPLE
 from .forbid import pinned_forbid, require_forbid
+from .judge.config import JUDGE
 from .judge.pinned import pinned_judge
 from .regrade import RegradeConfig, as_it_ran, regrade
 from .replay import replayed_conditions
@@ -38,8 +40,6 @@ from .verdicts import store_path
 _COLUMNS = ("qid", "history", "question", "expected", "answer", "verdict", "note", "retrieved", "sample", "key")
 _PAGES = (".html", ".htm")
 _SAMPLE = re.compile(r"seed (\d{1,18}) size (\d{1,18})", re.IGNORECASE)
-# A person may stop early. But a few rows at the top could be all that they chose to fill in.
-_LEAST_START = 20
 
 
 class AnswersReview:
@@ -90,9 +90,10 @@ class AnswersReview:
         layers = [self._baseline(progress), *self._layers]
         if self._result["conditions"].get("sweep"):
             # `score` asks no target, and must see for itself that the sweep's trace is whole.
-            judge = pinned_judge(self._result, self._file)
+            had_judge = JUDGE in self._result["conditions"]
+            judge = pinned_judge(self._result, self._file) if had_judge else [Layer({JUDGE: False})]
             return perform(self._benchmark, [*self._as_it_ran, *judge, *layers], progress)
-        return regrade(str(self.folder.path), layers, progress, self._file)
+        return regrade(str(self.folder.path), layers, progress, self._file, asks_judge=False)
 
     def _baseline(self, progress: Progress) -> Layer:
         """Without it, a run that had regressed would pass by being reviewed."""
@@ -139,7 +140,7 @@ class AnswersReview:
         qids: dict[str, set[str]] = {}
         for answer in self._answers:
             qids.setdefault(answer.key, set()).add(answer.case.qid)
-        known = set().union(*qids.values())
+        known = {_as_shown(qid) for own in qids.values() for qid in own}
         filled = {row.key for row in rows}
         draws = {text: self._draw(text, filled) for text in {row.cells["sample"] for row in rows}}
         found: dict[tuple[str, ...], Verdict] = {}
@@ -147,8 +148,7 @@ class AnswersReview:
             if row.key not in qids:
                 remedy = 'Use that run\'s own sheet, and keep its column "key" as it was.'
                 raise InputError(f'{row.place}: "key" names no answer of {self._result["run_id"]}. {remedy}')
-            # A spreadsheet may turn a qid into a number or a date, but not into that of another question.
-            if row.cells["qid"] in known and row.cells["qid"] not in qids[row.key]:
+            if (qid := _as_shown(row.cells["qid"])) in known and qid not in map(_as_shown, qids[row.key]):
                 raise InputError(f'{row.place}: "key" is that of another question. Sort whole rows, not columns.')
             if row.cells["sample"] and not draws[row.cells["sample"]]:
                 raise InputError(f'{row.place}: "sample" is "{clip(row.cells["sample"], 40)}". Restore it.')
@@ -166,7 +166,7 @@ class AnswersReview:
         keys = [answer.key for answer in self._sample(draw)]
         reviewed = {*filled, *self._rules.verdicts.people}
         start = len(list(itertools.takewhile(reviewed.__contains__, keys)))
-        stopped = _LEAST_START <= start < len(keys) and filled.isdisjoint(keys[start:])
+        stopped = LEAST_SAMPLE <= start < len(keys) and filled.isdisjoint(keys[start:])
         return draw._replace(size=start) if stopped else draw
 
 
@@ -174,6 +174,14 @@ def _of_grading(layer: Layer) -> Layer:
     known = options_of(RegradeConfig)
     own = {key: raw for key, raw in layer.values.items() if field_name(key) in known}
     return dataclasses.replace(layer, values=own)
+
+
+def _as_shown(qid: str) -> str:
+    """A spreadsheet takes 1.10 and 01 for numbers, and saves them as 1.1 and 1, which may be other questions' ids."""
+    try:
+        return repr(float(qid))
+    except ValueError:
+        return qid
 
 
 def _is_unfilled(path: Path) -> bool:

@@ -36,7 +36,7 @@ from .config import BaselineConfig, CasesConfig, QualityConfig, ResumeConfig, Ru
 from .context import Context
 from .fail_fast import GatesLost, GateWatch, partial_findings
 from .giving_up import FailureWatch
-from .judge.judging import check_judge, with_judge
+from .judge.judging import Standing, check_judge, with_judge
 from .loop_state import LoopContext
 from .meant_target import require_demo_meant
 from .measure import all_figures, declare_figures, measure
@@ -155,7 +155,7 @@ class _Run:
                 if self._lost:
                     findings = partial_findings(findings, self._lost, context.config.max_error_rate)
                 elif not self._stops:
-                    findings = with_judge(context, findings, partial(measure, self._benchmark), self._passes)
+                    findings = with_judge(context, findings, partial(measure, self._benchmark), self._standing)
                 if context.is_live:
                     context.concerns += skipped_concerns(context.gates, findings.gate_results or ())
                 save_scores(context, findings.scores)
@@ -271,16 +271,16 @@ class _Run:
                 context.consumers.append(GateWatch(benchmark).add)
         return benchmark._execute(target, config)
 
-    def _passes(self, context: Context, findings: Findings) -> bool:
-        """Whether the run would pass if it ended with these findings."""
-        own = self._result(findings, context.run_id)
-        if not (own.passed and self._baseline):
-            return own.passed
-        save_scores(context, findings.scores)
-        try:
-            return self._result(with_baseline(findings, self._baseline, own, context), context.run_id).passed
-        except InputError:
-            return False
+    def _standing(self, context: Context, findings: Findings) -> Standing:
+        """How the run would stand if it ended with these findings."""
+        result = self._result(findings, context.run_id)
+        if result.passed and self._baseline:
+            save_scores(context, findings.scores)
+            try:
+                result = self._result(with_baseline(findings, self._baseline, result, context), context.run_id)
+            except InputError:
+                return Standing.FAILS
+        return Standing[result["validity"]] if result.passed else Standing.FAILS
 
     def _compared(self, context: Context, findings: Findings, baseline: Side) -> Ending:
         """A run that cannot be compared is a wrong call. It is saved as failed, so that it can still be blessed."""

@@ -92,4 +92,7 @@ def _filled(
             raise InputError(f'{place}: "verdict" is "{clip(said, 40)}". Write {words}, or leave it empty.')
         if not (by := cells["by"] or named):
             raise InputError(f'{place} does not say who scored it. Fill the column "by", or add --by NAME.')
+        if by == "NAME":
+            # Of two people who paste the call as it was shown, the second would replace the verdicts of the first.
+            raise InputError("--by NAME: write the reviewer's own name in place of NAME.")
         yield Filled(place, cells["key"].lower(), right, clip(by, 100), clip(cells["note"], 1000), cells)

@@ -36,15 +36,20 @@ def corrected_rate(groups: Sequence[Group], sampled: float, clusters: float) -> 
 
     Chance chose the questions, and then the sample of each group. Their Wilson intervals add up as variances do, each
     side by itself. The usual normal interval would be too narrow where the sample shows few of the grader's errors.
+    A group with no label is a guess, whose error no other cancels, so all of it is added.
     """
     size = sum(group.size for group in groups)
     rate = min(sum(group.size * group.rate for group in groups) / size, 1)
     below, above = _squared_arms(rate, clusters)
-    for group in groups:
+    for group in (group for group in groups if group.labelled):
         weight = (1 - sampled) * (group.size / size) ** 2
         down, up = _squared_arms(group.rate, group.labelled)
         below, above = below + weight * down, above + weight * up
-    return rate, (max(rate - math.sqrt(below), 0.0), min(rate + math.sqrt(above), 1.0))
+    low, high = rate - math.sqrt(below), rate + math.sqrt(above)
+    for group in (group for group in groups if not group.labelled):
+        low -= group.size / size * group.assumed
+        high += group.size / size * (1 - group.assumed)
+    return rate, (max(low, 0.0), min(high, 1.0))
 
 
 def _squared_arms(rate: float, n: float) -> tuple[float, float]:

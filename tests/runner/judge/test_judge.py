@@ -176,7 +176,7 @@ def test_without_a_verdict_the_answer_stays_unsure(goldgate, judge, chat, told, 
 def test_a_judge_that_is_down_does_not_spoil_a_pass_that_needs_none(goldgate, judge, closed_port):
     given(*[REFERENCE] * 4, RIGHT)
     for keys, told in (
-        (closed_port, "nothing listens"),
+        (closed_port, 'It could not be asked: "not ready: openai at http://127.0.0.1'),
         ({"header": "X-Key: ${NOT_SET}"}, "${NOT_SET}, which is not set"),
     ):
         judge(**keys)
@@ -319,6 +319,42 @@ def test_holding_a_baseline_can_rest_on_the_judge_too(goldgate, judge):
     assert goldgate(*call).code == 1
     judge(lenient)
     assert "The pass rests on the judge tiny" in goldgate(*call).result["reasons"][0]
+
+
+def test_an_unchecked_judge_does_not_clear_the_doubt_about_new_unsure_answers(goldgate, judge):
+    given(*[REFERENCE] * 8)
+    baseline = goldgate(*QA).result["run_id"]
+    given(*[REFERENCE] * 5, *[WRONG] * 3)
+    call = (*QA, "--gates", "accuracy=off")
+    judge(lenient)
+    alone = goldgate(*call).result
+    assert "The figures count 3 verdicts of the judge tiny, which was compared with people on 0" in notes(alone)
+    for command in ((*call, "--baseline", baseline), ("compare", baseline, alone["run_id"])):
+        result = goldgate(*command, "--rule", "paired").result
+        assert (result["verdict"], result["validity"]) == ("pass", "SUSPECT")
+        assert "The pass rests on the judge tiny" in result["reasons"][0]
+
+
+def test_a_budget_does_not_leave_out_just_the_answers_that_people_reviewed(goldgate, judge):
+    given(WRONG, WRONG)
+    first = read_rows(Path("runs", goldgate(*QA).result["run_id"], "records.jsonl"))[0]["qid"]
+    key = answer_key(read_gold(Path("gold.jsonl")).by_qid[first], Reply(WRONG))
+    add_verdicts(STORE, [Verdict(key, False, by="Ana")])
+    judge(lambda body: verdict(body, "yes", tokens=100), max_tokens=100, input_per_million=0, output_per_million=1e4)
+    result = goldgate(*QA, "--budget", 1).result
+    assert (result["judge"]["new_verdicts"], result["judge"]["false_passes"]["value"]) == (1, 1)
+
+
+@pytest.mark.parametrize(("flag", "model"), [("off", None), ("engine=openai,model=other,url={}", "other")])
+def test_a_review_keeps_the_runs_own_judge_and_asks_none(goldgate, judge, flag, model):
+    given(RIGHT, WRONG)
+    server = judge()
+    run = goldgate(*QA, "--judge", flag.format(server.url)).result["run_id"]
+    server.asked.clear()
+    key = answer_key(read_gold(Path("gold.jsonl")).by_qid["q1"], Reply(RIGHT))
+    Path("sheet.csv").write_text(f"key,verdict\n{key},yes\n")
+    result = goldgate("review", run, "--verdicts", "sheet.csv", "--by", "Ana").result
+    assert (result["decided_by"]["people"], result["conditions"].get("judge"), server.asked) == (1, model, [])
 
 
 def test_fail_fast_leaves_unsure_answers_to_the_judge(goldgate, judge, serve):

@@ -65,7 +65,7 @@ class Asking:
                 self._progress.say(f"Asking the judge {self._settings.model} {count(len(questions), 'question')}.")
                 engine.start(self._settings.wait_ready or 0)
             except (InputError, RequestFailed) as error:
-                self.problem = _could_not(str(error))
+                self.problem = _could_not(str(error.failure if isinstance(error, RequestFailed) else error))
                 return
             self._progress.expect(len(questions))
             self._ask_all(engine, deque(enumerate(questions)))

@@ -7,6 +7,7 @@ import math
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import IntEnum
 from pathlib import Path
 
 from ...checks.accuracy import accuracy
@@ -30,8 +31,17 @@ from .calibration import Calibration, calibrate
 from .config import JUDGE, JudgeConfig, JudgeSettings, judge_of
 from .questions import RIGHT_PROMPT, SUPPORT_PROMPT, Question, about_answer, about_sentence, safe_answer
 
-# Whether a run would pass with some findings, its baseline included.
-Passes = Callable[[Context, Findings], bool]
+
+class Standing(IntEnum):
+    """How a run ends, from worst to best. A pass rests on a judge if the run stands lower without it."""
+
+    FAILS = 0
+    SUSPECT = 1
+    VALID = 2
+
+
+# Of a run that ended with some findings, its baseline included.
+StandingOf = Callable[[Context, Findings], Standing]
 
 _MAX_SENTENCES = 200
 # In the order in which they are listed.
@@ -63,7 +73,7 @@ def check_judge(context: Context) -> None:
         raise InputError(f"judge.engine: {error}") from None
 
 
-def with_judge(context: Context, unjudged: Findings, measure: Callable[[], Findings], passes: Passes) -> Findings:
+def with_judge(context: Context, unjudged: Findings, measure: Callable[[], Findings], standing: StandingOf) -> Findings:
     """With no judge in its settings, a run that is graded again uses the stored verdicts of the judge that it had."""
     config, grader = context.config, context.grader
     if not isinstance(config, JudgeConfig) or not grader or not {accuracy, precision} & {*grader.checks}:
@@ -73,7 +83,7 @@ def with_judge(context: Context, unjudged: Findings, measure: Callable[[], Findi
     if not isinstance(model, str) or any(concern.fatal for concern in unjudged.concerns):
         return unjudged
     context.conditions[JUDGE] = model
-    return _Judging(context, grader, model).findings(unjudged, measure, passes)
+    return _Judging(context, grader, model).findings(unjudged, measure, standing)
 
 
 def use_stored(grader: Grader, model: object) -> None:
@@ -99,20 +109,23 @@ class _Judging:
                 seen.add(same)
                 self._note_sentences(answer)
 
-    def findings(self, unjudged: Findings, measure: Callable[[], Findings], passes: Passes) -> Findings:
+    def findings(self, unjudged: Findings, measure: Callable[[], Findings], standing: StandingOf) -> Findings:
         self._ask()
         decided = {key: one for key, one in self._known.items() if one.right is not None and not one.check}
         calibration = calibrate(decided, self._store)
         unsettled = [key for key in self._unsure if key not in self._store.people]
         used = sum(key in decided for key in unsettled)
-        is_needed = bool(used and calibration.fault) and not passes(self._context, unjudged)
+        is_unproven = bool(used and calibration.fault)
+        without = standing(self._context, unjudged) if is_unproven else Standing.VALID
         self._store.judged.update(decided)
         found = unjudged if decided.keys().isdisjoint(self._unsure) else measure()
-        concerns = list(found.concerns)
-        if is_needed and passes(self._context, found):
+        concerns, notes = list(found.concerns), list(found.notes)
+        if without < Standing.VALID and without < standing(self._context, found):
             concerns.append(self._concern(calibration, len(unsettled), used))
+        elif is_unproven:
+            notes.append(f"The figures count {count(used, 'verdict')} of the judge {self._model}, {calibration.fault}.")
         undecided = [key for key in unsettled if key not in decided]
-        notes = [*found.notes, *self._notes(calibration, undecided)]
+        notes += self._notes(calibration, undecided)
         details = {**found.details, JUDGE: self._details(calibration, len(undecided))}
         tables = [*found.tables, *self._sentence_tables()]
         return dataclasses.replace(found, concerns=concerns, notes=notes, details=details, tables=tables)
@@ -128,9 +141,12 @@ class _Judging:
         return self._known.get(key) or self._known.get(cut_off_key(key, (self._settings or JudgeSettings).max_tokens))
 
     def _ask(self) -> None:
-        """Answers that people have settled are asked about too, since they calibrate it. They come after the others."""
-        answers = sorted(self._unsure.values(), key=lambda question: question.key in self._store.people)
-        questions = [*answers, *(question for question, _ in self._sentences.values())]
+        """Answers that people have settled are asked about too, since they calibrate it.
+
+        They take their turn with the others. If a budget left out just them, a random sample would check none of the
+        judge's verdicts, and the corrected figure would take them on trust.
+        """
+        questions = [*self._unsure.values(), *(question for question, _ in self._sentences.values())]
         new = [question for question in questions if not self._verdict(question.key)]
         if not (new and self._settings):
             return
