@@ -64,8 +64,8 @@ def in_random_order(answers: Iterable[Answer], seed: int) -> list[Answer]:
     for answer in answers:
         same = (answer.place, answer.case.qid, answer.key)
         seen[same] += 1
-        own = replies.setdefault((lot(seed, answer.case.qid), answer.place), [])
-        own.append((lot(seed, answer.key, seen[same]), answer))
+        own = replies.setdefault((shuffle_key(seed, answer.case.qid), answer.place), [])
+        own.append((shuffle_key(seed, answer.key, seen[same]), answer))
     ranked = [
         (turn, question, answer)
         for question, own in replies.items()
@@ -84,5 +84,5 @@ def first_distinct(ordered: Iterable[Answer], size: int) -> Iterator[Answer]:
         yield answer
 
 
-def lot(*parts: object) -> bytes:
+def shuffle_key(*parts: object) -> bytes:
     return hashlib.sha256(canonical(parts).encode()).digest()

@@ -9,13 +9,24 @@ from pathlib import Path
 from ..core.errors import InputError
 from ..core.options import Layer, field_name
 from ..formats.document import read_document
+from ..targets.base import Service, Target
 from ..targets.config import TARGET_KEYS
 from .config_file import NAMES
+from .context import Context
+from .named_gates import require_gated_fields
 
 _NAMES_A_TARGET = (*TARGET_KEYS, "url", "engine", "endpoints", "predictions")
 # These say how to reach a target, and the demo has no use for them.
 _DESCRIBES_A_TARGET = ("header", "ca_file", "client_cert", "client_key", "request", "method", "token_command", "oauth")
 _NAME_IT = "--http URL, --pipeline FILE.py:FUNCTION or --command COMMAND"
+
+
+def require_meant(context: Context, target: Target, layers: Sequence[Layer]) -> None:
+    """Refuses a call that would pass without measuring what its user had in mind."""
+    if target.is_demo and isinstance(target, Service):
+        require_demo_meant(layers)
+    if context.gold:
+        require_gated_fields(context.gates, context.gold)
 
 
 def require_demo_meant(layers: Sequence[Layer]) -> None:

@@ -32,8 +32,8 @@ from .judge.config import JudgeConfig
 from .judge.pinned import FROM_ARCHIVE, pinned_judge
 from .plugins import import_plugins
 from .registry import BENCHMARKS, find_benchmark
-from .replay import changed_figures, recorded_layer
-from .run import Ending, Replay, perform
+from .replay import Replay, changed_figures, recorded_layer
+from .run import Ending, perform
 from .verdicts import store_path
 
 ARCHIVES = "archives"

@@ -3,19 +3,38 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from ..core.comparable import UNCOMPARED
 from ..core.errors import InputError
+from ..core.findings import Concern, Findings
 from ..core.jsontext import canonical
 from ..core.options import Layer, options_for
 from ..core.record import Record
+from ..core.result import Result
 from ..core.wording import clip
 from ..regression.comparison import REGRESSIONS
 from ..targets.secret_knobs import revealed, secrets_in
 from .baseline import BASELINE_FIGURES
 from .config import KnobsConfig
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Records that stand in for asking the target, with the conditions that they were made under.
+
+    `concerns` are those of the original runs that the records do not show, such as an interrupt.
+    With an `original` result, a note says whether the figures are still the same.
+    `traced` records are new to the runs folder, and so go to its trace as those of a live run would.
+    """
+
+    batches: Iterable[Record | list[Record]]
+    conditions: Mapping[str, object]
+    concerns: Sequence[Concern] = ()
+    original: Result | None = None
+    traced: bool = False
 
 
 def recorded_layer(settings: Mapping[str, object], of: type, place: str) -> Layer:
@@ -47,6 +66,12 @@ def changed_figures(original: Mapping[str, Any], now: Mapping[str, float | None]
         for figure in BASELINE_FIGURES:
             was.pop(figure.name, None)
     return clip(", ".join(f"{name} {was[name]} to {now.get(name)}" for name in was if now.get(name) != was[name]), 300)
+
+
+def regraded_note(original: Result, findings: Findings) -> str:
+    changed = changed_figures(original, {name: metric.value for name, metric in findings.metrics.items()})
+    outcome = f"These figures changed: {changed}." if changed else "Every figure is the same."
+    return f"Graded again from the records of {original['run_id']}. {outcome}"
 
 
 def with_masked_knobs(batches: Iterable[Record | list[Record]], config: object) -> Iterable[Record | list[Record]]:

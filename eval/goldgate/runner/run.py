@@ -26,7 +26,6 @@ from ..store.checkpoint import Checkpoint
 from ..store.history import index_run
 from ..store.run_folder import RunFolder, new_run_id
 from ..store.trace import forget_newest
-from ..targets.base import Service, Target
 from .baseline import baseline_figures, explain_gates_without_baseline, with_baseline
 from .benchmark import Benchmark
 from .checks import check_settings
@@ -38,14 +37,14 @@ from .fail_fast import GatesLost, GateWatch, partial_findings
 from .giving_up import FailureWatch
 from .judge.judging import Standing, check_judge, with_judge
 from .loop_state import LoopContext
-from .meant_target import require_demo_meant
+from .meant_target import require_meant
 from .measure import all_figures, declare_figures, measure
 from .named_baseline import load_baseline
-from .named_gates import require_gated_fields, skipped_concerns
+from .named_gates import skipped_concerns
 from .predictions import PredictionsFile
 from .record_order import restore_order
 from .recording import add_trace, save_records, save_scores, writing
-from .replay import changed_figures, replayed_conditions, with_masked_knobs
+from .replay import Replay, regraded_note, replayed_conditions, with_masked_knobs
 from .reports import Reports
 from .settings import gather, read_lenient
 
@@ -81,22 +80,6 @@ def call(benchmark: Benchmark[Any], settings: Mapping[str, object]) -> Result:
     return ending.result
 
 
-@dataclass(frozen=True)
-class Replay:
-    """Records that stand in for asking the target, with the conditions that they were made under.
-
-    `concerns` are those of the original runs that the records do not show, such as an interrupt.
-    With an `original` result, a note says whether the figures are still the same.
-    `traced` records are new to the runs folder, and so go to its trace as those of a live run would.
-    """
-
-    batches: Iterable[Record | list[Record]]
-    conditions: Mapping[str, object]
-    concerns: Sequence[Concern] = ()
-    original: Result | None = None
-    traced: bool = False
-
-
 def perform(
     benchmark: Benchmark[Any], layers: Sequence[Layer], progress: Progress, replay: Replay | None = None
 ) -> Ending:
@@ -113,14 +96,6 @@ def dry_run(benchmark: Benchmark[Any], layers: Sequence[Layer]) -> Iterator[Benc
     with run._cleanup:
         run._prepare(run._configure(layers, is_live=False))
         yield run._benchmark
-
-
-def require_meant(context: Context, target: Target, layers: Sequence[Layer]) -> None:
-    """Refuses a call that would pass without measuring what its user had in mind."""
-    if target.is_demo and isinstance(target, Service):
-        require_demo_meant(layers)
-    if context.gold:
-        require_gated_fields(context.gates, context.gold)
 
 
 class _Run:
@@ -160,7 +135,7 @@ class _Run:
                     context.concerns += skipped_concerns(context.gates, findings.gate_results or ())
                 save_scores(context, findings.scores)
                 if replay and replay.original is not None:
-                    context.notes.append(_regraded(replay.original, findings))
+                    context.notes.append(regraded_note(replay.original, findings))
                 if self._baseline and not (self._stops or self._lost):
                     return self._compared(context, findings, self._baseline)
         return self._end(findings)
@@ -343,9 +318,3 @@ def _remedy_at_start(cause: str) -> str:
         return "It refused the request itself, so change the setting that its reply names."
     answers = cause.startswith(("http 4", "bad reply", "no token"))
     return "Check its address and credentials." if answers else _START_REMEDY
-
-
-def _regraded(original: Result, findings: Findings) -> str:
-    changed = changed_figures(original, {name: metric.value for name, metric in findings.metrics.items()})
-    outcome = f"These figures changed: {changed}." if changed else "Every figure is the same."
-    return f"Graded again from the records of {original['run_id']}. {outcome}"

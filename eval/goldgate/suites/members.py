@@ -19,8 +19,9 @@ from ..runner.benchmark import Benchmark
 from ..runner.conditions import identity
 from ..runner.config import ReportFiles, RunsDir
 from ..runner.engine_benchmark import EngineBenchmark
+from ..runner.meant_target import require_meant
 from ..runner.measure import all_figures, declare_figures
-from ..runner.run import dry_run, require_meant
+from ..runner.run import dry_run
 from ..runner.settings import section_names
 from ..targets.engines.base import Engine
 from .figures import GPU_MEMORY

@@ -11,7 +11,8 @@ from goldgate.core.options import Layer
 from goldgate.core.record import Failure, Record
 from goldgate.report.progress import Progress
 from goldgate.runner.registry import find_benchmark
-from goldgate.runner.run import Replay, perform
+from goldgate.runner.replay import Replay
+from goldgate.runner.run import perform
 from model_server import delta, fills, prompt_of, says, usage
 
 ONE = ("--batch-sizes", 1, "--sequence-lengths", 64, "--num-iterations", 2, "--max-tokens", 3)

@@ -18,8 +18,8 @@ from ....demo.files import demo_file
 from ....report.progress import Progress
 from ....runner.config import ReportFiles
 from ....runner.registry import find_benchmark
-from ....runner.replay import recorded_layer
-from ....runner.run import Ending, Replay, perform
+from ....runner.replay import Replay, recorded_layer
+from ....runner.run import Ending, perform
 from ....runner.sheet import CELL_CHARS, ReviewConfig, fit_cell, read_sheet, save_sheet, sheet_text
 from ....store.run_folder import RunFolder
 from .conclusion import Lookup

@@ -21,8 +21,8 @@ from ....runner.checks_config import ForbidConfig
 from ....runner.choose_target import DEMO_NOTE
 from ....runner.config import RunConfig
 from ....runner.forbid import FORBID, pinned_forbid
-from ....runner.replay import recorded_layer
-from ....runner.run import Ending, Replay, perform
+from ....runner.replay import Replay, recorded_layer
+from ....runner.run import Ending, perform
 from . import Sweep
 from .config import SweepConfig
 from .shards import Part, find_parts
