@@ -166,3 +166,12 @@ def test_a_comparison_leaves_out_unsure_pairs_and_warns_when_they_multiply(goldg
     assert none_left.code == 1 and "could not be compared" in none_left.said
     worse = goldgate("compare", "qa", run(unsure=[2], wrong=range(3, 13)), "--rule", "paired").result
     assert (worse["verdict"], worse["got_worse"]) == ("fail", 10)
+
+
+@pytest.mark.parametrize(("were_wrong", "validity"), [((), "SUSPECT"), (range(7, 11), "VALID")])
+def test_a_comparison_warns_when_unsure_answers_turn_wrong(goldgate, sentences, serve, were_wrong, validity):
+    sides = [halves(unsure=range(1, 7), wrong=were_wrong), halves(unsure=were_wrong, wrong=range(1, 7))]
+    runs = [goldgate("run", "qa", "--gold", sentences, "--http", serve(side)).result["run_id"] for side in sides]
+    result = goldgate("compare", *runs, "--rule", "paired").result
+    assert (result["verdict"], result["validity"]) == ("pass", validity)
+    assert ("6 questions that are unsure in the baseline" in str(result["reasons"])) == (validity == "SUSPECT")

@@ -54,6 +54,7 @@ def test_unsure_answers_are_settled_once_and_for_those_answers_alone(goldgate):
     assert "accuracy_corrected" not in settled.result and sheet(goldgate, first) == []
     later = qa(goldgate, ["code {}", HALF, f"{HALF} Thanks."])
     assert (later["unsure"], later["decided_by"]["people"]) == (1, 1)
+    assert "Of 3 answers, rules decided 1, a judge 0 and people 1. That leaves 1 unsure." in later["notes"]
 
 
 def test_two_people_who_disagree_are_named_until_one_gives_way(goldgate):

@@ -29,9 +29,10 @@ def explain_verdicts(grader: Grader, found: Findings) -> Findings:
     decided = {who: grader.decided[who] for who in _DECIDERS}
     notes, details = [*found.notes], {**found.details, "decided_by": decided}
     if decided["judge"] or decided["people"]:
+        left = f" That leaves {decided['nobody']:,} unsure." if decided["nobody"] else ""
         notes.append(
             f"Of {count(sum(decided.values()), 'answer')}, rules decided {decided['rules']:,}, a judge "
-            f"{decided['judge']:,} and people {decided['people']:,}."
+            f"{decided['judge']:,} and people {decided['people']:,}.{left}"
         )
     if disputes := [_dispute(grader, key, qid) for key, qid in sorted(grader.disputed.items(), key=itemgetter(1))]:
         first = disputes[0]
