@@ -86,6 +86,13 @@ def test_the_gate_that_it_writes_passes_a_good_service(goldgate, serve, gold, se
     assert (result["pass"], result["precision"], result["chr"], result["under"]) == (True, 1, 1, 0)
 
 
+@pytest.mark.parametrize("status", [404, 501])
+def test_a_get_is_tried_however_the_server_turns_down_a_post(goldgate, serve, gold, status):
+    url = serve(lambda request: (status, b"") if isinstance(request, dict) else takes_a_get(request))
+    assert goldgate("init", "--http", url + "?q={{question}}", "--gold", gold.name).code == 0
+    assert 'method: "GET"' in Path("goldgate.yaml").read_text(encoding="utf-8")
+
+
 def test_a_planted_regression_turns_the_job_red_and_the_report_shows_it(goldgate, serve, gold, monkeypatch):
     monkeypatch.setenv("TOKEN", TOKEN)
     broken = []

@@ -51,6 +51,8 @@ _NONSENSE = Case("2", "What did the Qzarvexian moon council decree about flibber
 _BY_HAND = """Give the request with --request, or put {{question}} in the URL. Or run init with no target, and fill \
 goldgate.yaml in as ProblemMap/connect.md describes."""
 _SECRET_LENGTH = 12
+# How servers turn down a POST to a route that takes only GET.
+_NO_POST = ("http 404", "http 405", "http 501")
 _NAME_THE_MODEL = "Name a model that it serves with --model NAME."
 _PINNED = (
     *("pipeline", "command", "token_command", "method", "ca_file", "client_cert", "client_key"),
@@ -165,7 +167,7 @@ def _questions(cases: Sequence[Case]) -> tuple[list[Case], Case]:
 def _discover(config: InitConfig, cases: Sequence[Case]) -> tuple[InitConfig, Discovery]:
     tools = any(isinstance(case.extra.get("tools"), list) for case in cases)
     found = discover(config, *_questions(cases), config.model, tools)
-    if "{{" in (config.http or "") and found.cause == "http 405":
+    if "{{" in (config.http or "") and found.cause in _NO_POST:
         config = dataclasses.replace(config, method="GET")
         found = discover(config, *_questions(cases), config.model, tools)
     return config, found
