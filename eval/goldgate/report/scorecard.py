@@ -92,7 +92,8 @@ def _misses(result: Json) -> list[str]:
     if result["verdict"] == "pass":
         names = list(dict.fromkeys(miss["qid"] for miss in misses))
         listed = ", ".join(clip(name, 30) for name in names[:8]) + (" and more" if len(names) > 8 else "")
-        return wrap(f'{heading}, within the gates: {listed}. The reasons are under "misses" in the result.', rest="  ")
+        which = f"question {listed}" if len(names) == 1 else f"questions {listed}"
+        return wrap(f'{heading}, within the gates: {which}. The reasons are under "misses" in the result.', rest="  ")
     lines = [
         f'{heading} (first {MAX_MISSES} of {total:,}; see "misses" in the result)' if total > MAX_MISSES else heading
     ]

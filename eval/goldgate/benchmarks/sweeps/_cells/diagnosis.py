@@ -136,9 +136,10 @@ def _accuracy(judged: Judged) -> Iterator[Diagnosis]:
     else:
         among = " on answerable questions" if cited not in (None, hits.value) else ""
         sources = "Precision" if cited is None else f"CHR is fine{among} ({cited:.2f}) but precision"
+        claims = count(round(lacking) or 1, "claim")
         yield Diagnosis(
             "wrong-claims",
-            f"{sources} is low ({right or 0:.2f}): {count(round(lacking) or 1, 'claim')} lacked the gold facts.",
+            f"{sources} is low ({answered.value or 0:.2f}): {claims} lacked the gold facts.",
             "Read the misses. If the answers are wrong or cut short, fix the prompt or raise max_tokens. If they "
             "are right in other words, add those forms to the gold set's facts.",
         )
