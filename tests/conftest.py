@@ -47,6 +47,12 @@ def goldgate(tmp_path, monkeypatch, capsys):
 
 
 @pytest.fixture
+def no_packing(monkeypatch):
+    """Spares `init` the time of building the single file, in tests that do not run it."""
+    monkeypatch.setattr("goldgate.cli.single_file.single_file", lambda _: b"")
+
+
+@pytest.fixture
 def serve():
     """Starts servers as `calling.serving` does, and stops them after the test."""
     with contextlib.ExitStack() as servers:

@@ -15,9 +15,7 @@ from targets.servers import Server, whole
 AGAIN = "Say that again."
 
 
-@pytest.fixture(autouse=True)
-def no_packing(monkeypatch):
-    monkeypatch.setattr("goldgate.cli.single_file.single_file", lambda _: b"")
+pytestmark = pytest.mark.usefixtures("no_packing")
 
 
 @pytest.fixture

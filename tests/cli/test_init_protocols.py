@@ -38,9 +38,7 @@ SERVICES = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def no_packing(monkeypatch):
-    monkeypatch.setattr("goldgate.cli.single_file.single_file", lambda _: b"")
+pytestmark = pytest.mark.usefixtures("no_packing")
 
 
 @pytest.fixture

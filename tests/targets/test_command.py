@@ -85,8 +85,7 @@ def test_its_secrets_are_not_shown(program, monkeypatch):
     assert not any(secret in shown for secret in ("sk-123456", "from-the-environment", "abc789"))
 
 
-def test_it_serves_init_and_the_benchmarks(goldgate, tmp_path, monkeypatch):
-    monkeypatch.setattr("goldgate.cli.single_file.single_file", lambda _: b"")
+def test_it_serves_init_and_the_benchmarks(goldgate, tmp_path, no_packing):
     write_rows("gold.jsonl", gold_rows(2))
     command = r"sed 's/.*item \(.\)?/It is 100\1 [d\1]./'"
     assert goldgate("init", "--gold", "gold.jsonl", "--command", command).code == 0

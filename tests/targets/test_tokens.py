@@ -58,8 +58,7 @@ def test_a_run_outlives_its_tokens(goldgate, serve, transport, monkeypatch, take
     assert b"minted-" not in written and b"s3cret" not in written
 
 
-def test_init_writes_no_client_secret(goldgate, serve, monkeypatch):
-    monkeypatch.setattr("goldgate.cli.single_file.single_file", lambda _: b"")
+def test_init_writes_no_client_secret(goldgate, serve, monkeypatch, no_packing):
     server = serve(Issuer())
     oauth = f"url={server.url.replace('ask', 'token')},client_id=app,client_secret=s3cret+value,scope=ask read"
     goldgate("init", "--gold", write_rows("gold.jsonl", gold_rows(5)), "--http", server.url, "--oauth", oauth)
