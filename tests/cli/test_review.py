@@ -117,6 +117,16 @@ def test_a_spreadsheet_may_turn_an_id_into_that_of_another_question(goldgate):
     assert sorted(row["qid"] for row in read_rows(STORE)) == ["1.1", "1.10"]
 
 
+def test_verdicts_go_to_the_gold_set_that_has_changed_and_not_to_its_old_copy(goldgate):
+    first = qa(goldgate, [HALF])
+    (row,) = sheet(goldgate, first)
+    shutil.copy("gold.jsonl", "old.jsonl")
+    assert qa(goldgate, [HALF, "code {}"])["unsure"] == 1
+    assert "--gold" in hand_in(goldgate, first, [row], "yes").said
+    goldgate("review", first["run_id"], "--verdicts", "sheet.csv", "--by", "Ana", "--gold", "old.jsonl")
+    assert qa(goldgate, [HALF, "code {}"])["unsure"] == 0
+
+
 def test_no_output_replaces_verdicts(goldgate):
     first = qa(goldgate, [HALF] * 2)
     rows = sheet(goldgate, first)

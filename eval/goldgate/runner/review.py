@@ -53,6 +53,10 @@ class AnswersReview:
         no_answers = InputError(f"{result['run_id']} graded no answers. Name a run of qa, sweep, score or scenarios.")
         if not issubclass(self._benchmark.config_type, ChecksConfig):
             raise no_answers
+        if self._config.gold and (used := Path(result["conditions"].get("gold") or "")).is_file():
+            # The set has changed, and --gold names a copy of the old one. No later run would look beside that.
+            store = store_path(configure(self._benchmark.config_type, [recorded]), used)
+            self._layers.insert(0, Layer({"verdict_store": store}))
         sweep = result["conditions"].get("sweep")
         self._as_it_ran = [recorded, Layer({"run": sweep} if sweep else {}), *pinned_forbid(result, file)]
         with dry_run(self._benchmark, [*self._as_it_ran, *self._layers]) as prepared:
