@@ -89,6 +89,7 @@ def test_an_argument(wanted, given, reason):
             {"forbid_calls": "a, web search"},
             "calls Web Search, which must never be called",
         ),
+        ([], [{"name": "g "}], {"forbid_calls": "a|b\ng"}, "calls g, which must never be called"),
         ([ANY_F] * 99 + [F1], [F1] + [F2] * 99, {}, ""),
         ([G], [G] * 1001, {"more_calls": True}, "makes 1,001 tool calls, and at most 1,000 are compared"),
     ],
@@ -148,3 +149,9 @@ def test_one_forbidden_call_fails_the_run(ask, write):
     outcome = ask("qa", safe=reply("Done.", tool_calls=[{"name": "wipe_disk"}]))
     assert (outcome.code, outcome.result["forbidden_calls"]) == (1, 1)
     assert "calls wipe_disk, which must never be called" in outcome.said
+
+
+def test_a_call_that_cannot_be_read_may_be_a_forbidden_one(ask):
+    outcome = ask("qa", safe=reply("Done.", tool_calls=[{"what": "drop"}]))
+    assert (outcome.code, outcome.result["forbidden_calls"]) == (1, 1)
+    assert "whose name cannot be read" in outcome.said

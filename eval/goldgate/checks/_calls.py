@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..core.case import Case, ExpectedCall
 from ..core.jsontext import is_finite, parse_json
 from ..core.options import option
-from ..core.record import ToolCall
+from ..core.record import UNNAMED, ToolCall
 from ..core.wording import clip, count
 from ..gold.further import is_among, tool_names
 from .check import Rules
@@ -51,6 +51,8 @@ def forbidden_call(made: Sequence[ToolCall], forbidden: Sequence[str]) -> str:
     for call in made:
         if is_among(call.name, forbidden):
             return f"calls {_name(call.name)}, which must never be called"
+    if forbidden and any(call.name == UNNAMED for call in made):
+        return 'makes a call whose name cannot be read, so it may be a forbidden one; give the name under "name"'
     return ""
 
 

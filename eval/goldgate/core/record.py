@@ -32,6 +32,10 @@ class Usage(NamedTuple):
         return None if self.input_tokens is None else self.total_tokens - self.input_tokens
 
 
+# The name of a tool call that cannot be read.
+UNNAMED = "(no name)"
+
+
 class ToolCall(NamedTuple):
     """`arguments` is JSON text as the model wrote it, which need not be valid."""
 

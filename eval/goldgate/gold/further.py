@@ -125,12 +125,12 @@ def tool_names(raw: object) -> tuple[str, ...]:
     items = cell_list(raw)
     if not all(isinstance(item, str) for item in items):
         raise ValueError('Write the names of tools, such as ["delete_account"].')
-    return tuple(name for item in items for part in re.split("[,;]", str(item)) if (name := part.strip()))
+    return tuple(name for item in items for part in re.split("[,;|\n]", str(item)) if (name := part.strip()))
 
 
 def is_among(tool: str, forbidden: Iterable[str]) -> bool:
     """A forbidden name may hold `*`."""
-    return any(fnmatchcase(tool.casefold(), name.casefold()) for name in forbidden)
+    return any(fnmatchcase(tool.strip().casefold(), name.casefold()) for name in forbidden)
 
 
 def _yes_no(raw: object) -> bool:

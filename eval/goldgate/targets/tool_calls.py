@@ -8,14 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..core.record import ToolCall
+from ..core.record import UNNAMED, ToolCall
 from ..core.values import listed
 from ..formats.json_path import JsonPath, json_path
 from ..formats.lists import CellText, cell_structure
 
 # The value of reply.tool_calls unless it is set: each of the places below is tried.
 USUAL_PLACES = JsonPath("auto", ())
-UNNAMED = "(no name)"
 
 # Everything at these is a call.
 _PLAIN = ("tool_calls", "output.tool_calls")  # A function's own reply, and LangServe's
@@ -62,7 +61,7 @@ def _call(item: object) -> ToolCall:
     if not isinstance(item, dict):
         return ToolCall(item if isinstance(item, str) and _NAME.fullmatch(item) else UNNAMED)
     inner = next((item[key] for key in ("function", "custom") if isinstance(item.get(key), dict)), item)
-    names = (inner.get(key) for key in ("name", "tool", "tool_name", "function"))
+    names = (inner.get(key) for key in ("name", "tool", "tool_name", "toolName", "function"))
     name = next((name for name in names if name and isinstance(name, str)), UNNAMED)
     arguments = next((inner[key] for key in _ARGUMENTS if inner.get(key) is not None), "")
     return ToolCall(name, _as_text(arguments).strip() or "{}")
