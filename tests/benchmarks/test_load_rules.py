@@ -138,3 +138,13 @@ def test_a_slow_target_with_room_has_no_queue():
 def test_goodput_counts_what_is_both_right_and_on_time():
     found = trial(lambda n: [{}, {"reply": REFUSED}, {"e2e_ms": 2600}, failing("http 500")][n % 4])
     assert found.judged.value("goodput") == 2.5
+
+
+def test_the_pauses_of_conversations_do_not_lower_goodput():
+    cases = {f"c/{n}": Case(f"c/{n}", "Which?", gold_citations=("d",), conversation="c", turn=n) for n in (1, 2)}
+    first, said = Record("c/1", reply=RIGHT, e2e_ms=100, lag_ms=0.2, rps=10), ({"role": "user", "content": "Which?"},)
+    records = [dataclasses.replace(first, ts=n / 10, asking=str(n), turns_left=1) for n in range(100)]
+    records += [dataclasses.replace(first, qid="c/2", ts=n / 10 + 5.1, asking=str(n), history=said) for n in range(100)]
+    standard = Standard(Gates(Capacity.figures, {}), (), None)
+    judged = judge_trial(records, Grader(cases, Rules(), CELL_CHECKS), standard, {}, 60, 0.1, 5).judged
+    assert judged.value("goodput") == 20

@@ -10,6 +10,7 @@ from typing import Literal
 
 from ....checks.check import Mark
 from ....checks.grader import Grader
+from ....core.case import Case
 from ....core.figure import Figure, Metric
 from ....core.gates import GateResult
 from ....core.grade import Grade
@@ -67,7 +68,7 @@ def judge_trial(
         **cell.metrics,
         "error_rate": error_rate(cell.cell.traffic),
         "queue_growth": _queue_growth(records, pause),
-        "goodput": _goodput(right, sum(not record.history for record in records) / rps, on_time),
+        "goodput": _goodput(right, grader.cases, sum(not record.history for record in records) / rps, on_time),
     }
     gate_results = [*cell.gate_results, *standard.gates.check(metrics, own)]
     judged = dataclasses.replace(cell, metrics=metrics, gate_results=gate_results)
@@ -133,7 +134,14 @@ def _queue_growth(records: Sequence[Record], pause: float) -> Metric:
     return Metric(max(0.0, slope.low / (records[0].rps or 1)), len(points))
 
 
-def _goodput(right: Sequence[Record], seconds: float, on_time_ms: float) -> Metric:
-    """Counted over the step, or over the time that these answers took to come if that was longer."""
-    ends = [(one.ts or 0) + (one.e2e_ms or 0) / 1000 for one in right if (one.e2e_ms or 0) <= on_time_ms]
-    return Metric(round(len(ends) / max(seconds, max(ends, default=0) - min(ends, default=0)), 3))
+def _goodput(right: Sequence[Record], cases: Mapping[str, Case], seconds: float, on_time_ms: float) -> Metric:
+    """Counted over the step, or over the time that these answers took to come if that was longer.
+
+    That time is taken for each number of turn alone, since later turns come later by their pauses at any load.
+    """
+    by_turn: dict[int, list[float]] = {}
+    for record in right:
+        if (ms := record.e2e_ms or 0) <= on_time_ms:
+            by_turn.setdefault(max(cases[record.qid].turn, 1), []).append((record.ts or 0) + ms / 1000)
+    longest = max((max(ends) - min(ends) for ends in by_turn.values()), default=0)
+    return Metric(round(sum(map(len, by_turn.values())) / max(seconds, longest), 3))
