@@ -162,8 +162,19 @@ def test_a_changed_turn_breaks_the_freeze(save, goldgate):
 def test_a_frozen_row_cannot_lose_its_rule_of_no_call(save, goldgate):
     assert goldgate("gold", "freeze", save([{**ONE, "expect_calls": []}])).code == 0
     assert "question 1 has lost" in goldgate("gold", "verify", save([ONE])).said
+    assert "expect_calls: (as frozen) -> (none)" in goldgate("gold", "diff", "g.jsonl").said
     assert goldgate("gold", "freeze", "g.jsonl", "--force").code == 0
     assert goldgate("gold", "verify", "g.jsonl").code == 0
+    Path("g.jsonl").rename("new.jsonl")
+    assert (
+        "expect_calls: [] -> (none)" in goldgate("gold", "diff", save([{**ONE, "expect_calls": []}]), "new.jsonl").said
+    )
+
+
+def test_a_cell_of_tools_is_never_taken_for_a_strange_name(read):
+    assert [case.expect_calls for case in read([{"input": "Hi", "expected_tools": "N/A"}]).cases] == [()]
+    with pytest.raises(InputError, match="Write each call as"):
+        read([{"input": "Book it.", "expected_tools": "book(days=3, who=Ana)"}])
 
 
 def test_map_takes_the_new_fields(imported):

@@ -11,12 +11,14 @@ from ..core.case import Case
 from ..core.wording import clip
 from ..formats.headers import bare
 from ..gold.diff import Changes, Digests, changes, digests
-from ..gold.frozen import SUFFIX, read_manifest, require_manifest
+from ..gold.frozen import SUFFIX, expecting_no_call, read_manifest, require_manifest
+from ..gold.further import KNOWN
 from ..gold.reader import read_gold
 from ..gold.rows import case_json
 from .gold import GoldFile, Subcommand, say
 
 _SHOWN = 100
+_SPELT = {bare(name): name for name in KNOWN}
 
 
 def _run(_: GoldFile, files: Sequence[Path]) -> int:
@@ -32,9 +34,15 @@ def _run(_: GoldFile, files: Sequence[Path]) -> int:
 def _state(path: Path) -> tuple[Digests, Mapping[str, Case]]:
     """A manifest knows which fields each question had, but not what they said."""
     if path.name.endswith(SUFFIX):
-        return read_manifest(path).rows, {}
+        manifest = read_manifest(path)
+        return _with_no_call(manifest.rows, manifest.expecting_no_call), {}
     gold = read_gold(path)
-    return digests(gold.cases), gold.by_qid
+    return _with_no_call(digests(gold.cases), expecting_no_call(gold)), gold.by_qid
+
+
+def _with_no_call(rows: Digests, qids: Sequence[str]) -> Digests:
+    """Digests take an empty list for a missing field, but `"expect_calls": []` is a rule."""
+    return {**rows, **{qid: {**rows[qid], bare("expect_calls"): "[]"} for qid in qids if qid in rows}}
 
 
 def _lines(found: Changes, old: Mapping[str, Case], new: Mapping[str, Case]) -> Iterator[str]:
@@ -52,7 +60,7 @@ def _lines(found: Changes, old: Mapping[str, Case], new: Mapping[str, Case]) -> 
             same = len(os.path.commonprefix([before, after]))
             if same > _SHOWN // 2 and max(len(before), len(after)) > _SHOWN:
                 before, after = "..." + before[same - 20 :], "..." + after[same - 20 :]
-            yield f"    {new_name or old_name or field}: {clip(before, _SHOWN)} -> {clip(after, _SHOWN)}"
+            yield f"    {new_name or old_name or _SPELT.get(field, field)}: {clip(before, _SHOWN)} -> {clip(after, _SHOWN)}"
 
 
 def _value(case: Case | None, field: str) -> tuple[str, str]:

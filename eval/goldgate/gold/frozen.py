@@ -39,6 +39,10 @@ class Manifest:
     def corpus_sha256(self) -> object:
         return self.provenance.get("corpus_sha256")
 
+    @property
+    def expecting_no_call(self) -> list[str]:
+        return [str(qid) for qid in values.listed(self.provenance.get(_NO_CALL, []))]
+
 
 def open_gold(path: Path) -> GoldSet:
     """The gold set for a run: as it was frozen, if it was."""
@@ -54,8 +58,7 @@ def breach(gold: GoldSet, manifest: Manifest | None) -> str | None:
         return None
     name, made_for = shlex.quote(str(gold.path)), manifest.provenance.get("file", gold.path.name)
     if manifest.sha256 == gold.sha256:
-        frozen = {str(qid) for qid in values.listed(manifest.provenance.get(_NO_CALL, []))}
-        if not (lost := frozen.difference(_expecting_no_call(gold))):
+        if not (lost := {*manifest.expecting_no_call} - {*expecting_no_call(gold)}):
             return None
         return (
             f"{gold.path} has changed since it was frozen in {manifest.path}: question {min(lost)} has lost its "
@@ -69,7 +72,7 @@ def breach(gold: GoldSet, manifest: Manifest | None) -> str | None:
     )
 
 
-def _expecting_no_call(gold: GoldSet) -> list[str]:
+def expecting_no_call(gold: GoldSet) -> list[str]:
     return sorted(case.qid for case in gold.cases if case.expect_calls == ())
 
 
@@ -125,7 +128,7 @@ def freeze(
         "file": gold.path.name,
         "note": note or before.get("note"),
         "corpus_sha256": _corpus_sha256(corpus) if corpus else before.get("corpus_sha256"),
-        _NO_CALL: _expecting_no_call(gold) or None,
+        _NO_CALL: expecting_no_call(gold) or None,
     }
     replaced = earlier.sha256 if earlier and earlier.sha256 != gold.sha256 else None
     if earlier and not replaced and all(before.get(name) == value for name, value in stated.items()):

@@ -45,7 +45,9 @@ def live_rows(source: Source, placed: Sequence[tuple[str, Case]]) -> list[Placed
             found[case.qid] = [(place, {**row, "conversation": case.qid, "turn": n}) for n, row in enumerate(talk, 1)]
             open_turns.update((key, (case.qid, index)) for index, key in enumerate(keys[:-1]))
     if made := sum(map(len, found.values())) - len(placed):
-        source.note(f"{count(made, 'earlier turn')} now expect the replies that the file gave them. Read those.")
+        source.note(
+            f"added {count(made, 'earlier turn')}. Each expects the reply that the file gave it, so read those."
+        )
     elif not any(len(talk) > 1 for talk in found.values()):
         source.warn("--live changed nothing, since no row has an earlier question in its history.")
     return [row for talk in found.values() for row in talk]
