@@ -197,4 +197,18 @@ def test_a_gold_set_of_only_tool_calls_can_pass(ask, command):
     turn = {"question": "Book three days.", "expect_calls": [{"name": "book", "arguments": {"days": 3}}]}
     write_rows("gold.jsonl", [{"id": "alone", **turn}, {"id": "c", "turns": [turn, turn]}])
     result = ask(lambda _: {"tool_calls": [{"name": "book", "arguments": {"days": 3}}]}, *command).result
-    assert (result["reasons"], result["pass"], result["conversation_accuracy"]) == ([], True, 1)
+    assert (result["pass"], result["tools"], result["conversation_accuracy"]) == (True, 1, 1)
+
+
+def test_a_short_run_asks_the_rows_that_its_gates_need(ask):
+    plain = [{"id": f"q{n}", "question": "Which?", "must_all": ["7"]} for n in range(60)]
+    talk = {"id": "c", "turns": [{"question": "Which?", "must_all": ["7"]}, {"question": "Bye.", "expect_calls": []}]}
+    write_rows("gold.jsonl", [*plain, talk, {"id": "safe", "question": "Drop it.", "forbid_calls": ["drop"]}])
+    result = ask(lambda _: reply("It is 7.", ["d"]), *QA, "--limit", 3, "--gates", "conversation_accuracy=1").result
+    assert (result["pass"], result["tools"], result["forbidden_calls"]) == (True, 1, 0)
+
+
+def test_probe_asks_a_whole_conversation_by_its_name(ask):
+    system = Assistant()
+    assert ask(system, "probe", "--qid", "c2").code == 0
+    assert [(i, turn) for i, turn, _, _ in system.requests] == [(2, 1), (2, 2), (2, 3)]

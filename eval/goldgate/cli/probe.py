@@ -100,6 +100,8 @@ def _choose(gold: GoldSet, qid: str | None) -> Case:
     if qid is None:
         return max(gold.cases, key=lambda case: (case.answerable, case.turn <= 1))
     if qid not in gold.by_qid:
+        if turns := [case for case in gold.cases if case.conversation and case.conversation == qid]:
+            return turns[-1]
         raise InputError(f'--qid: {gold.path} has no question "{qid}". {clip(suggestion(qid, gold.by_qid), 200)}')
     return gold.by_qid[qid]
 

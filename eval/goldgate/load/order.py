@@ -6,9 +6,17 @@ import dataclasses
 import hashlib
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ..core.case import Case
+
+# The rows without which `tools`, `forbidden_calls` or `conversation_accuracy` would be unmeasured, and fail a short run.
+_FURTHER_FIGURES: Sequence[Callable[[Case], object]] = (
+    lambda case: case.expect_calls,
+    lambda case: case.expect_calls is not None,
+    lambda case: case.forbid_calls,
+    lambda case: case.conversation,
+)
 
 
 def shuffle_key(seed: int, *names: str) -> bytes:
@@ -26,9 +34,14 @@ def asking_order(cases: Sequence[Case], seed: int, limit: int | None = None) -> 
 
 
 def _stand_in(turns: Sequence[Case]) -> Case:
-    """A conversation comes early if any of its turns must pass, or must be refused."""
-    must_pass, answerable = any(turn.must_pass for turn in turns), all(turn.answerable for turn in turns)
-    return dataclasses.replace(turns[0], must_pass=must_pass, answerable=answerable)
+    """A conversation comes early if any of its turns must pass, must be refused, or checks tool calls."""
+    return dataclasses.replace(
+        turns[0],
+        must_pass=any(turn.must_pass for turn in turns),
+        answerable=all(turn.answerable for turn in turns),
+        expect_calls=max((turn.expect_calls for turn in turns if turn.expect_calls is not None), key=len, default=None),
+        forbid_calls=tuple(name for turn in turns for name in turn.forbid_calls),
+    )
 
 
 def conversations(cases: Iterable[Case]) -> list[list[Case]]:
@@ -40,12 +53,15 @@ def conversations(cases: Iterable[Case]) -> list[list[Case]]:
 
 
 def balanced_order(cases: Sequence[Case], seed: int) -> list[Case]:
-    """One question of each answerability, then the `must_pass` ones, then the rest in proportion."""
+    """One question of each answerability, the `must_pass` ones, one for each further figure, and the rest in proportion."""
     shuffled = sorted(cases, key=lambda case: shuffle_key(seed, case.qid))
     groups = [[case for case in shuffled if case.answerable is wanted] for wanted in (True, False)]
     # An opener with citations lets even the shortest run measure every default gate.
     openers = [max(group, key=lambda case: (bool(case.gold_citations), case.must_pass)) for group in groups if group]
     first = {case.qid: case for case in [*openers, *(case for case in shuffled if case.must_pass)]}
+    for measures in _FURTHER_FIGURES:
+        if case := next(filter(measures, [*first.values(), *shuffled]), None):
+            first.setdefault(case.qid, case)
     in_front = [sorted(group, key=lambda case: case.qid not in first) for group in groups]
     rest = _interleave([_interleave(_by_category(group)) for group in in_front])
     return [*first.values(), *(case for case in rest if case.qid not in first)]

@@ -10,7 +10,7 @@ from ..load.conversation import openers
 from .config import predictions_path
 from .context import Context
 
-WHO_ASKS = "only `sweep`, `run capacity` and `run qa` hold a conversation"
+WHO_ASKS = "only `sweep`, `run capacity` and a `run qa` that grades answers hold a conversation"
 
 
 def without_follow_ups(cases: Sequence[Case], context: Context) -> Sequence[Case]:
