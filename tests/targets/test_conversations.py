@@ -52,6 +52,8 @@ def own(**extra):
         # What these gave before they had a meaning of their own.
         (["{{messages}}", "{{session}}"], own(messages=[HI], session=7), [[HI], 7]),
         (["{{history}}"], own(history=["Hi"]), [["Hi"]]),
+        (["{{question}}", "{{history}}"], FIXED, ["Why?", [HI, HELLO]]),
+        ([{"text": "{{question}}"}, "{{history}}"], own(history=[]), [{"text": "Why?"}, []]),
         ({"m": "{{messages|0}}", "s": "{{session|1}}", "h": "{{history|2}}"}, ALONE, {"m": 0, "s": 1, "h": 2}),
     ],
 )

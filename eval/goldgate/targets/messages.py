@@ -15,6 +15,11 @@ def is_system(message: Message) -> bool:
     return message.get("role") in _SYSTEM_ROLES
 
 
+def is_message(value: object) -> bool:
+    """In any of the forms below."""
+    return isinstance(value, list) or (isinstance(value, dict) and bool(value.keys() & {"role", "type", "parts"}))
+
+
 def _text(message: Message) -> str:
     content = message.get("content")
     if isinstance(content, list):

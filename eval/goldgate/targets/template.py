@@ -12,7 +12,7 @@ from ..core.errors import InputError, suggestion
 from ..core.jsontext import compact, is_finite, parse_json
 from ..core.record import Knobs
 from ..formats.headers import bare
-from .messages import FORMS, SYSTEM_FORMS
+from .messages import FORMS, SYSTEM_FORMS, is_message
 from .secret_knobs import revealed
 
 PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
@@ -38,7 +38,7 @@ def fill_json(template: object, case: Case, knobs: Knobs) -> object:
         filled = {key: fill_json(item, case, knobs) for key, item in template.items()}
         return {key: item for key, item in filled.items() if item is not _ABSENT}
     if isinstance(template, list):
-        return [value for item in template for value in _items(item, case, knobs)]
+        return _fill_list(template, case, knobs)
     if not isinstance(template, str):
         return template
     if whole := PLACEHOLDER.fullmatch(template):
@@ -80,14 +80,18 @@ def is_further(name: str, case: Case) -> bool:
     return name in case.extra and not (name == "history" and (case.history or case.extra[name] == []))
 
 
-def _items(template: object, case: Case, knobs: Knobs) -> list[object]:
-    """What one item of a list becomes. Messages are spliced in, so that others can stand before and after them."""
-    value = fill_json(template, case, knobs)
-    if isinstance(value, list) and isinstance(template, str):
-        (name,) = names_in(template)
-        if name in MESSAGE_NAMES and not is_further(name, case):
-            return value
-    return [] if value is _ABSENT else [value]
+def _fill_list(template: list[object], case: Case, knobs: Knobs) -> list[object]:
+    """Among other messages, a placeholder's are spliced in. In a list of arguments, as Gradio's, they are one item."""
+    filled = ((_gives_messages(item, case), fill_json(item, case, knobs)) for item in template)
+    items = [(gives, value) for gives, value in filled if value is not _ABSENT]
+    if not all(gives or is_message(value) for gives, value in items):
+        return [value for _, value in items]
+    return [one for gives, value in items for one in (value if gives and isinstance(value, list) else [value])]
+
+
+def _gives_messages(template: object, case: Case) -> bool:
+    names = names_in(template) if isinstance(template, str) and PLACEHOLDER.fullmatch(template) else ()
+    return any(name in MESSAGE_NAMES and not is_further(name, case) for name in names)
 
 
 def _value(name: str, case: Case, knobs: Knobs) -> object:
