@@ -60,7 +60,8 @@ def _lines(found: Changes, old: Mapping[str, Case], new: Mapping[str, Case]) -> 
             same = len(os.path.commonprefix([before, after]))
             if same > _SHOWN // 2 and max(len(before), len(after)) > _SHOWN:
                 before, after = "..." + before[same - 20 :], "..." + after[same - 20 :]
-            yield f"    {new_name or old_name or _SPELT.get(field, field)}: {clip(before, _SHOWN)} -> {clip(after, _SHOWN)}"
+            name = new_name or old_name or _SPELT.get(field, field)
+            yield f"    {name}: {clip(before, _SHOWN)} -> {clip(after, _SHOWN)}"
 
 
 def _value(case: Case | None, field: str) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ..core.case import Case
 
-# The rows without which `tools`, `forbidden_calls` or `conversation_accuracy` would be unmeasured, and fail a short run.
+# Without such rows, a short run would fail on an unmeasured `tools`, `forbidden_calls` or `conversation_accuracy`.
 _FURTHER_FIGURES: Sequence[Callable[[Case], object]] = (
     lambda case: case.expect_calls,
     lambda case: case.expect_calls is not None,
@@ -53,7 +53,7 @@ def conversations(cases: Iterable[Case]) -> list[list[Case]]:
 
 
 def balanced_order(cases: Sequence[Case], seed: int) -> list[Case]:
-    """One question of each answerability, the `must_pass` ones, one for each further figure, and the rest in proportion."""
+    """One question of each answerability, the `must_pass` ones, one for each further figure, then the rest."""
     shuffled = sorted(cases, key=lambda case: shuffle_key(seed, case.qid))
     groups = [[case for case in shuffled if case.answerable is wanted] for wanted in (True, False)]
     # An opener with citations lets even the shortest run measure every default gate.
