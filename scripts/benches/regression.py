@@ -62,6 +62,7 @@ class System:
     flaky_checks: float | None = None
     categories: int = 7
     cluster: int = 1
+    names_clusters: bool = True
     repeats: int = 1
     arms: int = 1
     machine: str = "quiet"
@@ -71,6 +72,7 @@ class System:
     slow: int = 0
     slower: float = 1
     longer: float = 1
+    more_tokens: float = 1
 
     def __call__(self, generator: random.Random) -> Sides:
         clusters = range(self.n // self.cluster)
@@ -79,7 +81,7 @@ class System:
         for name, share in {"correct": self.flaky, **shares}.items():
             toss_ups = set(generator.sample(clusters, round(share * len(clusters))))
             chances[name] = [0.5 if cluster in toss_ups else 1.0 for cluster in clusters]
-        before = replace(self, slow=0, slower=1, longer=1).run(generator, chances)
+        before = replace(self, slow=0, slower=1, longer=1, more_tokens=1).run(generator, chances)
         steady = [cluster for cluster in clusters if chances[self.broken_check][cluster] == 1]
         for cluster in generator.sample(steady, self.broken):
             chances[self.broken_check][cluster] = 0
@@ -92,10 +94,10 @@ class System:
             for cluster in list(range(self.n // self.cluster)) * self.repeats:
                 right = {name: generator.random() < own[cluster] for name, own in chances.items()}
                 fault, words = generator.random(), self.longer * 20 * generator.lognormvariate(0, 0.4)
-                tokens = 2000 * generator.lognormvariate(0, 0.1) + 1.3 * words
+                tokens = self.more_tokens * 2000 * generator.lognormvariate(0, 0.1) + 1.3 * words
                 amounts = {"tokens": tokens, "cost": tokens / 1e5, "length": words}
                 for i in range(cluster * self.cluster, (cluster + 1) * self.cluster):
-                    named = f"c{cluster}" if self.cluster > 1 else ""
+                    named = f"c{cluster}" if self.cluster > 1 and self.names_clusters else ""
                     case = Case(str(i), "", category=str(i % self.categories), cluster=named)
                     tally.add(case, "", {**marks(right, bool(i % 5), fault), **amounts})
             timeline = self.timeline(generator)
@@ -184,6 +186,8 @@ def print_false_alarms() -> None:
         remark = "  MISSED" if wilson(failed, made)[0] > 0.05 else "  at the limit" if failed > 0.05 * made else ""
         print_share(name, failed, made, remark)
     print_share("54, 10% flaky, by --rule guard alone (no target)", *failing(System(flaky=0.1), 200, "guard"))
+    unnamed = System(60, 1, cluster=10, names_clusters=False)
+    print_share("60 in clusters of 10 that the gold does not name (no target)", *failing(unnamed, 200))
 
 
 def print_catches() -> None:
@@ -198,6 +202,7 @@ def print_catches() -> None:
         ("3 of 60 broken, 3 repeats, 10% flaky", System(60, 0.1, repeats=3, broken=3), 500),
         ("7 of 54 requests at 13 times the usual time", System(slow=7), 500),
         ("answers ten times as long", System(longer=10), 200),
+        ("half as many tokens again", System(more_tokens=1.5), 200),
         ("dz 0.4 on 200, 10% flaky", System(200, 0.1, broken=round(200 * broken)), 200),
         ("dz 0.4 in a CSV of 200", graded(200, 0.4, 1), TRIALS),
         ("dz 0.4 in one of 5 metrics of a CSV of 200, 5 strata", graded(200, 0.4, 5, 5), 200),
@@ -214,10 +219,31 @@ def print_catches() -> None:
         ("7 of 54 requests at 13 times, on a noisy machine", System(slow=7, machine="noisy"), 500),
         (f"the stated smallest drop on 200, {stated:.2f}", System(200, 0.1, broken=round(200 * stated)), 200),
         ("a drop of 0.03 on 3,000, which dz lets through", System(3000, 0.1, broken=90), 30),
+        ("a tenth more tokens, which the limit allows", System(more_tokens=1.1), 200),
+        ("a quarter more tokens, which is the limit", System(more_tokens=1.25), 200),
         ("twice as slow, 30 requests", System(30, slower=2), 500),
         ("30% slower, 300 requests", System(300, slower=1.3), 200),
     ):
         print_share(name, *failing(draw, trials))
+
+
+def print_directions() -> None:
+    print("A CSV's metric that got worse, or has an unknown direction, passes as VALID (target: never)")
+    generator, trials = random.Random(0), max(1, round(100 * SCALE))
+    for name, shares in (
+        ("refusal_rate, which rises", (0.1, 0.9)),
+        ("refusal_rate, which falls", (0.9, 0.1)),
+        ("house_metric, which rises", (0.1, 0.9)),
+        ("house_metric, which falls", (0.9, 0.1)),
+        ("hallucination, which rises", (0.1, 0.9)),
+        ("faithfulness, which falls", (0.9, 0.1)),
+    ):
+        metric, passed = name.partition(",")[0], 0
+        for _ in range(trials):
+            tables = ([Score(str(i), "", "", metric, generator.random() < one) for i in range(54)] for one in shares)
+            found = compare(*(Side("", table) for table in tables))
+            passed += not (found.failures or found.concerns)
+        print_share(name, passed, trials, "  MISSED" if passed else "")
 
 
 def graded_run(rows: Sequence[dict], folder: Path) -> Side:
@@ -270,5 +296,6 @@ if __name__ == "__main__":
     print(f"Python {sys.version.split()[0]} on {hardware()}")
     print_speed()
     print_real_systems()
+    print_directions()
     print_false_alarms()
     print_catches()
