@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -406,3 +407,43 @@ def test_the_stored_baseline_with_replies_is_graded_again(goldgate):
     for baseline in ("qa", run):
         result = goldgate("run", "qa", *flags, "--baseline", baseline).result
         assert (counts(result), result["flipped"], guarded(result)["accuracy"]) == ((4, 0, 0, 1), [], (0.75, 0.75))
+
+
+def in_any_wording(wrong=()):
+    def answer(request):
+        number = re.search(r"\d+", request["q"])[0]
+        return wrong_in(*wrong)({"q": number})
+
+    return answer
+
+
+@pytest.mark.parametrize(("before", "after"), [((), ("--perturb",)), (("--perturb",), ())])
+def test_variants_on_one_side_are_left_out(goldgate, sweep, before, after):
+    rows = gold_rows(10)
+    sweep(rows, in_any_wording(), *before)
+    goldgate("bless")
+    done = sweep(rows, in_any_wording(wrong=(1, 2, 3, 4, 6, 7)), "--baseline", "auto", *after)
+    assert (done.code, done.result["got_worse"], counts(done.result)) == (1, 6, (10, 0, 0, 0))
+    assert "Only one side was asked with --perturb" in done.said and "no score of" not in done.said
+
+
+def test_score_finds_the_baseline_of_the_sweep(goldgate, sweep):
+    sweep(gold_rows())
+    goldgate("bless")
+    sweep(gold_rows(), wrong_in(1, 2, 3, 4, 6, 7))
+    scored = goldgate("score", "--baseline", "auto", "--tolerance", "p95=off")
+    assert scored.result["regressions"] == 1
+
+
+def test_checks_that_only_a_baseline_judges(goldgate, qa):
+    """They get one note until there is one, and then must stay measurable."""
+
+    def with_texts(request):
+        return right(request) | {"contexts": [f"The code of item {item(request)} is {1000 + item(request)}."]}
+
+    flags = ("--checks", "grounded,length", "--baseline", "auto")
+    assert qa(gold_rows(), with_texts, *flags).said.count("only a baseline judges grounded, length.") == 2
+    goldgate("bless")
+    done = qa(gold_rows(), right, *flags)
+    assert (done.code, "only a baseline" in done.said) == (1, False)
+    assert "grounded, and now it cannot be measured" in done.result["reasons"][0]

@@ -11,11 +11,13 @@ from goldgate.core.errors import InputError
 from goldgate.core.figure import Metric
 from goldgate.core.findings import Score
 from goldgate.core.gates import read_gates
+from goldgate.core.record import Record
 from goldgate.core.requests import LATENCY
 from goldgate.regression.comparison import compare
 from goldgate.regression.directions import direction_by_name
 from goldgate.regression.guard import ArmFigures
-from goldgate.regression.sides import Side
+from goldgate.regression.shared_figures import with_times
+from goldgate.regression.sides import Request, Side
 from goldgate.regression.tolerance import Tolerance, read_tolerance
 
 FIGURES = {figure.name: figure for figure in (precision.figure, under.figure, *LATENCY.values())}
@@ -395,3 +397,17 @@ def test_what_is_tested_may_differ_and_is_shown():
 def test_too_few_questions_to_detect_anything_is_a_concern():
     assert "no drop can be significant" in compare(scored([1] * 4), scored([1, 0, 0, 0])).concerns[0].text
     assert "smallest drop that 100 questions could detect is about 0.0" in compare(run(), run()).notes[0]
+
+
+@pytest.mark.parametrize(("lag", "expected"), [(0, "fail"), (100, "fail"), (300, "warn")])
+def test_the_time_by_which_the_harness_sent_late_is_not_held_against_the_target(lag, expected):
+    times = [ms + 300 for ms in spread_times(100, seed=1)]
+    requests = [Request("", Record("q", ts=i, e2e_ms=ms, lag_ms=lag, rps=1)) for i, ms in enumerate(times)]
+    after = run(times=times)
+    after = dataclasses.replace(after, cells=with_times(after.cells, requests))
+    assert outcome(run(times=spread_times(100)), after) == expected
+
+
+def test_a_drop_that_fails_is_not_also_said_to_be_too_small_to_find():
+    found = compare(scored([1] * 4), scored([0] * 4))
+    assert found.failures and not found.concerns

@@ -73,7 +73,11 @@ def test_a_partial_run_says_so_and_does_not_stand_for_a_whole_one(team, goldgate
     assert (ran.code, ran.result["validity"], ran.result["conditions"]["partial"]) == (0, "SUSPECT", "--only q1,q2")
     assert "This run is partial: --only chose 2 of 10 questions" in ran.said
     assert goldgate("bless", ran.result["run_id"]).code == 2
+    assert ran.result["coverage"] == 0.2
     assert goldgate("score").code == 3
+    scored = goldgate("score", "--allow-partial", "--gates", "under=off,must_pass_missed=off")
+    assert (scored.result["validity"], "PARTIAL RUN" in scored.said) == ("SUSPECT", True)
+    assert "is partial" in goldgate("bless").said
     assert team.run("--only", "q1,q2", "--strict", command=SWEEP).code == 1
 
 

@@ -66,6 +66,7 @@ class CostSettings(Prices):
     Figure("cost", "lower", MONEY, "a reply, at your prices"),
     adds_up="mean",
     needs_usage=True,
+    by_baseline=True,
     settings=CostSettings,
     needs_settings=f"It needs your prices, as in {HOW_TO_PRICE}.",
     unmeasured=f"a price, or the counts of input and output tokens, are missing; set {HOW_TO_PRICE} in goldgate.yaml, "

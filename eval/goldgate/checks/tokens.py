@@ -13,6 +13,7 @@ from .registry import builtin_check
     Figure("tokens", "lower", TOKENS, "tokens in and out, a reply"),
     adds_up="mean",
     needs_usage=True,
+    by_baseline=True,
     unmeasured="the counts of tokens are missing; return them with every answer, and check reply.usage",
     remedy="Retrieve fewer or shorter chunks, shorten the prompt, or lower max_tokens.",
 )

@@ -52,6 +52,10 @@ def with_variants(cases: Iterable[Case], seed: int) -> Iterator[Case]:
             yield dataclasses.replace(case, qid=f"{case.qid}{VARIANT_MARK}{kind}", question=wording, must_pass=False)
 
 
+def is_variant(qid: str) -> bool:
+    return qid.endswith((f"{VARIANT_MARK}case", f"{VARIANT_MARK}typo", f"{VARIANT_MARK}polite"))
+
+
 def variants(question: str, seed: int) -> dict[str, str]:
     """By kind. They depend on the question and the seed alone, so a new row changes no other's."""
     english = LANGUAGES["en"]

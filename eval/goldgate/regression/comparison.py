@@ -5,6 +5,8 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 
+from ..checks.grounded import grounded
+from ..checks.stable import stable
 from ..core.errors import InputError
 from ..core.figure import Figure, Metric
 from ..core.findings import Concern, Diagnosis, Findings
@@ -111,9 +113,9 @@ def compare(
         metrics,
         gate_results,
         concerns=[*concerns, *guessed, *_weaknesses(of_answers, unpaired)],
-        failures=[*unsure.failures(baseline), *of_pairs, *of_guard],
+        failures=[*unsure.failures(baseline), *of_pairs, *of_guard, *_unjudged(baseline, current)],
         notes=[
-            *reasons.warnings(moves),
+            *reasons.warnings(tests, moves),
             *_other_grader(baseline, current),
             *unsure.notes(),
             *_repeats(tests),
@@ -192,15 +194,27 @@ def _concerns(baseline: Side, current: Side) -> Iterator[Concern]:
         elif side.validity == "SUSPECT":
             # A result's reasons list its failed gates first, and what weakens it last.
             yield Concern(" ".join([f"{role}, {side.name}, is SUSPECT.", *side.reasons[-1:]]))
-    if gone := sorted({score.metric for score in baseline.scores} - {score.metric for score in current.scores}):
+    # `stable` comes and goes with --repeat and --perturb, and a note says so.
+    if gone := sorted(_gone(baseline, current) - {stable.name}):
         yield Concern(f"The current run has no score of {clip(', '.join(gone), 200)}. Look at why.")
+
+
+def _gone(baseline: Side, current: Side) -> set[str]:
+    return {score.metric for score in baseline.scores} - {score.metric for score in current.scores}
+
+
+def _unjudged(baseline: Side, current: Side) -> Iterator[str]:
+    """`grounded` has no gate that would fail when it cannot be measured, so that falls to the comparison."""
+    if grounded.name in (_gone(baseline, current) & current.figures.keys()) - set(current.gated):
+        yield "The baseline has scores of grounded, and now it cannot be measured."
 
 
 def _weaknesses(tests: Sequence[Test], unpaired: Collection[str]) -> Iterator[Concern]:
     if unpaired:
         some = f'{count(len(unpaired), "question")}, such as "{clip(min(unpaired), 60)}",'
         yield Concern(f"{some} could not be paired, since a request failed on one side. Look at its cause.")
-    if blind := [test for test in tests if test.stratum is None and test.detectable is None]:
+    blind = [test for test in tests if test.stratum is None and test.detectable is None]
+    if blind and not any(test.regressed for test in tests):
         few = _size(min(blind, key=lambda test: test.spread.n))
         yield Concern(f"With {few}, no drop can be significant. Add questions.")
 

@@ -28,7 +28,8 @@ _TWO_SIDED = 1.96 / 1.645
 class ArmFigures:
     """The figures of one arm at one rate. `times` are those of its slowest requests, or of all, in order.
 
-    `timeline` has when requests were due and how long they took, both in ms, if the records are at hand.
+    `timeline` has when requests were sent and how long they took, both in ms, if the records are at hand. Unlike the
+    `metrics`, neither holds the time by which the harness sent a request late, which is no fault of the target.
     """
 
     arm: str
@@ -176,7 +177,7 @@ def _tail(before: ArmFigures, after: ArmFigures, limits: Tolerance) -> Tail:
 def _slower_than(threshold: float, cell: ArmFigures, limits: Tolerance) -> tuple[int, int]:
     """How many requests at least took longer, and of how many. Those that one stall held up count as one."""
     n = max(len(cell.times), cell.metrics.get(P95, Metric(None)).n or 0)
-    known = ((q, cell.metrics.get(f"p{q}", Metric(None)).value) for q in (50, 90, 95))
+    known = ((q, cell.metrics.get(f"p{q}", Metric(None)).value) for q in (50, 90, 95) if len(cell.times) < n)
     at_least = max((n - math.ceil((n - 1) * q / 100) for q, ms in known if ms and ms > threshold), default=0)
     slow = max(at_least, len(cell.times) - bisect_right(cell.times, threshold))
     bursts = _bursts(sorted((due, due + ms) for due, ms in cell.timeline if ms > threshold))

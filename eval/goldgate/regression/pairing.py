@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Collection, Iterator, Mapping, Set
 from dataclasses import dataclass
 
+from ..checks.variants import is_variant
 from ..core.comparable import PARTIAL
 from ..core.errors import InputError
 from ..core.findings import Column, Concern, Findings, Score, Table
@@ -91,7 +92,8 @@ def can_be_paired(baseline: Side, planned: Side, gold: GoldSet | None) -> bool:
 
 def require_known_numbers(baseline: Side, current: Side) -> None:
     """With rows that are only numbered, one that was put in gives every later question another's scores."""
-    if _is_numbered_blindly(baseline, current) and _asked(baseline).keys() != _asked(current).keys():
+    old, new = _asked(baseline, current), _asked(current, baseline)
+    if _is_numbered_blindly(baseline, current) and old.keys() != new.keys():
         raise InputError(
             f"{baseline.name} knows its questions only by their row numbers, and rows have been added or removed "
             "since. Bless a run again with --force-regen: the new baseline will know its questions."
@@ -119,6 +121,8 @@ def pairing_findings(pairing: Pairing, baseline: Side, current: Side) -> Finding
         found = "; ".join(f"{len(qids):,} {what}{_some(qids)}" for what, qids in groups.items() if qids)
         since = f" Since the baseline: {found}." if found else ""
         notes.append(f"Compared the {count(len(pairing.ids), 'question')} that both sides share.{since}")
+    if baseline.has_variants != current.has_variants:
+        notes.append("Only one side was asked with --perturb, so the variants are not compared.")
     if left_out := pairing.changed - set(pairing.ids.values()):
         notes.append(
             f"Left out {count(len(left_out), 'changed question')}{_some(left_out)}: the baseline has no reply to "
@@ -164,10 +168,14 @@ def _concerns(removed: Set[str], baseline: Side, current: Side) -> Iterator[Conc
 
 
 def _asked(side: Side, other: Side | None = None) -> dict[str, None]:
-    """In order. A request that failed need not have been for a question, unless a score or the gold set says so."""
+    """In order, and without the variants of --perturb if the `other` side has none.
+
+    A request that failed need not have been for a question, unless a score or the gold set says so.
+    """
     scored = {score.qid for score in other.scores} if other and side.failed else set()
     failed = sorted(qid for qid in side.failed if qid in side.prints or qid in scored or other is None)
-    return dict.fromkeys([*(score.qid for score in side.scores), *failed])
+    asked = dict.fromkeys([*(score.qid for score in side.scores), *failed])
+    return asked if other is None or other.has_variants else {qid: None for qid in asked if not is_variant(qid)}
 
 
 def _same_gold(baseline: Side, current: Side) -> bool:
@@ -183,7 +191,7 @@ def _is_numbered_blindly(baseline: Side, current: Side) -> bool:
     """Ids that count from 1 may be the reader's own."""
     if not _is_by_id_alone(baseline, current):
         return False
-    known = (baseline.prints or current.prints).keys()
+    known = {qid for qid in baseline.prints or current.prints if not is_variant(qid)}
     if PARTIAL in current.conditions:
         return all(map(_is_number, known))
     return known == {str(number) for number in range(1, len(known) + 1)}

@@ -50,8 +50,10 @@ class Reasons:
         named = [move for move in moves if move.status == "fail" and (move.cell.arm, move.figure.name) not in whole]
         return [*map(self._breach, named[:_MAX_REASONS]), *_more(len(named), "guard")]
 
-    def warnings(self, moves: Sequence[Move]) -> list[str]:
-        named = [move for move in moves if move.status == "warn"]
+    def warnings(self, tests: Sequence[Test], moves: Sequence[Move]) -> list[str]:
+        """A figure that the paired rule has failed is not called noise."""
+        whole = _whole_drops(tests)
+        named = [move for move in moves if move.status == "warn" and (move.cell.arm, move.figure.name) not in whole]
         return [*(f"Warning: {self._breach(move)}" for move in named[:_MAX_REASONS]), *_more(len(named), "guard")]
 
     def _regression(self, test: Test) -> str:

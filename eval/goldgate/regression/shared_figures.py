@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..checks.tally import Tally
 from ..core.case import Case
 from ..core.figure import Metric, is_spending
+from ..core.record import Record
 from ..core.requests import LATENCY, Traffic
 from .guard import FAILED_SHARE, P95, ArmFigures
 from .regrading import CellKey, Regraded
@@ -44,15 +45,19 @@ def _timed(
     cells: Sequence[ArmFigures], requests: Iterable[Request], timeout: float
 ) -> list[tuple[ArmFigures, Traffic]]:
     traffic = {(cell.arm, cell.rps): Traffic(timeout) for cell in cells}
+    once_sent = {(cell.arm, cell.rps): Traffic(timeout) for cell in cells}
     timelines: dict[CellKey, list[tuple[float, float]]] = defaultdict(list)
     for arm, record, _ in requests:
         traffic[arm, record.rps].add(record)
-        if record.ts is not None and record.e2e_ms is not None and len(timelines[arm, record.rps]) < _MAX_TIMELINE:
-            timelines[arm, record.rps].append((record.ts * 1000, record.e2e_ms))
+        lag = record.lag_ms or 0
+        ms = record.e2e_ms and max(record.e2e_ms - lag, 0)
+        once_sent[arm, record.rps].add(Record(record.qid, failure=record.failure, e2e_ms=ms))
+        if record.ts is not None and ms is not None and len(timelines[arm, record.rps]) < _MAX_TIMELINE:
+            timelines[arm, record.rps].append((record.ts * 1000 + lag, ms))
     timed = []
     for cell in cells:
-        own = traffic[cell.arm, cell.rps]
-        timed.append((dataclasses.replace(cell, times=own.ranked(), timeline=timelines[cell.arm, cell.rps]), own))
+        key = cell.arm, cell.rps
+        timed.append((dataclasses.replace(cell, times=once_sent[key].ranked(), timeline=timelines[key]), traffic[key]))
     return timed
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from ..checks.variants import is_variant
 from ..core.comparable import comparable_conditions, settings_in_role
 from ..core.errors import InputError
 from ..core.figure import Figure, Metric
@@ -19,7 +20,7 @@ from .guard import P95, ArmFigures
 _RUN_ALIKE = "Run both with the same settings, or bless a new baseline with --force-regen."
 _SAME_GOLD = "Use the baseline's gold set, or bless a new baseline with --force-regen."
 # `score` grades the records of a sweep by the same rules.
-_SAME_AS = {"score": "sweep"}
+SAME_AS = {"score": "sweep"}
 
 
 class Request(NamedTuple):
@@ -65,6 +66,10 @@ class Side:
         settings = self.conditions.get("settings")
         return self.facts.get(key, settings.get(key) if isinstance(settings, Mapping) else None)
 
+    @cached_property
+    def has_variants(self) -> bool:
+        return any(is_variant(score.qid) for score in self.scores)
+
     @property
     def timed(self) -> bool:
         return any(cell.metrics.get(P95, Metric(None)).value is not None for cell in self.cells)
@@ -73,7 +78,7 @@ class Side:
 def require_same_terms(baseline: Side, current: Side) -> None:
     """Refuse sides that were graded on different terms. What only one side records cannot be checked."""
     bases = (str(side.conditions.get("base") or side.benchmark or "") for side in (baseline, current))
-    kinds = [_SAME_AS.get(base, base) for base in bases]
+    kinds = [SAME_AS.get(base, base) for base in bases]
     if all(kinds) and kinds[0] != kinds[1]:
         raise _refusal("the benchmark", baseline.benchmark, current.benchmark, "Compare runs of one benchmark.")
     ours = all("goldgate" in side.conditions for side in (baseline, current))

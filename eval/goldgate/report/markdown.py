@@ -63,7 +63,7 @@ def _blocks(result: Json) -> Iterator[str]:
             yield _folded(heading, "\n\n".join(map(_change, some[:MAX_CHANGES])))
     if misses := result["misses"][:MAX_MISSES]:
         heading = _counted(phrases.misses_heading(result), result["misses_total"], len(misses))
-        yield _folded(heading, _bullets(map(_miss, misses)))
+        yield _folded(heading, _bullets(map(_miss, phrases.by_answer(misses))))
     for table, cells in phrases.shown_tables(result, MAX_ROWS):
         shown = _table(list(map(_text, cells.headings)), cells.numeric, [list(map(_text, row)) for row in cells.rows])
         content = f"{shown}\n\n{_text(phrases.left_out_text(table, cells))}".rstrip()
@@ -80,10 +80,11 @@ def _counted(heading: str, total: int, shown: int) -> str:
     return f"{heading}: {total:,}" + (f", of which the first {shown}" if total > shown else "")
 
 
-def _miss(miss: Json) -> str:
+def _miss(of_answer: Sequence[Json]) -> str:
+    miss, *others = of_answer
     mark = "".join(f" **{label}**" for label in phrases.miss_labels(miss))
     question = "" if miss.get("history") else _code(miss["question"])
-    parts = phrases.parts_in_conversation(miss, MAX_MESSAGES)
+    parts = [*phrases.parts_in_conversation(miss, MAX_MESSAGES), *(("also", one["reason"]) for one in others)]
     head = f"{_code(miss['qid'], 80)}{mark} {question}".rstrip()
     return "\n".join([head, *(f"  - {_text(label)}: {_code(text)}" for label, text in parts)])
 

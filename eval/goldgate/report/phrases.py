@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..core.comparable import UNCOMPARED
@@ -124,6 +126,12 @@ def left_out_text(table: Json, cells: TextTable) -> str:
 
 def misses_heading(result: Json) -> str:
     return "Missed or unsure" if result["metrics"].get("unsure", {}).get("value") else "Missed"
+
+
+def by_answer(misses: Sequence[Json]) -> Iterator[list[Json]]:
+    """One answer may fail several checks. The miss that says what was expected comes first."""
+    for _, own in groupby(misses, itemgetter("qid", "question", "answer", "where")):
+        yield sorted(own, key=lambda miss: not miss["expected"])
 
 
 def miss_labels(miss: Json) -> list[str]:

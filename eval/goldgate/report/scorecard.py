@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from itertools import groupby
-from operator import itemgetter
 
 from ..core.wording import clip
 from . import phrases
@@ -97,8 +95,7 @@ def _misses(result: Json) -> list[str]:
     lines = [
         f'{heading} (first {MAX_MISSES} of {total:,}; see "misses" in the result)' if total > MAX_MISSES else heading
     ]
-    for _, of_answer in groupby(misses[:MAX_MISSES], itemgetter("qid", "question", "answer", "where")):
-        first, *others = sorted(of_answer, key=lambda miss: not miss["expected"])
+    for first, *others in phrases.by_answer(misses[:MAX_MISSES]):
         lines += _miss(first)
         lines += [line for miss in others for line in _labelled("also", miss["reason"])]
     return lines

@@ -43,7 +43,7 @@ RESERVED = {
     *("config", "label", "knobs", "rps", "stage_ms", "status", "confirming", "broken"),
     *("changes", "differences", "shown_better", "shown_worse", "shown_checks", "cut_off"),
     *("decided_by", "disagreements", "shared", "removed_failing", "judge", "judged_sentences"),
-    *("changed_answers", "shown_changed", "flaky", "got_worse", "by_turn"),
+    *("changed_answers", "shown_changed", "flaky", "got_worse", "by_turn", "shown_refusals"),
 }
 _OWN_CHECKS = "If it is a check of your own, load its file with --plugins."
 _FINDINGS = {
@@ -165,13 +165,13 @@ def _read_cues(path: Path) -> Cues:
         raise InputError(f"{path}: {error}") from None
 
 
-def explain_checks(grader: Grader, found: Findings) -> Findings:
+def explain_checks(grader: Grader, found: Findings, has_baseline: bool) -> Findings:
     """A check that crashed fails the run, gated or not, and leaves its records fit to be graded again."""
     gated = {gate.figure.name for gate in found.gate_results or ()}
     breached = {gate.figure.name for gate in found.gate_results or () if gate.breached}
     again = "Fix the check; `goldgate regrade` then grades this run again, without asking the target."
     concerns, notes, diagnoses = [*found.concerns], [*found.notes], [*_unsure_answers(grader, found), *found.diagnoses]
-    unlimited = []
+    unlimited, by_baseline = [], []
     for check in grader.added:
         metric = found.metrics.get(check.name)
         if metric is None or check.name in grader.crashes:
@@ -182,12 +182,14 @@ def explain_checks(grader: Grader, found: Findings) -> Findings:
         elif not names & gated and metric.value is None:
             concerns.append(Concern(f"{check.name} could not be measured: {metric.why}."))
         elif not names & gated and check.by_baseline:
-            notes.append(f"{check.name} has no limit: only a baseline judges it, which `goldgate bless` makes.")
+            by_baseline.append(check.name)
         elif not names & gated and check.adds_up != "agreement":
             unlimited.append(check.name)
     if flaky := sorted({miss.qid for miss in found.misses if miss.kind == stable.name}):
         named = few([clip(qid, 60) for qid in flaky], 5)
         notes.append(f"Flaky: {named}. The misses of the kind stable show a wrong answer of each.")
+    if by_baseline and not has_baseline:
+        notes.append(f"With no limit, only a baseline judges {', '.join(by_baseline)}. `goldgate bless` makes one.")
     if unlimited:
         notes.append(f"Measured, but with no limit: {', '.join(unlimited)}. Set one with --gates {unlimited[0]}=LIMIT.")
     failures = [*found.failures, *(f"{crash} {again}" for crash in grader.crashes.values())]

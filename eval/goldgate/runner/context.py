@@ -53,6 +53,9 @@ class Context:
     gold: GoldSet | None = None
     # Gold questions that the benchmark is not responsible for, such as those of another shard.
     out_of_scope: set[str] = field(default_factory=set)
+    # How many questions of the gold set --only left out.
+    unselected: int = 0
+    has_baseline: bool = False
     # The number of records that the run sets out to make, where each row is to say so.
     planned: int | None = None
     notes: list[str] = field(default_factory=list)
@@ -70,6 +73,7 @@ class Context:
             must_pass=[case.qid for case in cases if case.must_pass and case.qid not in self.out_of_scope],
             max_error_rate=None if self.overloads else self.config.max_error_rate,
             provider=getattr(self.config, "pin_provider", None),
+            unselected=self.unselected,
         )
 
     @property

@@ -96,7 +96,8 @@ def measure(benchmark: Benchmark[Any]) -> Findings:
         return found
     if corrected:
         found = dataclasses.replace(found, notes=[*found.notes, *corrected_notes(_of_a_sample(benchmark), found)])
-    found = record_forbid(context, explain_verdicts(context.grader, explain_checks(context.grader, found)))
+    found = explain_checks(context.grader, found, context.has_baseline)
+    found = record_forbid(context, explain_verdicts(context.grader, found))
     return without_leaks(found, context.grader.rules) if leaks in context.checks else found
 
 

@@ -10,7 +10,7 @@ from ..core.errors import InputError
 from ..load.shard import WHOLE
 from ..regression.baseline import BASELINES, load_side
 from ..regression.pairing import can_be_paired
-from ..regression.sides import Side, require_scores
+from ..regression.sides import SAME_AS, Side, require_scores
 from .config import AUTO
 from .context import Context
 
@@ -33,6 +33,7 @@ def load_baseline(context: Context, benchmark: str) -> Side | None:
         require_whole(baseline.name, baseline.conditions, "a baseline")
         require_scores(baseline, config.rule)
         if can_be_paired(baseline, Side("", benchmark=benchmark, conditions=context.conditions), context.gold):
+            context.has_baseline = True
             return baseline
     except InputError as error:
         raise InputError(f"--baseline: {error} To run without a baseline, give --baseline off.") from None
@@ -46,5 +47,6 @@ def baseline_name(setting: str, benchmark: str) -> str | None:
     if named.name != AUTO or os.path.exists(named):
         return setting
     # Before `auto` had this meaning, it could name a baseline.
-    files = (folder / BASELINES / f"{name}.csv" for name in (AUTO, benchmark) for folder in (named.parent, Path()))
+    names = (AUTO, benchmark, SAME_AS.get(benchmark, benchmark))
+    files = (folder / BASELINES / f"{name}.csv" for name in names for folder in (named.parent, Path()))
     return next((str(file) for file in files if os.path.isfile(file)), None)

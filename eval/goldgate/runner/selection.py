@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -60,7 +60,11 @@ def selected(gold: GoldSet, context: Context, benchmark: str) -> GoldSet:
         context.config = context.config.with_check(stable.name, {})
     if config.only:
         cases = _part(cases, gold.path, context, benchmark)
-    return gold if cases is gold.cases else _Selected(gold.path, tuple(cases), gold.notes, whole_sha256=gold.sha256)
+    return gold if cases is gold.cases else with_cases(gold, cases)
+
+
+def with_cases(gold: GoldSet, cases: Iterable[Case]) -> GoldSet:
+    return _Selected(gold.path, tuple(cases), gold.notes, whole_sha256=gold.sha256)
 
 
 def _perturbed(gold: GoldSet, context: Context) -> list[Case]:
@@ -95,6 +99,7 @@ def _part(cases: Sequence[Case], gold: Path, context: Context, benchmark: str) -
         context.config = dataclasses.replace(context.config, only=tuple(_ID + case.qid for case in part))
     if len(part) == len(cases):
         return part
+    context.unselected = len(cases) - len(part)
     context.conditions[PARTIAL] = clip(f"--only {','.join(given)}", 80)
     asked = f"{len(part):,} of {count(len(cases), 'question')}"
     context.concerns.append(Concern(f"This run is partial: --only chose {asked}. Run them all before you ship."))

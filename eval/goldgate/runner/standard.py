@@ -19,6 +19,7 @@ class Standard:
     must_pass: Collection[str]
     max_error_rate: float | None
     provider: str | None = None
+    unselected: int = 0
 
     def limits(self, rps: float | None = None, defaults: Mapping[str, float] | None = None) -> dict[str, float]:
         """The limits at a rate. `defaults` changes the benchmark's own for this rate, and the user's still win."""

@@ -83,6 +83,7 @@ def test_refusals_are_listed_and_scored_both_ways(qa):
     assert (outcome.code, result["accuracy"], result["accuracy_with_refusals"]) == (1, 14 / 20, 1)
     listed = {row["qid"]: (row["allowed"], row["sources"]) for row in result["refusals"]}
     assert (len(listed), listed["q1"], listed["q10"]) == (10, (False, ["d1", "x"]), (True, []))
+    assert "q1 d1, x" in outcome.said and "q10 none" not in outcome.said
     assert qa(right, "--gates", "accuracy_with_refusals=0.5").code == 2
 
 

@@ -146,4 +146,5 @@ def test_the_variants_that_a_sweep_asked_are_graded_too(goldgate, gold, serve):
     swept = goldgate("sweep", "--gold", gold, "--http", url, "--rps", 2000, "--perturb").result
     scored = goldgate("score", "--run", "latest").result
     assert scored["samples"] == swept["samples"] > 20
+    assert scored["stable"] == swept["stable"] == 1
     assert (scored["coverage"], scored["conditions"]["gold_sha256"]) == (1, swept["conditions"]["gold_sha256"])

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from ...checks.leaks import leaks
+from ...checks.stable import stable
 from ...checks.variants import with_variants
 from ...core import values
+from ...core.comparable import PARTIAL
 from ...core.errors import InputError
 from ...core.findings import Concern, Findings
 from ...core.jsontext import canonical
@@ -29,6 +31,7 @@ from ...runner.conversations import shown_figures, turns_of
 from ...runner.forbid import FORBID
 from ...runner.judge.config import JUDGE, JudgeConfig
 from ...runner.registry import register_benchmark
+from ...runner.selection import with_cases
 from ...store.run_folder import RunFolder
 from ...store.trace import TRACE
 from ...store.trace_reader import check_question, foreign_rows, newest_sweep, sweep_rows
@@ -99,14 +102,16 @@ class Score(Benchmark[ScoreConfig]):
         if self._sweep is not None and leaks.name in self._sweep["metrics"]:
             # Without the check, this run would show what the sweep masked.
             config = config.with_check(leaks.name, (self._settings.get("checks") or {}).get(leaks.name) or {})
-        context.conditions.update({key: self._conditions[key] for key in (FORBID, JUDGE) if key in self._conditions})
+        if self._settings.get("perturb") or self._settings.get("repeat"):
+            config = config.with_check(stable.name, {})
+        kept = self._conditions.keys() & {FORBID, JUDGE, PARTIAL}
+        context.conditions.update({key: self._conditions[key] for key in sorted(kept)})
         context.config = config
         if config.gold is None and self._run_id is None:
             raise InputError(f"No gold set is named for {self._trace}. Add --gold FILE.")
         if self._settings.get("perturb"):
-            # The conditions keep the hash of the file's own questions, as the sweep's do.
             asked = with_variants(self.gold.cases, self._settings["seed"])
-            self.gold = dataclasses.replace(self.gold, cases=tuple(asked))
+            self.gold = context.use_gold(with_cases(self.gold, asked))
         self._grader = make_grader(context, self.gold, CELL_CHECKS)
         self.figures = shown_figures(self.figures, turns_of(self.gold.cases), context.gates)
         if self._run_id:

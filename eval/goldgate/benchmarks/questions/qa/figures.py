@@ -58,7 +58,7 @@ _CATEGORY_COLUMNS = (
     *(Column("retrieval", "retrieval", "rate"), Column("accuracy", "accuracy", "rate")),
     *(Column("accuracy_ci95", "95% range", "rate"), Column("provenance", "provenance", "rate")),
 )
-_REFUSAL_COLUMNS = (Column("qid", "question"), Column("allowed", "allowed"), Column("shown", "sources"))
+_REFUSAL_COLUMNS = (Column("qid", "question"), Column("shown", "sources"))
 _SOURCES_SHOWN = 3
 
 
@@ -81,6 +81,7 @@ def qa_findings(questions: Sequence[Graded], tally: Tally, grader: Grader, timeo
     concerns, diagnoses = _degraded(questions)
     added = grader.standing(grader.added)
     refusals.sort(key=lambda one: (not one.case.answerable, one.case.qid))
+    wrong_refusals = [_refusal(one) for one in refusals if one.case.answerable]
     deciding = grader.standing((accuracy, provenance) if has_answers else (retrieval,))
     return Findings(
         metrics,
@@ -90,7 +91,8 @@ def qa_findings(questions: Sequence[Graded], tally: Tally, grader: Grader, timeo
         diagnoses=diagnoses,
         tables=[
             _by_category(tally, grader),
-            Table("refusals", "Refusals, with the sources at hand", _REFUSAL_COLUMNS, list(map(_refusal, refusals))),
+            Table("refusals", "Refusals", (), list(map(_refusal, refusals))),
+            Table("shown_refusals", "Wrong refusals, with the sources at hand", _REFUSAL_COLUMNS, wrong_refusals),
             Table("questions", "Questions", (), list(map(_question, asked))),
         ],
         details={"context_sent": any(one.gathered.sent for one in questions), "providers": dict(providers)},

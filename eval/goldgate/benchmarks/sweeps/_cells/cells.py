@@ -78,7 +78,7 @@ class Cell:
         p50, p99 = timing["p50"].value, timing["p99"].value
         tail = Metric(p99 / p50) if p50 and p99 else Metric(None, why="no request was timed")
         shown = {figure.name for check in (*ANSWER_CHECKS, *self.grader.added) for figure in check.figures}
-        gold = len(self.grader.cases)
+        gold = len(self.grader.cases) + standard.unselected
         return {
             **timing,
             "tail_amplification": tail,
