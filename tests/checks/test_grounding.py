@@ -4,7 +4,7 @@ import pytest
 
 from goldgate.checks import _sources
 from goldgate.checks.check import Rules
-from goldgate.checks.grounded import grounded
+from goldgate.checks.grounded import grounded, suspected
 from goldgate.checks.invented import invented
 from goldgate.core.case import Case
 from goldgate.core.record import Reply
@@ -163,6 +163,13 @@ def test_what_states_nothing_gets_no_grade_and_an_answer_from_no_texts_fails(che
 def test_a_text_supports_itself_and_no_further_number(text):
     assert grade(grounded, text, contexts=(text,)).correct
     assert not grade(grounded, f"{text} Or 97.", contexts=(text,)).correct
+
+
+@pytest.mark.parametrize("check", [invented, grounded])
+def test_an_answer_that_is_too_long_fails_unread(check):
+    answer = "1," * 3_750_000
+    assert grade(check, answer).reason == "has 7,500,000 characters, and the grader reads at most 500,000"
+    assert not list(suspected(Case("q", QUESTION), Reply(answer, contexts=PASSAGES)))
 
 
 def test_a_passage_is_read_once_and_the_oldest_is_forgotten(monkeypatch):

@@ -34,9 +34,17 @@ def everything_written(outcome):
     return outcome.said + "".join(file.read_bytes().decode(errors="replace") for file in files)
 
 
-@pytest.mark.parametrize("call", ["sweep", "run retrieval", "run ner", "run external", "run smoke", "probe"])
 @pytest.mark.parametrize(
-    ("pinned", "named"), [({"qa": {"http": URL}}, '"qa.http"'), ({"url": URL}, '"url"'), ({"header": "A: b"}, "header")]
+    "call", ["sweep", "run retrieval", "run ner", "run external", "run smoke", "run scenarios", "probe"]
+)
+@pytest.mark.parametrize(
+    ("pinned", "named"),
+    [
+        ({"qa": {"http": URL}}, '"qa.http"'),
+        ({"url": URL}, '"url"'),
+        ({"header": "A: b"}, "header"),
+        ({"reply": {"claim": "text"}}, "reply"),
+    ],
 )
 def test_the_demo_does_not_stand_in_for_a_target_that_is_pinned_elsewhere(goldgate, call, pinned, named):
     write_rows("goldgate.json", [pinned])
@@ -44,10 +52,13 @@ def test_the_demo_does_not_stand_in_for_a_target_that_is_pinned_elsewhere(goldga
     assert (outcome.code, named in outcome.said) == (2, True)
 
 
-@pytest.mark.parametrize("file", ["../goldgate.yaml", "../../goldgate.yml", ".goldgate.yaml"])
-def test_nor_for_one_in_a_file_that_is_not_read(goldgate, monkeypatch, file):
+@pytest.mark.parametrize("file", ["../goldgate.yaml", "../../goldgate.yml", ".goldgate.yaml", "goldgate.staging.yaml"])
+@pytest.mark.parametrize("own", ["", "timeout: 5"])
+def test_nor_for_one_in_a_file_that_is_not_read(goldgate, monkeypatch, file, own):
     Path("a/b").mkdir(parents=True)
     monkeypatch.chdir("a/b")
+    if own:
+        Path("goldgate.yaml").write_text(own)
     Path(file).write_text(f"http: {URL}\n")
     outcome = goldgate("sweep")
     assert (outcome.code, f"--config {Path(file).resolve()}" in outcome.said) == (2, True)
@@ -62,6 +73,7 @@ def test_nor_in_a_suite_or_beside_a_header(goldgate):
 
 def test_the_demo_runs_where_nothing_suggests_another(goldgate, monkeypatch):
     Path("goldgate.yaml").write_text(f"http: {URL}\n")
+    assert goldgate("run", "compliance", "--config", write_rows("demo.json", [{"timeout": 9}])).code == 0
     Path("another/.git").mkdir(parents=True)
     monkeypatch.chdir("another")
     assert goldgate("run", "compliance").code == 0

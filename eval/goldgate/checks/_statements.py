@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..core.record import Reply
 from ..core.wording import clip
+from ..grading.answer import MAX_ANSWER_CHARS
 from ..grading.citations import hidden_marks
 from ..grading.markup import blanked
 from ..grading.matching import Span
@@ -47,7 +48,9 @@ class Statement(NamedTuple):
 
 def statements(reply: Reply) -> Sequence[Statement]:
     """A refusal has none. Reasoning, citation marks, the names of sources and list numbers are passed over."""
-    return () if reply.refused else _statements(reply.claim, tuple(reply.retrieved_ids or reply.citations))
+    if reply.refused or len(reply.claim) > MAX_ANSWER_CHARS:
+        return ()
+    return _statements(reply.claim, tuple(reply.retrieved_ids or reply.citations))
 
 
 # Each check asks for the same answer in turn.

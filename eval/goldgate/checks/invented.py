@@ -6,6 +6,7 @@ from ..core.case import Case
 from ..core.figure import Figure
 from ..core.grade import Grade
 from ..core.record import Reply
+from ..grading.answer import MAX_ANSWER_CHARS, too_long
 from ..grading.reasons import few, quote
 from ..grading.refusal import is_refusal
 from ._sources import Sources
@@ -25,6 +26,8 @@ from .registry import builtin_check
     "were in its prompt, return all the texts of the prompt as contexts, uncut.",
 )
 def invented(case: Case, reply: Reply, rules: Rules) -> Grade | None:
+    if len(reply.claim) > MAX_ANSWER_CHARS:
+        return too_long(reply.claim)
     if not (stated := statements(reply)):
         return None
     sources = Sources(case, reply)

@@ -61,7 +61,7 @@ def grade_answer(
     answer, question, known_cues = _text("answer", answer), _text("question", question), parse_cues(cues)
     retrieved = _contexts(contexts)
     if len(answer) > MAX_ANSWER_CHARS:
-        return Grade(False, f"has {len(answer):,} characters, and the grader reads at most {MAX_ANSWER_CHARS:,}")
+        return too_long(answer)
     references = [without_citations(fact) if isinstance(fact, str) else fact for fact in references]
     expected = [*chain.from_iterable(every), *some, *references]
 
@@ -89,6 +89,10 @@ def grade_answer(
     if thoughts and grades and not said.strip():
         return Grade(False, "holds only reasoning, and no answer after it", thoughts[-1])
     return grade
+
+
+def too_long(answer: str) -> Grade:
+    return Grade(False, f"has {len(answer):,} characters, and the grader reads at most {MAX_ANSWER_CHARS:,}")
 
 
 def mentions(text: str, fact: object) -> bool:

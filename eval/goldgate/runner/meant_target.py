@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..core.errors import InputError
 from ..core.options import Layer, field_name
 from ..formats.document import read_document
-from ..targets.base import Service, Target
+from ..targets.base import Target
 from ..targets.config import TARGET_KEYS
 from .config_file import NAMES
 from .context import Context
@@ -17,13 +18,18 @@ from .named_gates import require_gated_fields
 
 _NAMES_A_TARGET = (*TARGET_KEYS, "url", "engine", "endpoints", "predictions")
 # These say how to reach a target, and the demo has no use for them.
-_DESCRIBES_A_TARGET = ("header", "ca_file", "client_cert", "client_key", "request", "method", "token_command", "oauth")
+_DESCRIBES_A_TARGET = (
+    *("header", "ca_file", "client_cert", "client_key", "token_command", "oauth"),
+    *("request", "method", "reply"),
+)
+_NEARLY_A_NAME = re.compile(r"\.?goldgate\.(json|toml|(.+\.)?ya?ml(\.txt)?)", re.IGNORECASE)
 _NAME_IT = "--http URL, --pipeline FILE.py:FUNCTION or --command COMMAND"
 
 
 def require_meant(context: Context, target: Target, layers: Sequence[Layer]) -> None:
     """Refuses a call that would pass without measuring what its user had in mind."""
-    if target.is_demo and isinstance(target, Service):
+    # A bare Target, as that of `score` or of a suite, only names what other runs ask.
+    if target.is_demo and type(target) is not Target:
         require_demo_meant(layers)
     if context.gold:
         require_gated_fields(context.gates, context.gold)
@@ -38,21 +44,22 @@ def _hints(layers: Sequence[Layer]) -> Iterator[str]:
     for layer in layers:
         for key in (key for key in layer.values if field_name(key) in _DESCRIBES_A_TARGET):
             yield f"{layer.place(key)} describes one. Name it with {_NAME_IT}."
-    if files := list(dict.fromkeys(layer.file for layer in layers if layer.file)):
-        for file in files:
-            for place in _targets_in(file):
-                yield f'{file} names one as "{place}". Put "http", "pipeline" or "command" at its top level instead.'
-        return
-    for file in _unread_files():
-        if any(_targets_in(file)):
-            yield f"{file} names one, and is not read from here. Add --config {file}."
+    files = list(dict.fromkeys(layer.file for layer in layers if layer.file))
+    for file in files:
+        for place in _targets_in(file):
+            yield f'{file} names one as "{place}". Put "http", "pipeline" or "command" at its top level instead.'
+    # Who names a file of their own with --config has chosen not to use the others.
+    if all(str(file) in NAMES for file in files):
+        for file in _nearby_files():
+            if any(_targets_in(file)):
+                yield f"{file} names one, and is not read from here. Add --config {file}."
 
 
-def _unread_files() -> Iterator[Path]:
+def _nearby_files() -> Iterator[Path]:
     """A configuration under a name that is nearly right, or in a folder above this one within the repository."""
     for folder in (Path.cwd(), *Path.cwd().parents):
         with contextlib.suppress(OSError):
-            yield from sorted(path for path in folder.iterdir() if path.name.lower().lstrip(".") in NAMES)
+            yield from sorted(path for path in folder.iterdir() if _NEARLY_A_NAME.fullmatch(path.name))
             if (folder / ".git").exists():
                 return
 
