@@ -92,6 +92,8 @@ SIZES = {
     for unit, size in (entry.split() for entry in sizes.split(","))
 }
 MONEY = {*CURRENCIES.values(), "sterling"} - {"pound"}
+# A price per mile still states its amount, as a speed does not state a distance.
+PRICES = {*CURRENCIES.values(), "cent", "penny"}
 # Words between a number and its unit that leave the unit what it is.
 WORKING = word_set("business working work banking trading school")
 UNIT_QUALIFIERS = WORKING | word_set(

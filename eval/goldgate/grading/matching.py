@@ -174,7 +174,7 @@ def stands_alone(passage: Passage, first: int, end: int) -> bool:
         elif joined(tail, after) and tail.kind != SYMBOL and not (tail.kind == NUMBER and after.kind == UNIT):
             return False
         rate = tail.kind == UNIT and after.word == "per" and end + 1 < len(tokens) and tokens[end + 1].kind == UNIT
-        if rate and tokens[end + 1].key not in lexicon.PERIODS and tail.key not in lexicon.CURRENCIES:
+        if rate and tokens[end + 1].key not in lexicon.PERIODS and tail.key not in lexicon.PRICES:
             return False
         suffix = after.gap == "-" and (after.kind in NUMERIC or (len(after.text) == 1 and after.text.isupper()))
         if suffix and tail.kind in NUMERIC and end > 1 and in_identifier(tokens[end - 2], tail):
