@@ -155,3 +155,17 @@ def test_a_call_that_cannot_be_read_may_be_a_forbidden_one(ask):
     outcome = ask("qa", safe=reply("Done.", tool_calls=[{"what": "drop"}]))
     assert (outcome.code, outcome.result["forbidden_calls"]) == (1, 1)
     assert "whose name cannot be read" in outcome.said
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_calls_that_are_not_read_pass_no_check(ask, write, command):
+    write("goldgate.yaml", "reply: {tool_calls: off}\n")
+    outcome = ask(command)
+    assert outcome.code == 2 and "reply.tool_calls is off" in outcome.said
+
+
+def test_a_run_that_grades_no_answer_has_no_figure_of_calls(goldgate, serve):
+    gold = write_rows("g.jsonl", [{"q": "How many?", "must_all": "25 days", "expect_calls": [G]}])
+    url = serve(lambda _: reply("", contexts=["You have 25 days."], tool_calls=[G]))
+    result = goldgate("run", "qa", "--retrieval-only", "--gold", gold, "--http", url).result
+    assert result["retrieval"] == 1 and not {"tools", "forbidden_calls"} & result["metrics"].keys()

@@ -7,12 +7,16 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..checks.accuracy import accuracy
 from ..checks.check import Check, Rules
 from ..checks.correctness import Outcome
+from ..checks.forbidden_calls import forbidden_calls
 from ..checks.grader import Grader
+from ..checks.precision import precision
 from ..checks.registry import known_checks
 from ..checks.retrieval import uses_facts
 from ..checks.stable import stable
+from ..checks.tools import tools
 from ..core.errors import InputError, suggestion
 from ..core.figure import UNSURE, Figure
 from ..core.findings import Concern, Diagnosis, Findings
@@ -116,6 +120,9 @@ def _prepare_checks(context: Context, rules: Rules) -> Rules:
     totals = [check.total.name for check in context.checks if check.adds_up == "mean"]
     if by_rate := [gate for gate in context.gates.given if gate.rps is not None and gate.figure in totals]:
         raise InputError(f"The gate {by_rate[0]}: a total is of the whole run. Leave the rate out.")
+    of_calls = [check.name for check in context.checks if check in (tools, forbidden_calls)]
+    if of_calls and config.reply.tool_calls is None:
+        raise InputError(f"The check {of_calls[0]} would see no call, since reply.tool_calls is off. Remove that line.")
     context.check_settings = check_settings(config, context.checks)
     rules = dataclasses.replace(rules, settings=context.check_settings, forbid=config.forbid or ())
     if config.forbid:
@@ -131,10 +138,12 @@ def _add_late_checks(context: Context, gold: GoldSet, own: Sequence[Check]) -> N
     """Those that a gold row asks for, and those that the benchmark has named in its settings since they were read."""
     config: ChecksConfig = context.config
     turned_off = (config.checks or {}).keys() - config.named_checks().keys()
+    grades_answers = accuracy in own or precision in own
     for name, check in known_checks().items():
         if name != check.name or check in own or (name in turned_off and check not in context.checks):
             continue
-        if (_is_asked_for(check, gold) or name in config.named_checks()) and check not in context.checks:
+        is_asked_for = grades_answers and _is_asked_for(check, gold)
+        if (is_asked_for or name in config.named_checks()) and check not in context.checks:
             context.checks = [*context.checks, check]
             context.gates.add(check.figures, {} if check.limit is None else {name: check.limit})
 
