@@ -212,3 +212,11 @@ def test_probe_asks_a_whole_conversation_by_its_name(ask):
     system = Assistant()
     assert ask(system, "probe", "--qid", "c2").code == 0
     assert [(i, turn) for i, turn, _, _ in system.requests] == [(2, 1), (2, 2), (2, 3)]
+
+
+@BOTH
+def test_no_gate_on_conversations_holds_for_turns_that_are_sent_alone(goldgate, serve, command):
+    rows = [{"conversation": "c", "turn": n, "question": f"Part {n}?", "answerable": False} for n in (1, 2)]
+    call = (*command, "--gold", write_rows("gold.jsonl", rows), "--http", serve(lambda _: reply("not in context")))
+    done = goldgate(*call, "--gates", "conversation_accuracy=1")
+    assert done.code == 2 and "gets each turn without those before it" in done.said

@@ -21,6 +21,7 @@ from ..targets.function import FunctionService
 from ..targets.knobs import BUILTIN
 from ..targets.mapping import ReplyMapping
 from .context import Context
+from .conversations import THROUGHOUT
 
 DEMO = FunctionName("goldgate.demo.bundled", "answer")
 DEMO_NOTE = "This is the built-in demo. Measure your own system with --gold and --http, --pipeline or --command."
@@ -70,6 +71,8 @@ def choose_service(config: TargetConfig, gold: GoldSet, notes: list[str]) -> Ser
     named_gold = getattr(config, "gold", None) is not None
     if service := named_service(config):
         service.notes = notes
+        limits = {gate.figure: gate.limit for gate in getattr(config, "gates", ())}
+        service.must_converse = limits.get(THROUGHOUT.name) is not None
         if not named_gold:
             notes.append("No --gold is given, so the demo's questions were asked.")
         return service

@@ -54,6 +54,8 @@ class Service(Target, ABC):
     notes: list[str] | None = None
     # When this is set, it reads each reply, whole, in place of the mapping for answers.
     read_data: DataReader | None = None
+    # When this is set, a request that would lose a conversation is an error with any gold set.
+    must_converse = False
 
     def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
         """Raise InputError if one of these cannot be asked."""

@@ -51,7 +51,7 @@ class CommandService(Service):
     def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
         super().check(cases, configurations)
         text = json.dumps(self._template)
-        self._note(check_carried(names_in(text), self._mapping, cases, *_CARRY))
+        self._note(check_carried(names_in(text), self._mapping, cases, *_CARRY, needed=self.must_converse))
         if self._template is None:
             return
         require_question(text, '"request"', cases[0])

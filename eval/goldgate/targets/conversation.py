@@ -23,12 +23,12 @@ _SECRET_IN_ANSWERS, _SECRET_IN_MESSAGES = 16, 6
 
 
 def check_carried(
-    names: Collection[str], mapping: ReplyMapping, cases: Sequence[Case], remedy: str, stateful: str = ""
+    names: Collection[str], mapping: ReplyMapping, cases: Sequence[Case], remedy: str, stateful: str, needed: bool
 ) -> list[str]:
     """Raises InputError if a request with these placeholders would lose a conversation, and gives notes otherwise.
 
     A set without `turns` may be from a time when `history`, `conversation` and `turn` were further fields like any
-    other, so it gets only a note.
+    other, so it gets only a note, unless its conversations are `needed`.
     `remedy` says how to send messages, and `stateful` goes on to say how to send a session.
     """
     live = next((case for case in cases if case.turn > 1), None)
@@ -43,7 +43,7 @@ def check_carried(
     fixed = (case for case in cases if case.history and case.turn <= 1)
     if lost := next(filter(None, (_lost_history(names, case, remedy) for case in fixed)), ""):
         notes.append(lost)
-    if notes and any(case.from_turns for case in cases):
+    if notes and (needed or any(case.from_turns for case in cases)):
         raise InputError(f"{notes[0]} See Conversations in ProblemMap/connect.md.")
     expecting = next((case for case in cases if case.checks_calls), None)
     if told := [name for name in names if expecting and gives_calls_away(name, expecting)]:

@@ -74,7 +74,7 @@ class FunctionService(Service):
             raise InputError(f"--pipeline {self.name}: {self.secrets.mask(child.unusable)}")
         self._sends_fields = child.takes_fields
         names = self._names | ({"history", "session"} if child.takes_fields else set())
-        self._note(check_carried(names, self._mapping, self._checked, *_CARRY))
+        self._note(check_carried(names, self._mapping, self._checked, *_CARRY, needed=self.must_converse))
 
     def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
         super().check(cases, configurations)

@@ -122,7 +122,7 @@ class HttpService(CarriedService):
     def check(self, cases: Sequence[Case], configurations: Sequence[Knobs]) -> None:
         super().check(cases, configurations)
         require_question(self._text, '"request" or in the URL', cases[0])
-        self._note(check_carried(self._names, self._config.reply, cases, *_CARRY))
+        self._note(check_carried(self._names, self._config.reply, cases, *_CARRY, needed=self.must_converse))
         for case in cases:
             self._call(case, configurations[0])
         first = as_sent(cases[0], self._config.reply)
