@@ -271,6 +271,10 @@ def test_the_other_files_of_init_are_yaml(goldgate):
     assert yaml.safe_load(Path(".gitlab-ci.yml").read_text())["goldgate"]["artifacts"]["when"] == "always"
     assert yaml.safe_load(Path("goldgate.yaml").read_text()) == {
         "gold": "gold/questions.csv",
-        "sweep": {"rps": 1},
-        "qa": {"concurrency": 4, "gates": {"precision": 0.8, "chr": 0.75, "under": 0.05, "over": 0.1}},
+        "sweep": {"rps": 1, "baseline": "auto"},
+        "qa": {
+            "concurrency": 4,
+            "baseline": "auto",
+            "gates": {"precision": 0.8, "chr": 0.75, "under": 0.05, "over": 0.1},
+        },
     }
