@@ -165,7 +165,7 @@ def test_calls_that_are_not_read_pass_no_check(ask, write, command):
 
 
 def test_a_run_that_grades_no_answer_has_no_figure_of_calls(goldgate, serve):
-    gold = write_rows("g.jsonl", [{"q": "How many?", "must_all": "25 days", "expect_calls": [G]}])
+    gold = write_rows("g.jsonl", [{"q": "How many?", "must_all": "25 days"}, {"q": "Book.", "expect_calls": [G]}])
     url = serve(lambda _: reply("", contexts=["You have 25 days."], tool_calls=[G]))
     result = goldgate("run", "qa", "--retrieval-only", "--gold", gold, "--http", url).result
     assert result["retrieval"] == 1 and not {"tools", "forbidden_calls"} & result["metrics"].keys()

@@ -47,6 +47,8 @@ def test_calls_without_text_are_a_reply_and_no_refusal(protocol, shape, names_th
         ({"answer_json": {"claim": "Done.", "tool_calls": [BOOK]}}, {}, [BOOKED]),
         ({"tool_calls": '[{"name": '}, {}, ["(no name)({})"]),
         ({"tool_calls": ["list"]}, {}, [LISTED]),
+        ({"tool_calls": [{"toolName": "book", "input": {"days": 3}}]}, {}, [BOOKED]),
+        ({"output": [{"type": "mcp_approval_request", **BOOK}]}, {}, [BOOKED]),
         ({"tool_calls": [{"name": "book", "arguments": '{"days": '}]}, {}, ['book({"days":)']),
         ({"tool_calls": [{"what": "book"}]}, {}, ["(no name)({})"]),
         ({"output": {"content": "", "tool_calls": [{"name": "book", "args": {"days": 3}}]}}, {}, [BOOKED]),
@@ -68,6 +70,7 @@ def piece(name=None, arguments=None, **marks):
     ("events", "calls"),
     [
         ([piece("book", '{"days": 3}', index=0, id="a"), piece("list", "", index=0, id="b")], [BOOKED, LISTED]),
+        ([piece("book", '{"days": 3}', index=0), piece("list", "{}", index=0)], [BOOKED, LISTED]),
         ([piece("list", "{}"), piece("list", "{}")], [LISTED, LISTED]),
         ([piece("book", '{"days"', index=0, id="a"), piece("book", ": 3}", index=0, id="a")], [BOOKED]),
         ([piece("bo", index=0, id="a"), piece("ok", {"days": 3}, index=0)], [BOOKED]),

@@ -23,7 +23,7 @@ _GEMINI = ("candidates[0].content.parts[*].functionCall", "candidates[0].content
 _PLACES = tuple(map(json_path, (*_PLAIN, *_CHAT, *_GEMINI)))
 # In OpenAI Responses and Anthropic, calls stand among other items. The provider's own searches are not counted.
 _MIXED = tuple(map(json_path, ("output", "response.output", "content")))
-_KINDS = ("function_call", "custom_tool_call", "mcp_call", "tool_use", "mcp_tool_use")
+_KINDS = ("function_call", "custom_tool_call", "mcp_call", "mcp_approval_request", "tool_use", "mcp_tool_use")
 _SIGNS = frozenset(path.steps[0] for path in (*_PLACES, *_MIXED))
 _CHAT_PIECES = json_path("choices[0].delta.tool_calls"), json_path("choices[0].delta.function_call")
 _NAME = re.compile(r"[\w.:/-]+")
@@ -91,7 +91,7 @@ class StreamedCalls:
     def take(self, event: Mapping[str, Any], text: str) -> None:
         """`text` is the event as it came. Looking for a word in it spares most events the search."""
         if self._path is USUAL_PLACES:
-            if not ("tool_" in text or "unction" in text or "partial_json" in text or "mcp_call" in text):
+            if not ("tool_" in text or "unction" in text or "partial_json" in text or "mcp_" in text):
                 return
             self._take_pieces(event)
         if not (calls := list(find_calls(event, self._path))):
@@ -118,12 +118,17 @@ class StreamedCalls:
                 self._take_chat_piece(piece)
 
     def _take_chat_piece(self, piece: dict[str, Any]) -> None:
-        """Some servers give every call the index 0, or none, so a name with another id begins a call too."""
+        """Some servers give every call the index 0, or none. So a call also begins with a name that has another id,
+        and with another name once arguments have come.
+        """
         function = next(iter(_objects(piece.get("function"))), piece)
         index, call_id, name = str(piece.get("index")), piece.get("id"), str(function.get("name") or "")
         call = self._by_index.get(index)
-        if call is None or (name and call.name and (call_id != call.id if call_id else index == "None")):
-            call = self._begin(index, _Begun(call_id))
+        if call and name and call.name:
+            has_other_id = call_id != call.id if call_id else index == "None"
+            if has_other_id or (name != call.name and any(call.pieces)):
+                call = None
+        call = call or self._begin(index, _Begun(call_id))
         if name != call.name:
             call.name += name
         if (arguments := function.get("arguments")) is not None:
