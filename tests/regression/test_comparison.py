@@ -394,6 +394,11 @@ def test_what_is_tested_may_differ_and_is_shown():
     assert (shown, found.failures) == ([("model", "small", "large"), ("commit", "a" * 12, "b" * 12)], [])
 
 
+def test_too_few_clusters_to_detect_anything_names_the_column():
+    text = compare(run(), in_clusters(run(wrong=40), 50)).concerns[0].text
+    assert text.startswith("With 100 questions in 2 clusters") and 'column "cluster"' in text
+
+
 def test_too_few_questions_to_detect_anything_is_a_concern():
     assert "no drop can be significant" in compare(scored([1] * 4), scored([1, 0, 0, 0])).concerns[0].text
     assert "smallest drop that 100 questions could detect is about 0.0" in compare(run(), run()).notes[0]

@@ -215,8 +215,11 @@ def _weaknesses(tests: Sequence[Test], unpaired: Collection[str]) -> Iterator[Co
         yield Concern(f"{some} could not be paired, since a request failed on one side. Look at its cause.")
     blind = [test for test in tests if test.stratum is None and test.detectable is None]
     if blind and not any(test.regressed for test in tests):
-        few = _size(min(blind, key=lambda test: test.spread.n))
-        yield Concern(f"With {few}, no drop can be significant. Add questions.")
+        least = min(blind, key=lambda test: test.spread.n)
+        remedy = "Add questions."
+        if least.spread.n < len(least.pairs):
+            remedy = 'Add clusters. If a gold column "cluster" does not group related questions, rename it.'
+        yield Concern(f"With {_size(least)}, no drop can be significant. {remedy}")
 
 
 def _size(test: Test) -> str:

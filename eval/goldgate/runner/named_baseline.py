@@ -22,8 +22,8 @@ def load_baseline(context: Context, benchmark: str) -> Side | None:
         return None
     if (name := baseline_name(config.baseline, benchmark)) is None:
         context.notes.append(
-            "There is no baseline yet, so this run was not checked for regressions. After a good run, "
-            "`goldgate bless` makes it the baseline."
+            f"There is no baseline yet for {benchmark}, so this run was not checked for regressions. After a good "
+            "run, `goldgate bless` makes it the baseline."
         )
         return None
     try:
