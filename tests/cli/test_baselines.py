@@ -447,3 +447,10 @@ def test_checks_that_only_a_baseline_judges(goldgate, qa):
     done = qa(gold_rows(), right, *flags)
     assert (done.code, "only a baseline" in done.said) == (1, False)
     assert "grounded, and now it cannot be measured" in done.result["reasons"][0]
+
+
+def test_a_partial_run_is_not_told_to_add_questions(goldgate, qa):
+    qa(gold_rows())
+    goldgate("bless")
+    done = qa(gold_rows(), right, "--baseline", "auto", "--only", "q1,q2")
+    assert (done.code, done.result["shared"]["compared"], len(done.result["reasons"])) == (0, 2, 1)

@@ -256,12 +256,20 @@ def with_slow(slow, ms=1200, seed=1):
     return run(54, times=spread_times(54 - slow, seed=seed) + [ms] * slow)
 
 
+def as_first_release(side):
+    """It blessed the percentiles, and no times."""
+    side = with_metrics(side, p99=Metric.percentile(side.cells[0].times, 99))
+    return dataclasses.replace(side, cells=[dataclasses.replace(side.cells[0], times=())])
+
+
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
         (with_slow(0, seed=0), with_slow(7), "fail"),
         # A cold start in the baseline hides nothing that is slower still.
         (with_slow(1, 600, seed=0), with_slow(7), "fail"),
+        (as_first_release(with_slow(0, seed=0)), with_slow(7), "fail"),
+        (as_first_release(with_slow(1, 1300, seed=0)), with_slow(7), "warn"),
         (with_slow(0, seed=0), with_slow(5), "warn"),
         (with_slow(0, seed=0), with_slow(7, 220), "warn"),
         (with_slow(2, 1300, seed=0), with_slow(7), "warn"),

@@ -110,3 +110,9 @@ def test_a_wrong_choice_asks_nothing(team, only, said):
     ran = team.run("--only", only)
     assert (ran.code, team.asked) == (2, [])
     assert said in ran.said
+
+
+def test_a_suite_of_partial_runs_is_partial(team, tmp_path):
+    (tmp_path / "release.yaml").write_text("benchmarks: [qa]\n")
+    ran = team.run("--only", "q1,q2", command=("run", "release.yaml"))
+    assert (ran.result["conditions"]["partial"], "PARTIAL RUN" in ran.said) == ("--only q1,q2", True)

@@ -64,7 +64,8 @@ def align(baseline: Side, current: Side, gold: GoldSet | None = None, grading: G
         sides[1], settled = shared_figures.with_regraded(sides[1], only_shared), set(only_shared.names)
     if any(is_stale) or pairing.changed:
         sides, unwatched = _over_shared(sides, settled)
-        notes += unwatched
+        if PARTIAL not in current.conditions:
+            notes += unwatched
     if is_stale[0] and PARTIAL in current.conditions and sides[0].timed and not baseline.is_run:
         sides[0] = shared_figures.untimed(sides[0])
         notes.append("The baseline's latency is that of all its questions, so it is not compared with a part of them.")

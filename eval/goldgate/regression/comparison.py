@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 
 from ..checks.grounded import grounded
 from ..checks.stable import stable
+from ..core.comparable import PARTIAL
 from ..core.errors import InputError
 from ..core.figure import Figure, Metric
 from ..core.findings import Concern, Diagnosis, Findings
@@ -112,7 +113,7 @@ def compare(
     return Findings(
         metrics,
         gate_results,
-        concerns=[*concerns, *guessed, *_weaknesses(of_answers, unpaired)],
+        concerns=[*concerns, *guessed, *_weaknesses(of_answers, unpaired, PARTIAL in current.conditions)],
         failures=[*unsure.failures(baseline), *of_pairs, *of_guard, *_unjudged(baseline, current)],
         notes=[
             *reasons.warnings(tests, moves),
@@ -194,27 +195,27 @@ def _concerns(baseline: Side, current: Side) -> Iterator[Concern]:
         elif side.validity == "SUSPECT":
             # A result's reasons list its failed gates first, and what weakens it last.
             yield Concern(" ".join([f"{role}, {side.name}, is SUSPECT.", *side.reasons[-1:]]))
-    # `stable` comes and goes with --repeat and --perturb, and a note says so.
-    if gone := sorted(_gone(baseline, current) - {stable.name}):
+    if gone := sorted(_only_in(baseline, current)):
         yield Concern(f"The current run has no score of {clip(', '.join(gone), 200)}. Look at why.")
 
 
-def _gone(baseline: Side, current: Side) -> set[str]:
-    return {score.metric for score in baseline.scores} - {score.metric for score in current.scores}
+def _only_in(side: Side, other: Side) -> set[str]:
+    """Its metrics that the other lacks. `stable` comes and goes with --repeat and --perturb, which have their notes."""
+    return {score.metric for score in side.scores} - {score.metric for score in other.scores} - {stable.name}
 
 
 def _unjudged(baseline: Side, current: Side) -> Iterator[str]:
     """`grounded` has no gate that would fail when it cannot be measured, so that falls to the comparison."""
-    if grounded.name in (_gone(baseline, current) & current.figures.keys()) - set(current.gated):
+    if grounded.name in (_only_in(baseline, current) & current.figures.keys()) - set(current.gated):
         yield "The baseline has scores of grounded, and now it cannot be measured."
 
 
-def _weaknesses(tests: Sequence[Test], unpaired: Collection[str]) -> Iterator[Concern]:
+def _weaknesses(tests: Sequence[Test], unpaired: Collection[str], is_partial: bool) -> Iterator[Concern]:
     if unpaired:
         some = f'{count(len(unpaired), "question")}, such as "{clip(min(unpaired), 60)}",'
         yield Concern(f"{some} could not be paired, since a request failed on one side. Look at its cause.")
     blind = [test for test in tests if test.stratum is None and test.detectable is None]
-    if blind and not any(test.regressed for test in tests):
+    if blind and not is_partial and not any(test.regressed for test in tests):
         least = min(blind, key=lambda test: test.spread.n)
         remedy = "Add questions."
         if least.spread.n < len(least.pairs):
@@ -263,7 +264,7 @@ def _notes(baseline: Side, current: Side, rule: str, moves: Sequence[Move], alik
         yield "One side or both record no gold hash, so nothing shows that the same id is the same question."
     if rule == "both" and bool(baseline.cells) != bool(current.cells):
         yield "One side has only scores, without a run's figures, so the guard was not applied."
-    if added := sorted({score.metric for score in current.scores} - {score.metric for score in baseline.scores}):
+    if added := sorted(_only_in(current, baseline)):
         yield f"The baseline lacks these metrics, so they were left out: {clip(', '.join(added), 200)}."
 
 

@@ -166,12 +166,22 @@ def _slower_p(old: Metric, after: ArmFigures, threshold: float, limits: Toleranc
 
 def _tail(before: ArmFigures, after: ArmFigures, limits: Tolerance) -> Tail:
     old = before.metrics[P95]
-    if not (old.n and before.times):
+    if not old.n or (slowest := _slowest(before)) is None:
         return Tail(slow=0, n=0, ms=math.inf, p=1.0)
     p95 = old.value or 0.0
-    threshold = max(p95 * _TAIL_FACTOR, p95 + limits.p95_ms * _TAIL_MARGINS, before.times[-1])
+    threshold = max(p95 * _TAIL_FACTOR, p95 + limits.p95_ms * _TAIL_MARGINS, slowest)
     slow, n = _slower_than(threshold, after, limits)
     return Tail(slow, n, threshold, exceedance_p(slow, n, 1, old.n))
+
+
+def _slowest(cell: ArmFigures) -> float | None:
+    """A baseline of goldgate 0.1.0 has no times. A small run's p99 lies between its two slowest, and bounds them."""
+    if cell.times:
+        return cell.times[-1]
+    p50, p99 = (cell.metrics.get(name, Metric(None)) for name in ("p50", "p99"))
+    if p50.value is None or p99.value is None or not p99.n or not 3 <= p99.n <= 100:
+        return None
+    return p50.value + (p99.value - p50.value) / ((p99.n - 1) * 0.99 % 1)
 
 
 def _slower_than(threshold: float, cell: ArmFigures, limits: Tolerance) -> tuple[int, int]:

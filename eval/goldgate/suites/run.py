@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..core.comparable import PARTIAL
 from ..core.errors import InputError
 from ..core.evidence import Evidence
 from ..core.figure import Figure
@@ -79,6 +80,8 @@ class _SuiteRun(Benchmark[SuiteConfig]):
             raise InputError(f"{self._suite.place}: two figures would be called {twice[0]}. Rename one benchmark.")
         self._context.record_settings(runs=self._runs)
         self._context.conditions["benchmarks"] = {member.name: member.terms for member in self._members}
+        if partial := [one.conditions[PARTIAL] for one in self._members if PARTIAL in one.conditions]:
+            self._context.conditions[PARTIAL] = partial[0]
 
     def _target(self, config: SuiteConfig) -> Target:
         target, known = Target(), [member.conditions for member in self._members if member.conditions]
