@@ -110,6 +110,31 @@ def test_a_typed_gate_that_is_skipped_is_suspect_and_a_default_one_is_not(goldga
     assert goldgate("regrade", result["run_id"]).result["validity"] == "SUSPECT"
 
 
+@pytest.mark.parametrize(("column", "ending"), [("citations", (2, "INVALID")), ("topic", (0, "SUSPECT"))])
+def test_so_it_is_when_records_are_graded_again(goldgate, sweep, column, ending):
+    gold = write_rows("own.jsonl", uncited(**{column: ["d1"]}))
+    shard = sweep("--shard", "1/1", gold=gold).result["run_id"]
+    whole = goldgate("merge", shard).result["run_id"]
+    for call in (("merge", shard), ("regrade", whole)):
+        outcome = goldgate(*call, "--gates", "chr=0.9")
+        assert ((outcome.code, outcome.result["validity"]), "chr" in outcome.result["reasons"][0]) == (ending, True)
+
+
+def test_and_when_the_shards_were_given_the_gate(goldgate, sweep):
+    shard = sweep("--shard", "1/1", "--gates", "chr=0.9", gold=write_rows("plain.jsonl", uncited())).result["run_id"]
+    for again in ((), ("--gates", "chr=0.9")):
+        assert sum("chr was not" in reason for reason in goldgate("merge", shard, *again).result["reasons"]) == 1
+
+
+def test_two_tolerances_of_one_name_are_refused(goldgate):
+    assert "two limits for p95" in goldgate("compare", "a", "b", "--tolerance", "p95=0.1, p95=9").said
+
+
+def test_init_does_not_ignore_a_model(goldgate):
+    outcome = goldgate("init", "--model", "tiny")
+    assert (outcome.code, "Add --http" in outcome.said, os.listdir()) == (2, True, [])
+
+
 @pytest.mark.parametrize("gates", ["p95=1,p95=5000", "p95=1,over=0.1,p95=off", "p95=1 --gates p95=5000"])
 def test_two_limits_on_one_figure_are_refused(sweep, gates):
     outcome = sweep("--gates", *gates.split())

@@ -23,7 +23,7 @@ class Model(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.seen.append((self.path, self.headers["Authorization"], body))
-        status, reply = self.server.reply
+        status, reply = self.server.reply(body) if callable(self.server.reply) else self.server.reply
         if status:
             self.send_response(status)
             self.send_header("Location", "/elsewhere")
@@ -126,6 +126,19 @@ def test_the_model_writes_the_answer_from_the_context(serve, model, monkeypatch,
     assert (path, authorization) == ("/v1/chat/completions", f"Bearer {KEY}")
     assert (body["model"], body["temperature"], body["max_tokens"]) == ("tiny", 0, 50)
     assert reply["contexts"][0] in body["messages"][-1]["content"]
+
+
+def test_a_reasoning_model_is_asked_as_it_says(serve, model):
+    def reasoner(body):
+        if "max_tokens" in body:
+            return 400, {"error": {"message": "'max_tokens' is not supported. Use 'max_completion_tokens' instead."}}
+        if "temperature" in body:
+            return 400, {"error": {"message": "'temperature' does not support 0 with this model."}}
+        return 200, completion("Its capacity is 600 m3.")
+
+    model.reply, connection = reasoner, serve(make_server(0, None, model.url))
+    assert [ask(connection)[0] for _ in range(2)] == [200, 200]
+    assert [body.get("max_completion_tokens") for *_, body in model.seen] == [None, 50, 50, 50]
 
 
 def test_the_model_may_refuse(serve, model):

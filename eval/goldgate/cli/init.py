@@ -81,6 +81,8 @@ def main(argv: Sequence[str]) -> int:
     if arguments.help:
         return show_help("init [flags]", _ABOUT, InitConfig, _EXAMPLES, own_config=_CONFIG)
     config = configure(InitConfig, [arguments.flags])
+    if config.model and not config.http:
+        raise InputError("--model goes into the requests to --http. Add --http URL, or leave it out.")
     gold = open_gold(config.gold) if config.gold else None
     cases = gold.cases if gold else ()
     _require_no_secret(config)

@@ -9,12 +9,13 @@ import re
 import urllib.error
 import urllib.parse
 import urllib.request
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..core.errors import InputError
 from ..core.jsontext import parse_json
-from ..core.record import REFUSAL
+from ..core.record import REFUSAL, Failure
+from ..targets.engines.refusals import refused_field, without_refused
 from ..targets.http.address import is_loopback
 from .query import Query
 from .rerank import Hit
@@ -37,6 +38,7 @@ class ModelWriter:
         address = _chat_address(url)
         self._url = address.geturl()
         self._model = model
+        self._refused: frozenset[str] = frozenset()
         self._key = os.environ.get("OPENAI_API_KEY", "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("OPENAI_API_KEY holds a character that no header may. Set it to the key alone.")
@@ -62,8 +64,12 @@ class ModelWriter:
         said = set(terms(claim))
         return Draft(claim, (max(shown, key=lambda hit: len(said.intersection(hit.passage.terms))),), usage)
 
-    def _complete(self, body: dict[str, Any]) -> tuple[str, object]:
+    def _complete(self, body: Mapping[str, Any]) -> tuple[str, object]:
+        body = without_refused(body, self._refused)
         status, reply = self._post({**body, "model": self._model} if self._model else body)
+        if field := refused_field(body, Failure(f"http {status}", reply)):
+            self._refused |= {field}
+            return self._complete(without_refused(body, [field]))
         if status != 200:
             hint = " If it needs a model's name, give --model." if status in (400, 404) and not self._model else ""
             raise ModelError(f"The model server answered HTTP {status}: {self._excerpt(reply)}{hint}")
@@ -77,7 +83,7 @@ class ModelWriter:
             pass
         raise ModelError(f"The model server's reply holds no finished answer: {self._excerpt(reply)}")
 
-    def _post(self, body: dict[str, Any]) -> tuple[int, str]:
+    def _post(self, body: Mapping[str, Any]) -> tuple[int, str]:
         request = urllib.request.Request(self._url, json.dumps(body).encode(), {"Content-Type": "application/json"})
         if self._key:
             request.add_header("Authorization", f"Bearer {self._key}")

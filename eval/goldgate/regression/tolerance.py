@@ -49,9 +49,14 @@ class Tolerance:
 
 def read_tolerance(raw: object) -> dict[str, float | None]:
     """Only the limits that are named, so that a flag adds to what a file pins."""
-    if not isinstance(raw, Mapping):
-        raw = {name: limit for name, _, limit in (part.partition("=") for part in values.text(raw).split(","))}
-    return {str(name).strip(): _limit(str(name).strip(), limit) for name, limit in raw.items()}
+    if isinstance(raw, Mapping):
+        return {str(name).strip(): _limit(str(name).strip(), limit) for name, limit in raw.items()}
+    limits: dict[str, float | None] = {}
+    for name, _, text in (part.partition("=") for part in values.text(raw).split(",")):
+        limit = _limit(name.strip(), text)
+        if limits.setdefault(name.strip(), limit) != limit:
+            raise ValueError(f"It has two limits for {name.strip()}. Keep one.")
+    return limits
 
 
 def _limit(name: str, raw: object) -> float | None:

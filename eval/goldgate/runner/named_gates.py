@@ -10,8 +10,11 @@ from ..core.gates import GateResult, Gates
 from ..gold.reader import GoldSet
 
 
-def require_gated_fields(gates: Gates, gold: GoldSet) -> None:
-    """Refuses a gate that would be skipped only because the gold set has its data under another name."""
+def require_gated_fields(gates: Gates, gold: GoldSet, typed_only: bool = False) -> None:
+    """Refuses a gate that would be skipped only because the gold set has its data under another name.
+
+    `typed_only` spares the gates that a stored run was made with.
+    """
     lacking: dict[str, str] = {}
     if not any(case.gold_citations for case in gold.cases):
         lacking |= dict.fromkeys(("chr", "recall@k"), "gold_citations")
@@ -19,7 +22,7 @@ def require_gated_fields(gates: Gates, gold: GoldSet) -> None:
         lacking["under"] = "answerable"
     if not any(case.must_pass for case in gold.cases):
         lacking["must_pass_missed"] = "must_pass"
-    for gate in gates.given:
+    for gate in (gate for gate in gates.given if not (typed_only and gate.pinned)):
         if (field := lacking.get(gate.figure)) and gate.figure in gates.limits(gate.rps):
             for column in (name for name, meant in gold.unread_fields().items() if meant == field):
                 raise InputError(

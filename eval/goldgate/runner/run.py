@@ -40,7 +40,7 @@ from .loop_state import LoopContext
 from .meant_target import require_meant
 from .measure import all_figures, declare_figures, measure
 from .named_baseline import load_baseline
-from .named_gates import skipped_concerns
+from .named_gates import require_gated_fields, skipped_concerns
 from .predictions import PredictionsFile
 from .record_order import restore_order
 from .recording import add_trace, save_records, save_scores, writing
@@ -131,8 +131,8 @@ class _Run:
                     findings = partial_findings(findings, self._lost, context.config.max_error_rate)
                 elif not self._stops:
                     findings = with_judge(context, findings, partial(measure, self._benchmark), self._standing)
-                if context.is_live:
-                    context.concerns += skipped_concerns(context.gates, findings.gate_results or ())
+                skipped = skipped_concerns(context.gates, findings.gate_results or ())
+                context.concerns += [concern for concern in skipped if concern not in context.concerns]
                 save_scores(context, findings.scores)
                 if replay and replay.original is not None:
                     context.notes.append(regraded_note(replay.original, findings))
@@ -210,6 +210,8 @@ class _Run:
         if isinstance(context.config, CasesConfig) and replay.conditions.get("gold"):
             # The live run read it in choosing its target, and was held to its `must_pass`.
             context.use_gold(self._benchmark.gold)
+        if context.gold:
+            require_gated_fields(context.gates, context.gold, typed_only=True)
         self._conditions.update(replayed_conditions(self._conditions, replay.conditions))
         context.concerns += replay.concerns
         self._open(context)

@@ -66,6 +66,17 @@ def test_a_dead_model_is_never_valid(goldgate, model, name, fault):
     assert "use --max-tokens" not in outcome.said
 
 
+@pytest.mark.parametrize(("name", "said"), [("gsm8k", "So the answer is 4"), ("mmlu", "A")])
+@pytest.mark.parametrize(("kinds", "validity"), [(4, "SUSPECT"), (1, "VALID")])
+def test_one_answer_to_every_item_is_suspect_unless_it_is_right(goldgate, model, name, said, kinds, validity):
+    sums = [{"answer": f"#### {4 + n % kinds}"} for n in range(8)]
+    choices = [{"choices": [*"wxyz"], "answer": n % kinds, "subject": "s"} for n in range(8)]
+    rows = [{"question": f"Item {n}?", **row} for n, row in enumerate(choices if name == "mmlu" else sums)]
+    server, shots = model(lambda body: says(body, *said)), ("--shots", 0) if name == "mmlu" else ()
+    result = goldgate("run", name, *server.flags, "--gold", write_rows("items.jsonl", rows), *shots).result
+    assert (result["validity"], result["accuracy"]) == (validity, 1 / kinds)
+
+
 def test_one_token_does_not_pass_a_strict_gate_on_p95(goldgate, model):
     gate = ("--num-iterations", 60, "--max-tokens", 256, "--gates", "p95=5000", "--strict")
     outcome = latency(goldgate, model(DEAD["one token"]), *gate)

@@ -87,6 +87,7 @@ def test_another_server_gets_the_usual_fields(goldgate, model):
         ("https://team.services.ai.azure.com/openai/v1/", [], True),
         ("https://gateway.example/openai/deployments/prod?api-version=2024-10-21", [], True),
         ("https://gateway.example/v1", ["Api-Key"], True),
+        ("https://team.azure-api.net/llm/v1", ["Ocp-Apim-Subscription-Key"], True),
         ("http://gpu.westeurope.cloudapp.azure.com/v1", [], False),
         ("https://api.groq.com/openai/v1", ["Authorization"], False),
     ],

@@ -14,6 +14,7 @@ from ...core.grade import Grade
 from ...core.record import Record
 from ...core.result import metric_json
 from ...core.wording import count
+from ...runner.engine_requests import CHECK_THE_MODEL
 from ._readers import Item
 
 ACCURACY = Figure("accuracy", about="right, of those answered")
@@ -24,6 +25,8 @@ CUT_OFF = Figure("cut_off", "lower", "count", "replies that ran out of tokens")
 _CORRECT = "correct"
 # Past this share, accuracy says more about the form of the replies than about what the model knows.
 _UNREAD_SHARE = 0.1
+# Guessing among four choices gives one letter so many times in fewer than 1 of 10,000 runs.
+_FEWEST_ALIKE = 8
 _REASONS = {
     UNPARSED.name: "no single answer can be read from the reply",
     CUT_OFF.name: "the reply ran out of tokens before it gave an answer",
@@ -90,6 +93,8 @@ def answer_findings(graded: Graded, strata: str) -> Findings:
     if sum(unread.values()) > _UNREAD_SHARE * answered:
         text = f"{sum(unread.values()):,} of {count(answered, 'answer')} could not be read, and count as not right."
         concerns.append(Concern(f"{text} The diagnosis says what to do."))
+    elif _is_constant(graded):
+        concerns.append(Concern(f"All {answered:,} items got the very same answer. {CHECK_THE_MODEL}"))
     return Findings(
         {ACCURACY.name: _accuracy(tally), **{name: Metric(n) for name, n in unread.items()}},
         concerns=concerns,
@@ -98,6 +103,12 @@ def answer_findings(graded: Graded, strata: str) -> Findings:
         tables=[_strata_table(tally, strata)],
         scores=list(_scores(graded)),
     )
+
+
+def _is_constant(graded: Graded) -> bool:
+    """Such a model is right by luck now and then, and no default gate would notice it."""
+    texts = [answer.text for answer in graded.answers.values()]
+    return len(texts) >= _FEWEST_ALIKE and len(set(texts)) == 1 and bool(graded.misses)
 
 
 def rates_table(figures: Sequence[Figure], metrics: Mapping[str, Metric]) -> Table:

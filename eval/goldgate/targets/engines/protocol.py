@@ -15,6 +15,7 @@ _OLLAMA = "library"
 # Ollama drops a stream after this many equal tokens in a row, which a prompt of random words can draw from a model.
 REPEAT_LIMIT = 31
 NO_REPEATS = {"frequency_penalty": 1.0}
+_AZURE = re.compile(r"/openai/deployments/|\.azure\.\w+/openai\b|\.azure-api\.net/")
 _VERSION = r":latest|\.gguf|-\d{4}(?:-?\d\d-?\d\d)?"
 
 
@@ -26,7 +27,7 @@ def same_model(asked: str, answered: str) -> bool:
 
 def is_azure(url: str, headers: Iterable[str]) -> bool:
     """There, a model is asked for by the name of its deployment, and answers under its own."""
-    return bool(re.search(r"/openai/deployments/|\.azure\.\w+/openai\b", url)) or "api-key" in map(str.lower, headers)
+    return bool(_AZURE.search(url)) or "api-key" in map(str.lower, headers)
 
 
 def listed_models(listing: Json) -> dict[str, Json]:

@@ -58,7 +58,14 @@ def merge(names: Sequence[str], layers: Sequence[Layer], progress: Progress, fil
     conditions["shards"] = [part.result["run_id"] for part in parts]
     if FORBID in conditions:
         conditions[FORBID] = {**conditions[FORBID], "leaks": sum(_leaks(part) for part in parts)}
-    return perform(_Merged(parts), [recorded, *layers], progress, Replay(_batches(parts), conditions, traced=True))
+    replay = Replay(_batches(parts), conditions, _shared_concerns(parts), traced=True)
+    return perform(_Merged(parts), [recorded, *layers], progress, replay)
+
+
+def _shared_concerns(parts: Sequence[Part]) -> list[Concern]:
+    """What holds for every shard holds for the sweep, such as that a typed gate had nothing to check."""
+    first, *others = (values.listed(part.conditions.get("cautions", [])) for part in parts)
+    return [Concern(str(text)) for text in first if all(text in other for other in others)]
 
 
 def _leaks(part: Part) -> int:
