@@ -408,7 +408,7 @@ def test_too_few_clusters_to_detect_anything_names_the_column():
 
 
 def test_too_few_questions_to_detect_anything_is_a_concern():
-    assert "no drop can be significant" in compare(scored([1] * 4), scored([1, 0, 0, 0])).concerns[0].text
+    assert "no drop in correct can be" in compare(scored([1] * 4), scored([1, 0, 0, 0])).concerns[0].text
     assert "smallest drop that 100 questions could detect is about 0.0" in compare(run(), run()).notes[0]
 
 

@@ -220,7 +220,7 @@ def _weaknesses(tests: Sequence[Test], unpaired: Collection[str], is_partial: bo
         remedy = "Add questions."
         if least.spread.n < len(least.pairs):
             remedy = 'Add clusters. If a gold column "cluster" does not group related questions, rename it.'
-        yield Concern(f"With {_size(least)}, no drop can be significant. {remedy}")
+        yield Concern(f"With {_size(least)}, no drop in {clip(least.metric, 40)} can be significant. {remedy}")
 
 
 def _size(test: Test) -> str:
