@@ -427,10 +427,10 @@ def test_variants_on_one_side_are_left_out(goldgate, sweep, before, after):
     assert "Only one side was asked with --perturb" in done.said and "no score of" not in done.said
 
 
-def test_score_finds_the_baseline_of_the_sweep(goldgate, sweep):
-    sweep(gold_rows())
+def test_score_finds_the_baseline_of_the_sweep_and_keeps_its_repeats(goldgate, sweep):
+    sweep(gold_rows(10), right, "--repeat", 3)
     goldgate("bless")
-    sweep(gold_rows(), wrong_in(1, 2, 3, 4, 6, 7))
+    sweep(gold_rows(10), wrong_in(1, 2, 3), "--repeat", 3)
     scored = goldgate("score", "--baseline", "auto", "--tolerance", "p95=off")
     assert scored.result["regressions"] == 1
 

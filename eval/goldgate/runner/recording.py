@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import errno
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import cast
 
 from ..core.errors import InputError, RunStopped
 from ..core.findings import Score
@@ -80,7 +81,7 @@ def add_trace(context: Context) -> None:
 
 def save_scores(context: Context, scores: Sequence[Score]) -> None:
     """Only the replies that --repeat asks for are separate trials. Load may repeat a reply from a cache."""
-    if (getattr(context.config, "repeat", None) or 1) == 1:
+    if not cast("Mapping[str, object]", context.conditions["settings"]).get("repeat"):
         scores = [score._replace(replies=1) for score in scores]
     if scores:
         with writing():

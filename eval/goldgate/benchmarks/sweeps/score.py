@@ -104,6 +104,7 @@ class Score(Benchmark[ScoreConfig]):
             config = config.with_check(leaks.name, (self._settings.get("checks") or {}).get(leaks.name) or {})
         if self._settings.get("perturb") or self._settings.get("repeat"):
             config = config.with_check(stable.name, {})
+            context.record_settings(**{key: self._settings[key] for key in ("repeat", "perturb", "seed")})
         kept = self._conditions.keys() & {FORBID, JUDGE, PARTIAL}
         context.conditions.update({key: self._conditions[key] for key in sorted(kept)})
         context.config = config
