@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 from .call import Terms
 from .hosts import connecting, in_order, look_up, most_telling
+from .network import is_socket_error_in_tls
 from .reuse import RESET_CHECK_SECONDS, broke_on_send, is_quiet, reset_wait, was_reset
 
 
@@ -172,7 +173,12 @@ def _exchange(link: _Link, request: LeasedRequest, headers: dict[str, str]) -> h
     request.lease.hold(link)
     request.lease.limit_wait(request.timeout)
     request.lease.mark_sent()
-    link.connection.request(request.get_method(), request.selector, request.data, headers)
+    try:
+        link.connection.request(request.get_method(), request.selector, request.data, headers)
+    except OSError as error:
+        if is_socket_error_in_tls(error):
+            raise BrokenPipeError from error
+        raise
     return link.connection.getresponse()
 
 

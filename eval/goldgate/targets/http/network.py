@@ -94,6 +94,11 @@ def settle(url: str, secrets: Secrets) -> None:
         try_all(look_up(*origin(proxy_for(url, secrets) or url)[1:]))
 
 
+def is_socket_error_in_tls(error: Exception) -> bool:
+    """With a recent OpenSSL, older Pythons report a reset or a broken pipe as an SSLError with no cause."""
+    return getattr(error, "library", None) == "SYS"
+
+
 def explain(error: Exception, where: str, proxy: str | None = None) -> Failure:
     """The failure that a socket, TLS or protocol error amounts to. `where` and `proxy` are each a host and port."""
     if getattr(error, "verify_code", None) in _WRONG_NAME:
@@ -101,7 +106,7 @@ def explain(error: Exception, where: str, proxy: str | None = None) -> Failure:
     if reason := getattr(error, "verify_message", None):
         advice = "renew it, or correct the clock" if "expired" in reason else "name its authority with --ca-file"
         return Failure("tls", f"the certificate of {where} is not trusted ({reason}); {advice}")
-    if type(error).__module__ == "ssl":
+    if type(error).__module__ == "ssl" and not is_socket_error_in_tls(error):
         reason = str(getattr(error, "reason", None) or error).lower().replace("_", " ")
         speaks_plain = "version" in reason or "record layer" in reason
         advice = "try http://" if speaks_plain else "give a client certificate that it accepts with --client-cert"
@@ -113,7 +118,7 @@ def explain(error: Exception, where: str, proxy: str | None = None) -> Failure:
         return Failure("timeout", f"no whole reply from {where} in time")
     if isinstance(error, ConnectionRefusedError):
         return Failure("connection refused", f"nothing listens at {where}")
-    if isinstance(error, ConnectionError):
+    if isinstance(error, ConnectionError) or is_socket_error_in_tls(error):
         return Failure("connection lost", f"{where} closed the connection before the reply was whole")
     if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
         return Failure(NOT_SENT, "the limit on open files is reached; raise ulimit -n, or lower the rate")
