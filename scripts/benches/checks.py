@@ -27,16 +27,11 @@ from goldgate.checks._language import language_of
 from goldgate.checks._language_words import LANGUAGES
 from goldgate.checks.check import Rules
 from goldgate.checks.leaks import leaks
-from goldgate.checks.tally import Tally, scores
-from goldgate.checks.tokens import tokens
 from goldgate.checks.well_formed import Form, well_formed
 from goldgate.core.case import Case
 from goldgate.core.fact import RegexFact
 from goldgate.core.grade import Grade
 from goldgate.core.record import Reply
-from goldgate.regression.comparison import compare
-from goldgate.regression.guard import ArmFigures
-from goldgate.regression.sides import Side
 from load import highest_rate, percentile, sweep
 
 ALL_CHECKS = {
@@ -149,28 +144,6 @@ def _messages(path: Path, code: str) -> Iterator[str]:
             yield re.sub(r"%\(\w+\)\w|%\w|<[^>]*>|\\.", " ", original if code == "en" else translated)
 
 
-def baseline() -> None:
-    print("Tokens against a baseline, on 54 questions whose replies vary by 30%: how often 1,000 runs fail")
-    chance = random.Random(0)
-    usual = {f"q{n}": chance.lognormvariate(6.5, 0.5) for n in range(54)}
-
-    def side(factor: float) -> Side:
-        tally = Tally([tokens.figure])
-        for qid, size in usual.items():
-            tally.add(Case(qid, ""), "", {tokens.name: size * factor * chance.lognormvariate(0, 0.3)})
-        return Side(
-            "run",
-            list(scores([tally], [tokens.name])),
-            conditions={"goldgate": "this"},
-            figures={tokens.name: tokens.figure},
-            cells=[ArmFigures("", None, {tokens.name: tally.mean(tokens.name, "")})],
-        )
-
-    for factor in (1, 1.15, 1.5, 2):
-        failed = sum(bool(compare(side(1), side(factor)).failures) for _ in range(1000))
-        print(f"  {factor} times the tokens: {failed / 1000:.1%}")
-
-
 def runaways() -> None:
     print("The slowest answer of 1 MB that repeats one piece")
     rules = Rules(
@@ -187,7 +160,7 @@ def runaways() -> None:
 
 
 def main(names: list[str]) -> None:
-    parts = {part.__name__: part for part in (rate, alarms, languages, baseline, runaways)}
+    parts = {part.__name__: part for part in (rate, alarms, languages, runaways)}
     if not parts.keys() >= set(names):
         raise SystemExit(f"Usage: python scripts/benches/checks.py [PART...], with parts from: {', '.join(parts)}")
     print(f"Python {platform.python_version()}, {platform.machine()}")
