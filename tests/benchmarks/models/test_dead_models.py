@@ -41,6 +41,8 @@ def latency(goldgate, server, *more):
         (" \n\n ", True),
         ("!" * 64, True),
         (".,.;- ** --", True),
+        ("The" + "!" * 63, True),
+        ("| a | b |\n|---|---|\n| 1 | 2 |", False),
         ("G" * 64, True),
         ("<unk>" * 20 + "<u", True),
         (" the" * 32, True),
