@@ -102,7 +102,9 @@ def serving(answer):
         disable_nagle_algorithm = True
 
         def do_POST(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            body = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+            if len(body) < length:
+                raise ConnectionAbortedError("the client timed out before it sent the body")
             given = answer(json.loads(body) if body else self.path)
             if callable(given):
                 self.close_connection = True
