@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 # What stands between a question's id and the kind of its variant.
 VARIANT_MARK = "~"
+_KINDS = ("case", "typo", "polite")
+_ENDINGS = tuple(VARIANT_MARK + kind for kind in _KINDS)
 
 _ASKING = word_set("what which when where why who whom whose how")
 # Will and May are names too.
@@ -53,7 +55,7 @@ def with_variants(cases: Iterable[Case], seed: int) -> Iterator[Case]:
 
 
 def is_variant(qid: str) -> bool:
-    return qid.endswith((f"{VARIANT_MARK}case", f"{VARIANT_MARK}typo", f"{VARIANT_MARK}polite"))
+    return qid.endswith(_ENDINGS)
 
 
 def variants(question: str, seed: int) -> dict[str, str]:
@@ -62,8 +64,8 @@ def variants(question: str, seed: int) -> dict[str, str]:
     if language_of(question, english) not in (None, english.name) or not re.search("[A-Za-z]", question):
         return {}
     chance = random.Random(ascii((seed, question)))
-    found = {"case": _other_case(question), "typo": _with_slip(question, chance), "polite": _polite(question, chance)}
-    return {kind: wording for kind, wording in found.items() if wording != question}
+    wordings = _other_case(question), _with_slip(question, chance), _polite(question, chance)
+    return {kind: wording for kind, wording in zip(_KINDS, wordings) if wording != question}
 
 
 def _other_case(question: str) -> str:

@@ -64,8 +64,8 @@ def in_random_order(answers: Iterable[Answer], seed: int) -> list[Answer]:
     for answer in answers:
         same = (answer.place, answer.case.qid, answer.key)
         seen[same] += 1
-        own = replies.setdefault((shuffle_key(seed, answer.case.qid), answer.place), [])
-        own.append((shuffle_key(seed, answer.key, seen[same]), answer))
+        own = replies.setdefault((draw_key(seed, answer.case.qid), answer.place), [])
+        own.append((draw_key(seed, answer.key, seen[same]), answer))
     ranked = [
         (turn, question, answer)
         for question, own in replies.items()
@@ -84,5 +84,6 @@ def first_distinct(ordered: Iterable[Answer], size: int) -> Iterator[Answer]:
         yield answer
 
 
-def shuffle_key(*parts: object) -> bytes:
+def draw_key(*parts: object) -> bytes:
+    """A stored sample is only a seed and a size, so this order must never change, as the order of asking may."""
     return hashlib.sha256(canonical(parts).encode()).digest()

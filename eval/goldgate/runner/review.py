@@ -25,7 +25,7 @@ from ..gold.verdicts import Draw, Verdict, add_verdicts
 from ..report.progress import Progress
 from ..report.review_page import review_page
 from ..store.run_folder import LATEST, RunFolder
-from .answers import Answer, first_distinct, in_random_order, list_answers, shuffle_key
+from .answers import Answer, draw_key, first_distinct, in_random_order, list_answers
 from .checks_config import ChecksConfig
 from .corrected import LEAST_SAMPLE
 from .forbid import pinned_forbid, require_forbid
@@ -114,7 +114,7 @@ class AnswersReview:
             is_open = isinstance(mark, Grade) and mark.unsure and answer.key not in verdicts.people
             if is_open or answer.key in verdicts.disputed:
                 unsure[answer.key] = answer
-        return sorted(unsure.values(), key=lambda answer: shuffle_key(self._config.seed, answer.key))
+        return sorted(unsure.values(), key=lambda answer: draw_key(self._config.seed, answer.key))
 
     def _sample(self, draw: Draw) -> list[Answer]:
         drawn = first_distinct(in_random_order(self._answers, draw.seed), draw.size)
