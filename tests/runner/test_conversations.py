@@ -197,7 +197,7 @@ def test_a_gold_set_of_only_tool_calls_can_pass(ask, command):
     turn = {"question": "Book three days.", "expect_calls": [{"name": "book", "arguments": {"days": 3}}]}
     write_rows("gold.jsonl", [{"id": "alone", **turn}, {"id": "c", "turns": [turn, turn]}])
     result = ask(lambda _: {"tool_calls": [{"name": "book", "arguments": {"days": 3}}]}, *command).result
-    assert (result["pass"], result["tools"], result["conversation_accuracy"]) == (True, 1, 1)
+    assert (result["reasons"], result["pass"], result["tools"], result["conversation_accuracy"]) == ([], True, 1, 1)
 
 
 def test_a_short_run_asks_the_rows_that_its_gates_need(ask):
