@@ -3,7 +3,9 @@
 import csv
 import json
 import resource
+import select
 import signal
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -30,6 +32,51 @@ def test_an_interrupt_leaves_a_partial_invalid_result(goldgate, serve, gold, num
     assert result["samples"] == len(read_rows(f"runs/{result['run_id']}/records.jsonl")) >= 5
     assert json.loads(Path("runs", result["run_id"], "result.json").read_text()) == result
     assert goldgate("score").code == 3
+
+
+def in_a_wait_of(caller):
+    """Where a wait of the threading module has let go of its lock, and is about to take it again."""
+
+    def is_there(frame, event, _):
+        return (
+            event == "call"
+            and frame.f_code.co_name == "_acquire_restore"
+            and frame.f_back.f_back.f_code.co_name == caller
+        )
+
+    return is_there
+
+
+def in_a_change_of_the_selector(_, event, called):
+    return event == "c_return" and called.__name__ == "modify"
+
+
+@pytest.mark.parametrize(
+    ("transport", "is_there"),
+    [
+        ("urllib", in_a_wait_of("wait")),
+        ("urllib", in_a_wait_of("get")),
+        pytest.param(
+            "selector",
+            in_a_change_of_the_selector,
+            marks=pytest.mark.skipif(not hasattr(select, "epoll"), reason="needs epoll"),
+        ),
+    ],
+    ids=["starting a thread", "waiting for a reply", "watching a socket"],
+)
+def test_an_interrupt_inside_the_standard_library_is_no_crash(goldgate, serve, gold, transport, is_there):
+    def interrupt(*place):
+        if is_there(*place):
+            raise KeyboardInterrupt
+
+    url = serve(right)
+    sys.setprofile(interrupt)
+    try:
+        run = goldgate("run", "qa", "--gold", gold, "--http", url, "--transport", transport)
+    finally:
+        sys.setprofile(None)
+    assert (run.code, run.result["verdict"]) == (130, "invalid")
+    assert "The run was interrupted" in run.said
 
 
 def test_a_disk_that_fills(goldgate, serve, gold):

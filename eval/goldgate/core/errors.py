@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class InputError(Exception):
@@ -32,6 +33,17 @@ def crash_message(error: BaseException) -> str:
         f"The run crashed{place}: {type(error).__name__}: {str(error)[:300].rstrip('.')}. "
         "Set GOLDGATE_DEBUG=1 to see the traceback."
     )
+
+
+@contextlib.contextmanager
+def interrupt_kept() -> Iterator[None]:
+    """Ctrl-C in a wait of the threading module can come out as "release unlocked lock". This raises it as itself."""
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error.__context__, KeyboardInterrupt):
+            raise error.__context__ from None
+        raise
 
 
 class RunStopped(Exception):

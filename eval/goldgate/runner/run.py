@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from ..core.comparable import STOPPED_AFTER
-from ..core.errors import InputError, RunStopped, crash_message
+from ..core.errors import InputError, RunStopped, crash_message, interrupt_kept
 from ..core.figure import MUST_PASS
 from ..core.findings import Concern, Findings
 from ..core.gates import Gates
@@ -147,7 +147,8 @@ class _Run:
     @contextlib.contextmanager
     def _guarded(self) -> Iterator[None]:
         try:
-            yield
+            with interrupt_kept():
+                yield
         except RequestFailed as error:
             remedy = _remedy_at_start(error.failure.cause)
             self._stops.append(Concern(f"The target cannot be measured ({error.failure}). {remedy}", True))

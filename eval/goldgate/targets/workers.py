@@ -6,6 +6,8 @@ import queue
 import threading
 from collections.abc import Callable
 
+from ..core.errors import interrupt_kept
+
 
 class Workers:
     """The threads are daemons: a job that hangs cannot keep the process alive."""
@@ -20,7 +22,8 @@ class Workers:
             jobs = self._idle.pop()
         except IndexError:
             jobs = queue.SimpleQueue()
-            threading.Thread(target=self._work, args=(jobs,), daemon=True).start()
+            with interrupt_kept():
+                threading.Thread(target=self._work, args=(jobs,), daemon=True).start()
         jobs.put(job)
 
     def close(self) -> None:

@@ -87,7 +87,9 @@ class Link:
         self._events = events
 
     def close(self) -> None:
-        self.watch(0)
+        # A selector forgets a socket if Ctrl-C comes while its events are being changed.
+        with contextlib.suppress(KeyError):
+            self.watch(0)
         self.sock.close()
 
 
