@@ -22,6 +22,14 @@ def no_step_summary(monkeypatch):
     monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def hearing_ctrl_c():
+    """A shell starts a background job with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.fixture
 def goldgate(tmp_path, monkeypatch, capsys):
     """Calls a command in this process, which is quick, with an empty folder as the working one.

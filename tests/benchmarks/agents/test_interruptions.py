@@ -18,14 +18,6 @@ ONCE = ("--trials", 1)
 STAGES = ["inject", "alerts", "agent", "logs", "revert", "health"]
 
 
-@pytest.fixture(autouse=True)
-def hearing_ctrl_c():
-    """A shell starts a background job with Ctrl-C ignored."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 def signalled(rig, stage, number):
     """In this process, which is quick."""
     at(rig, stage, lambda: signal.pthread_kill(threading.main_thread().ident, number))
