@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import math
 import re
 import signal
 import sys
@@ -58,6 +59,12 @@ def goldgate(tmp_path, monkeypatch, capsys):
 def no_packing(monkeypatch):
     """Spares `init` the time of building the single file, in tests that do not run it."""
     monkeypatch.setattr("goldgate.cli.single_file.single_file", lambda _: b"")
+
+
+@pytest.fixture
+def no_lag_warning(monkeypatch):
+    """One stall of a busy machine would make a run of a few requests SUSPECT, in tests of something else."""
+    monkeypatch.setattr("goldgate.core.requests._LAG_FLOORS_MS", {95: math.inf})
 
 
 @pytest.fixture

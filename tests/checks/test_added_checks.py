@@ -54,6 +54,7 @@ def scores(result):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.usefixtures("no_lag_warning")
 def test_a_gate_turns_the_check_on(goldgate, gold, serve, polite, command):
     call = goldgate(*COMMANDS[command], "--gold", gold, "--http", serve(rude), *polite, "--gates", "polite=0.9")
     result = call.result

@@ -6,5 +6,6 @@ from release.pinned import CALLS, check_call
 
 
 @pytest.mark.parametrize("name", [name for name in CALLS if "slow" not in CALLS[name]])
+@pytest.mark.usefixtures("no_lag_warning")
 def test_a_call_gives_what_it_gave(call, name):
     check_call(call, CALLS[name])

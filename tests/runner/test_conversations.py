@@ -193,6 +193,7 @@ def test_a_gold_set_without_conversations_has_no_figure_of_them(goldgate, comman
 
 
 @BOTH
+@pytest.mark.usefixtures("no_lag_warning")
 def test_a_gold_set_of_only_tool_calls_can_pass(ask, command):
     turn = {"question": "Book three days.", "expect_calls": [{"name": "book", "arguments": {"days": 3}}]}
     write_rows("gold.jsonl", [{"id": "alone", **turn}, {"id": "c", "turns": [turn, turn]}])

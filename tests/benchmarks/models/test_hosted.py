@@ -46,6 +46,7 @@ def reasoner(model):
 
 
 @pytest.mark.parametrize("refuse", [direct, through_a_gateway])
+@pytest.mark.usefixtures("no_lag_warning")
 def test_a_reasoning_model_is_asked_as_it_says_and_that_is_recorded(goldgate, reasoner, refuse):
     server = reasoner(refuse)
     result = goldgate("run", "throughput", *server.flags, *SMALL).result
@@ -96,6 +97,7 @@ def test_where_a_model_is_a_deployment(url, headers, azure):
     assert is_azure(url, headers) is azure
 
 
+@pytest.mark.usefixtures("no_lag_warning")
 def test_a_deployment_answers_under_its_models_name(goldgate, model):
     server = model(pages={"/openai/deployments/prod/chat/completions?api-version=1": fills})
     flags = ("--engine", "openai", "--url", f"{server.url}/openai/deployments/prod?api-version=1", "--model", "prod")

@@ -36,6 +36,7 @@ def test_a_target_with_room_is_confirmed_at_the_highest_rate(search, serve):
 @pytest.mark.parametrize(
     ("instead", "gate"), [(refusal, "over"), (guess, "precision"), (lambda _: (503, b"busy"), "error_rate")]
 )
+@pytest.mark.usefixtures("no_lag_warning")
 def test_a_target_that_holds_no_rate_fails(search, serve, instead, gate):
     outcome = search(serve(turning(2, instead)), "--min-rps", 100)
     assert (outcome.code, outcome.result["max_rps"], outcome.result["broke_first"]) == (1, 0, gate)
@@ -60,6 +61,7 @@ def test_the_harness_s_own_limit_is_never_the_target_s(search, serve):
     assert "The harness fell behind at 200 rps, not the target" in outcome.said
 
 
+@pytest.mark.usefixtures("no_lag_warning")
 def test_accuracy_that_falls_under_load_is_found(search, serve):
     url = serve(shedding(100, refusal, burst=10))
     result = search(url, "--min-rps", 100, "--max-rps", 3200, "--max-minutes", 0.04).result
