@@ -92,8 +92,9 @@ def can_be_paired(baseline: Side, planned: Side, gold: GoldSet | None) -> bool:
 
 def require_known_numbers(baseline: Side, current: Side) -> None:
     """With rows that are only numbered, one that was put in gives every later question another's scores."""
-    old, new = _asked(baseline, current), _asked(current, baseline)
-    if _is_numbered_blindly(baseline, current) and old.keys() != new.keys():
+    if not _is_numbered_blindly(baseline, current):
+        return
+    if _asked(baseline, current).keys() != _asked(current, baseline).keys():
         raise InputError(
             f"{baseline.name} knows its questions only by their row numbers, and rows have been added or removed "
             "since. Bless a run again with --force-regen: the new baseline will know its questions."

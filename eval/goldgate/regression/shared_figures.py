@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from ..checks.tally import Tally
 from ..core.case import Case
@@ -18,8 +18,19 @@ from .sides import Request, Side
 _MAX_TIMELINE = 100_000
 
 
-def with_times(cells: Sequence[ArmFigures], requests: Iterable[Request]) -> list[ArmFigures]:
-    return [cell for cell, _ in _timed(cells, requests, 0)]
+def with_times(cells: Sequence[ArmFigures], requests: Iterable[Request], timeout: float = 0) -> list[ArmFigures]:
+    once_sent = {(cell.arm, cell.rps): Traffic(timeout) for cell in cells}
+    timelines: dict[CellKey, list[tuple[float, float]]] = defaultdict(list)
+    for arm, record, _ in requests:
+        lag = record.lag_ms or 0
+        ms = record.e2e_ms and max(record.e2e_ms - lag, 0)
+        once_sent[arm, record.rps].add(Record(record.qid, failure=record.failure, e2e_ms=ms))
+        if record.ts is not None and ms is not None and len(timelines[arm, record.rps]) < _MAX_TIMELINE:
+            timelines[arm, record.rps].append((record.ts * 1000 + lag, ms))
+    return [
+        dataclasses.replace(cell, times=once_sent[cell.arm, cell.rps].ranked(), timeline=timelines[cell.arm, cell.rps])
+        for cell in cells
+    ]
 
 
 def with_failed_share(metrics: Mapping[str, Metric]) -> dict[str, Metric]:
@@ -33,32 +44,20 @@ def retimed(side: Side) -> Side:
     """Latency and failures from the requests that a run has left. Figures of some other requests stay as they are."""
     if not side.is_run or any(len(cell.times) != cell.metrics.get(P95, Metric(None)).n for cell in side.cells):
         return side
-    timeout = side.setting("timeout")
+    setting = side.setting("timeout")
+    timeout = setting if isinstance(setting, (int, float)) else 0
+    traffic = {(cell.arm, cell.rps): Traffic(timeout) for cell in side.cells}
+
+    def counted() -> Iterator[Request]:
+        for request in side.requests():
+            traffic[request.arm, request.record.rps].add(request.record)
+            yield request
+
     cells = []
-    for cell, traffic in _timed(side.cells, side.requests(), timeout if isinstance(timeout, (int, float)) else 0):
-        again = {name: metric for name, metric in traffic.metrics().items() if name in cell.metrics}
+    for cell in with_times(side.cells, counted(), timeout):
+        again = {name: metric for name, metric in traffic[cell.arm, cell.rps].metrics().items() if name in cell.metrics}
         cells.append(dataclasses.replace(cell, metrics=with_failed_share({**cell.metrics, **again})))
     return dataclasses.replace(side, cells=cells)
-
-
-def _timed(
-    cells: Sequence[ArmFigures], requests: Iterable[Request], timeout: float
-) -> list[tuple[ArmFigures, Traffic]]:
-    traffic = {(cell.arm, cell.rps): Traffic(timeout) for cell in cells}
-    once_sent = {(cell.arm, cell.rps): Traffic(timeout) for cell in cells}
-    timelines: dict[CellKey, list[tuple[float, float]]] = defaultdict(list)
-    for arm, record, _ in requests:
-        traffic[arm, record.rps].add(record)
-        lag = record.lag_ms or 0
-        ms = record.e2e_ms and max(record.e2e_ms - lag, 0)
-        once_sent[arm, record.rps].add(Record(record.qid, failure=record.failure, e2e_ms=ms))
-        if record.ts is not None and ms is not None and len(timelines[arm, record.rps]) < _MAX_TIMELINE:
-            timelines[arm, record.rps].append((record.ts * 1000 + lag, ms))
-    timed = []
-    for cell in cells:
-        key = cell.arm, cell.rps
-        timed.append((dataclasses.replace(cell, times=once_sent[key].ranked(), timeline=timelines[key]), traffic[key]))
-    return timed
 
 
 def of_answers(side: Side) -> set[str]:
