@@ -25,7 +25,7 @@ def no_step_summary(monkeypatch):
 
 @pytest.fixture(autouse=True, scope="session")
 def hearing_ctrl_c():
-    """A shell starts a background job with Ctrl-C ignored."""
+    """A shell starts a background job with Ctrl-C ignored, and the processes that tests start would inherit that."""
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, before)

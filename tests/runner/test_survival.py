@@ -22,7 +22,7 @@ def has_rows(n):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_a_partial_invalid_result(goldgate, serve, gold, number):
     call = ("sweep", "--gold", gold, "--http", serve(right), "--rps", 100, "--duration", 60)
-    process = spawn(*call, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = spawn(*call)
     wait_for(lambda: has_rows(5))
     process.send_signal(number)
     sweep = finish(process)

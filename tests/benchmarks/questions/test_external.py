@@ -175,7 +175,7 @@ def test_a_scope_that_cannot_be_deleted_is_named(goldgate, flags, store):
 def test_signals_leave_nothing_for_the_next_run(goldgate, flags, store, number):
     asked, release = threading.Event(), threading.Event()
     store.q = lambda _: asked.set() or release.wait(60)
-    process = spawn(*flags, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = spawn(*flags)
     wait_for(asked.is_set)
     process.send_signal(number)
     code = finish(process).code
