@@ -81,6 +81,15 @@ def test_a_partial_run_says_so_and_does_not_stand_for_a_whole_one(team, goldgate
     assert team.run("--only", "q1,q2", "--strict", command=SWEEP).code == 1
 
 
+@pytest.mark.parametrize("flags", [("--duration", "0.02"), ("--limit", "2"), ("--shard", "1/2")], ids=" ".join)
+def test_score_refuses_a_partial_sweep_whatever_else_shortened_it(team, goldgate, flags):
+    assert team.run("--only", "q1,q2,q3,q4", *flags, command=SWEEP).code == 0
+    scored = goldgate("score", "--gates", "under=off")
+    assert (scored.code, scored.result["pass"]) == (3, False)
+    assert "add --allow-partial" in scored.said
+    assert goldgate("score", "--allow-partial", "--gates", "under=off").code == 0
+
+
 def test_a_partial_run_is_graded_again_on_the_questions_that_it_asked(team, goldgate):
     team.wrong = {2}
     team.run()

@@ -222,14 +222,20 @@ class Score(Benchmark[ScoreConfig]):
         if not (missing := max(sum(map(cell.lacks, self.gold.by_qid)) for cell in cells)):
             return []
         lacks = f"{missing:,} of {count(len(self.gold.cases), 'gold question')}"
+        if PARTIAL not in self._conditions and (excuse := self._why_never_planned(lacks)):
+            return [Concern(excuse)]
+        remedy = "The scores leave them out." if config.allow_partial else "Ask them too, or add --allow-partial."
+        return [Concern(f"The trace has no row for {lacks}. {remedy}", not config.allow_partial)]
+
+    def _why_never_planned(self, lacks: str) -> str:
+        """Empty if the sweep had room for every question."""
         if self._settings.get("shard", "1/1") != "1/1":
-            return [Concern(f"The sweep is one shard, and lacks {lacks}. Join all shards with `goldgate merge`.")]
+            return f"The sweep is one shard, and lacks {lacks}. Join all shards with `goldgate merge`."
         flags = " and ".join(f"--{key}" for key in ("duration", "limit") if self._settings.get(key))
         if flags or (self._run_id and not self._settings):
             remedy = f"Run it without {flags or '--duration'} to ask them all."
-            return [Concern(f"The sweep never planned {lacks} in a cell. {remedy}")]
-        remedy = "The scores leave them out." if config.allow_partial else "Ask them too, or add --allow-partial."
-        return [Concern(f"The trace has no row for {lacks}. {remedy}", not config.allow_partial)]
+            return f"The sweep never planned {lacks} in a cell. {remedy}"
+        return ""
 
     def _notes(self, selected: int | None) -> Iterator[str]:
         if selected:
